@@ -1,0 +1,67 @@
+"""Score, compare and explain search runs, classifiers and raters."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ireval.errors import InputError, Note
+from ireval.version import __version__
+
+if TYPE_CHECKING:
+    from ireval import classification, plots, raters
+    from ireval.checking import check
+    from ireval.comparison import Comparison, compare, run_plan
+    from ireval.evaluation import Evaluator, Result, Results, evaluate
+    from ireval.explanation import Explanation, explain
+    from ireval.loaders import Qrels, Run, read_qrels, read_run
+    from ireval.measures import measure
+    from ireval.ranking import Ranking
+
+__all__ = [
+    "Comparison",
+    "Evaluator",
+    "Explanation",
+    "InputError",
+    "Note",
+    "Qrels",
+    "Ranking",
+    "Result",
+    "Results",
+    "Run",
+    "__version__",
+    "check",
+    "classification",
+    "compare",
+    "evaluate",
+    "explain",
+    "measure",
+    "plots",
+    "raters",
+    "read_qrels",
+    "read_run",
+    "run_plan",
+]
+
+# Each name is imported when it is first used, which keeps `import ireval` and `--help` quick.
+_HOMES = {
+    "checking": ["check"],
+    "comparison": ["Comparison", "compare", "run_plan"],
+    "evaluation": ["Evaluator", "Result", "Results", "evaluate"],
+    "explanation": ["Explanation", "explain"],
+    "loaders": ["Qrels", "Run", "read_qrels", "read_run"],
+    "measures": ["measure"],
+    "ranking": ["Ranking"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'ireval' has no attribute {name!r}")
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"ireval.{home}"), name)
+        return import_module(f"ireval.{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

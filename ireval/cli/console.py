@@ -1,0 +1,87 @@
+"""Standard output for results, and standard error for notes, progress and errors."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ireval import progress
+from ireval.errors import InputError, Note
+from ireval.output.escapes import for_terminal
+
+if TYPE_CHECKING:
+    from ireval.output.printable import Printable
+
+QUIET_SECONDS = 0.5
+REFRESH_SECONDS = 0.1
+CLEAR_LINE = "\r\x1b[K"
+
+
+def deliver(
+    result: Printable, format: str | None, output: str | None, details: bool = False
+) -> None:
+    """Print a result, or save it where `-o` says."""
+    if output in (None, "-"):
+        write(result.render(format or "table", details=details))
+    else:
+        result.save(writable(output), format, details=details)
+
+
+def writable(path: str) -> str:
+    """The path of an output file, unless it is one of the inputs."""
+    from ireval.sources.files import inputs
+
+    if os.path.realpath(os.path.expanduser(path)) in inputs:
+        raise InputError(f"{path}: this is an input. Choose another name for the output.")
+    return path
+
+
+def write(text: str) -> None:
+    """Results are UTF-8, whatever the locale."""
+    _clear()
+    if sys.stdout.isatty():
+        text = for_terminal(text, keep="\t\n")
+    data = memoryview(text.encode(errors="backslashreplace"))
+    while data:  # an unbuffered stream may take only a part
+        data = data[sys.stdout.buffer.write(data) :]
+    sys.stdout.buffer.flush()
+
+
+def tell(kind: str, message: object) -> None:
+    _clear()
+    print(f"{kind}: {for_terminal(str(message), keep=chr(10))}", file=sys.stderr)
+
+
+@contextmanager
+def listening() -> Iterator[None]:
+    """Show the library's notes, and on a terminal the progress of long work."""
+    due = time.monotonic() + QUIET_SECONDS
+
+    def show(status: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + REFRESH_SECONDS
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            print(
+                CLEAR_LINE + for_terminal(status)[1 - width :], end="", file=sys.stderr, flush=True
+            )
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Note)
+        warnings.showwarning = lambda message, *_, **__: tell("note", message)
+        progress.listeners[:] = [show] if sys.stderr.isatty() else []
+        try:
+            yield
+        finally:
+            _clear()
+            progress.listeners.clear()
+
+
+def _clear() -> None:
+    if progress.listeners:
+        print(CLEAR_LINE, end="", file=sys.stderr, flush=True)

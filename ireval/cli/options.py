@@ -1,0 +1,98 @@
+"""Options that several commands share, so that they read alike everywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from ireval import choices
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def choice(values: tuple[str, ...]) -> click.Choice[str]:
+    return click.Choice(values, case_sensitive=False)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set, so that each default stands once, in the library."""
+    return {
+        name: value
+        for name, value in options.items()
+        if value is not None and value is not False and value != ()
+    }
+
+
+def example(*commands: str) -> str:
+    """The end of a command's help."""
+    return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
+
+
+output = click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+printing = together(
+    click.option(
+        "--format",
+        type=choice(choices.FORMATS),
+        help="How to print. [default: table, or by the extension of -o]",
+    ),
+    output,
+)
+measures = click.option(
+    "-m", "--measure", "measures", multiple=True, metavar="NAME", help="A measure; repeat for more."
+)
+level = click.option(
+    "--level", type=float, help="Significance level; intervals cover 1 - level. [default: 0.05]"
+)
+correction = click.option(
+    "--correction",
+    type=choice(choices.CORRECTIONS),
+    help="For several tests; bh is Benjamini-Hochberg. [default: holm]",
+)
+samples = click.option("--samples", type=int, metavar="N", help="Random draws for resampling.")
+seed = click.option("--seed", type=int, help="Seed of the random draws. [default: 0]")
+plot = click.option("--plot", metavar="FILE", help="Save a plot as PNG, SVG or PDF.")
+
+duplicates = click.option(
+    "--duplicates",
+    type=choice(choices.DUPLICATES),
+    help="For a repeated document: stop, or keep its best score or grade. [default: error]",
+)
+qrels_columns = click.option(
+    "--qrels-columns", metavar="NAMES", help='Layout of the qrels: "query_id doc_id relevance - -".'
+)
+run_columns = click.option(
+    "--run-columns", metavar="NAMES", help='Layout of the runs: "query_id doc_id score".'
+)
+order = click.option(
+    "--order",
+    type=choice(choices.ORDERS),
+    help="Rank by falling score, by the rank column, or by rising score. [default: score]",
+)
+reading = together(order, duplicates, qrels_columns, run_columns)
+scoring = together(
+    measures,
+    click.option("--rel", type=float, metavar="GRADE", help="Lowest relevant grade. [default: 1]"),
+    click.option("--depth", type=int, metavar="N", help="Keep only the top N of each ranking."),
+    click.option(
+        "--queries", metavar="FILE|IDS", help="Score only these: a file of ids, or id,id,id."
+    ),
+    click.option(
+        "--ties",
+        type=choice(choices.TIES),
+        help="Order equal scores by falling document id, or by grade. [default: id]",
+    ),
+    click.option("--ignore-self", is_flag=True, help="Drop a document whose id is the query's."),
+    reading,
+)
+per_query = click.option("-q", "--per-query", is_flag=True, help="Give each query's values too.")

@@ -1,0 +1,1 @@
+"""Tables as text in every format, and files written whole. Nothing here computes a score."""

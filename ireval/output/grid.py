@@ -1,0 +1,80 @@
+"""A table as people read it: rounded numbers, marks and a caption."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+Style = Callable[[Any], str]
+UNDEFINED = "n/a"
+
+decimals: Style = "{:.4f}".format
+signed: Style = "{:+.4f}".format
+whole: Style = "{:,.0f}".format
+percent: Style = "{:.0%}".format
+
+
+def p_value(p: float) -> str:
+    return f"{p:.4f}" if p >= 0.001 else f"{p:.3e}"
+
+
+@dataclass
+class Column:
+    """`best` holds the rows to highlight, and `marks` a superscript for some rows."""
+
+    name: str
+    cells: list[str]
+    numeric: bool = False
+    best: Collection[int] = ()
+    marks: Mapping[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, values: pl.Series, style: Style | None = None) -> Column:
+        """Null cells are left empty, and NaN is shown as undefined."""
+        numeric = values.dtype.is_numeric()
+        show = style or (decimals if values.dtype.is_float() else whole if numeric else str)
+        cells = [
+            "" if value is None else show(value) if value == value else UNDEFINED
+            for value in values.to_list()
+        ]
+        return cls(values.name, cells, numeric)
+
+
+@dataclass
+class Grid:
+    columns: list[Column]
+    title: str = ""
+    caption: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        frame: pl.DataFrame,
+        title: str = "",
+        caption: str = "",
+        styles: Mapping[str, Style] | None = None,
+    ) -> Grid:
+        columns = [Column.of(values, (styles or {}).get(values.name)) for values in frame]
+        return cls(columns, title, caption)
+
+    def legend(self, highlight: str) -> str:
+        """The caption, with how this format shows the best value."""
+        marked = any(column.best for column in self.columns)
+        return (
+            f"{self.caption} The best value is in {highlight}.".strip() if marked else self.caption
+        )
+
+    def shown(self, escape: Style, best: str, mark: Style) -> list[list[str]]:
+        """Each column's name and cells, escaped and marked for one format."""
+        shown = []
+        for column in self.columns:
+            cells = list(column.cells if column.numeric else map(escape, column.cells))
+            for row in column.best:
+                cells[row] = best % cells[row]
+            for row, text in column.marks.items():
+                cells[row] += mark(text)
+            shown.append([escape(column.name), *cells])
+        return shown

@@ -1,0 +1,90 @@
+"""What every result can do: print itself, and go to a file in any format."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from ireval.choices import FORMATS
+from ireval.errors import check_choice
+from ireval.output.exact import as_csv, as_json, as_tsv
+from ireval.output.grid import Grid
+from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
+from ireval.output.saving import whole_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXTENSIONS = {".tsv": "tsv", ".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
+PREVIEW_ROWS = 60
+
+
+class Printable(ABC):
+    """A result. `details` adds its long table, such as the value of each query."""
+
+    settings: dict[str, Any]
+
+    @abstractmethod
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        """The result in long form. JSON holds every table, and tsv and csv the first."""
+
+    @abstractmethod
+    def grids(self, details: bool = False) -> list[Grid]:
+        """The result as people read it."""
+
+    def render(self, format: str = "table", *, details: bool = False) -> str:
+        """The result as `table`, `tsv`, `csv`, `json`, `markdown` or `latex` text."""
+        check_choice("format", format, FORMATS)
+        if format == "json":
+            return as_json(self.settings, self.tables(details))
+        if format in ("tsv", "csv"):
+            first = next(iter(self.tables(details).values()))
+            return as_tsv(first) if format == "tsv" else as_csv(first)
+        draw = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex}[format]
+        return "\n".join(map(draw, self.grids(details)))
+
+    def save(
+        self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False
+    ) -> None:
+        """Write the result. Without a `format`, the file's extension chooses one."""
+        format = format or EXTENSIONS.get(os.path.splitext(path)[1].lower(), "table")
+        text = self.render(format, details=details)
+        with whole_file(path) as stream:
+            stream.write(text.encode(errors="backslashreplace"))
+
+    def __str__(self) -> str:
+        return self.render().rstrip("\n")
+
+    def __repr__(self) -> str:
+        return "\n".join(as_terminal(_preview(grid)) for grid in self.grids()).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return "".join(as_html(_preview(grid)) for grid in self.grids())
+
+
+def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
+    """The same table in pandas, with or without pyarrow beside it."""
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy(writable=True) for column in frame})
+
+
+def _preview(grid: Grid) -> Grid:
+    rows = len(grid.columns[0].cells)
+    if rows <= PREVIEW_ROWS:
+        return grid
+    columns = [
+        replace(
+            column,
+            cells=column.cells[:PREVIEW_ROWS],
+            best=[row for row in column.best if row < PREVIEW_ROWS],
+            marks={row: mark for row, mark in column.marks.items() if row < PREVIEW_ROWS},
+        )
+        for column in grid.columns
+    ]
+    caption = f"The first {PREVIEW_ROWS} of {rows:,} rows; print() shows all. {grid.caption}"
+    return Grid(columns, grid.title, caption.strip())

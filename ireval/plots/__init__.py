@@ -1,0 +1,1 @@
+"""Plots of results. Each takes matplotlib axes as `ax`, and returns them."""

@@ -1,0 +1,88 @@
+"""What all plots share: axes, colours, safe labels and saving."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from ireval.errors import InputError
+from ireval.output.escapes import for_terminal
+from ireval.output.saving import whole_file
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+LINES = ("-", "--", ":", "-.")
+MARKERS = ("o", "s", "^", "D", "v", "P")
+PICTURES = ("png", "svg", "pdf")
+LABEL_LENGTH = 48
+
+
+def style(series: int) -> dict[str, Any]:
+    """A colour, line and marker that tell this series from its neighbours."""
+    return {
+        "color": COLOURS[series % len(COLOURS)],
+        "linestyle": LINES[series // len(COLOURS) % len(LINES)],
+        "marker": MARKERS[series % len(MARKERS)],
+        "markersize": 4,
+    }
+
+
+def label(text: object) -> str:
+    """A user's text that matplotlib draws as it is, not as mathematics."""
+    shown = for_terminal(str(text))
+    if len(shown) > LABEL_LENGTH:
+        shown = shown[: LABEL_LENGTH // 2] + "…" + shown[1 - LABEL_LENGTH // 2 :]
+    return shown.replace("$", r"\$")
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (7, 4.5)) -> Axes:
+    """The given axes, or those of a new pyplot figure, which a notebook shows."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=size, layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def legend(ax: Axes, handles: Iterable[Any], names: Iterable[object]) -> None:
+    """A legend beside the axes, where it hides no data."""
+    handles = list(handles)
+    box = ax.legend(
+        handles,
+        ["-"] * len(handles),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        frameon=False,
+        fontsize="small",
+        handlelength=3,
+        ncols=1 + len(handles) // 25,
+    )
+    # Set afterwards, since matplotlib leaves out a name that starts with an underscore.
+    for entry, name in zip(box.get_texts(), names, strict=True):
+        entry.set_text(label(name))
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure that needs no screen."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def picture_format(path: str | os.PathLike[str]) -> str:
+    extension = os.path.splitext(path)[1][1:].lower()
+    if extension not in PICTURES:
+        raise InputError(f"{os.fspath(path)}: a plot's name must end in .png, .svg or .pdf")
+    return extension
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    extension = picture_format(path)
+    with whole_file(path) as stream:
+        figure.savefig(stream, format=extension, dpi=150)

@@ -1,0 +1,1 @@
+"""From files and Python objects to columns. Nothing here knows what a query or a label is."""

@@ -1,0 +1,32 @@
+"""The one call of polars' parser for separated text."""
+
+from __future__ import annotations
+
+import polars as pl
+
+
+def read_fields(
+    data: bytes,
+    types: list[type[pl.DataType]],
+    separator: str,
+    *,
+    quoted: bool = False,
+    ragged: bool = False,
+) -> list[pl.Series]:
+    """A column for each type and a row for each record. Absent fields are null.
+
+    Extra fields raise a `PolarsError`, unless `ragged`.
+    """
+    # polars takes some text that starts with x for zlib; a line to skip hides it.
+    hidden = data.startswith(b"x")
+    return pl.read_csv(
+        b"\n" + data if hidden else data,
+        skip_lines=int(hidden),
+        has_header=False,
+        separator=separator,
+        quote_char='"' if quoted else None,
+        schema={str(position): kind for position, kind in enumerate(types)},
+        truncate_ragged_lines=ragged,
+        missing_columns="insert",
+        extra_columns="ignore" if ragged else "raise",
+    ).get_columns()

@@ -1,0 +1,205 @@
+"""Files, pipes and open streams as blocks of whole UTF-8 lines."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import weakref
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from xopen import xopen
+
+from ireval import progress
+from ireval.errors import InputError
+from ireval.sources.origin import Origin
+
+BLOCK_BYTES = 4 << 20
+HEAD_BYTES = 16 << 10
+HEAD_LINES = 200
+MAX_LINE_BYTES = 1 << 20
+
+# The real paths of the files read so far, which the command line refuses to overwrite.
+inputs: set[str] = set()
+
+
+class Block(NamedTuple):
+    """Whole lines, each ending in LF, and the number of the first."""
+
+    first_line: int
+    lines: int
+    data: bytes
+
+    def from_line(self, start: int) -> Block:
+        """The block without the lines before `start`."""
+        if (skipped := start - self.first_line) <= 0:
+            return self
+        rest = self.data.split(b"\n", skipped)[-1]
+        return Block(self.first_line + skipped, self.lines - skipped, rest)
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.lstrip().startswith("#")
+
+
+def is_file(source: object) -> bool:
+    return isinstance(source, str | os.PathLike | File) or hasattr(source, "read")
+
+
+def open_file(source: Any) -> File:
+    return source if isinstance(source, File) else File(source)
+
+
+class File:
+    """A source that can be read more than once. A pipe is copied to disk as it is read."""
+
+    def __init__(self, source: str | os.PathLike[str] | IO[Any]) -> None:
+        self.path: str | None = None
+        if isinstance(source, str | os.PathLike):
+            name = os.fspath(source)
+            self.origin = Origin("standard input" if name == "-" else name)
+            if name != "-" and os.path.isfile(expanded := os.path.expanduser(name)):
+                self.path = os.path.realpath(expanded)
+                inputs.add(self.path)
+                return
+            with self._reading():
+                source = sys.stdin.buffer if name == "-" else open(name, "rb")  # noqa: SIM115
+            if name != "-":
+                weakref.finalize(self, source.close)
+        else:
+            self.origin = Origin(str(getattr(source, "name", "open file")))
+        from tempfile import SpooledTemporaryFile
+
+        self._copy = SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._copy.close)
+        with self._reading():
+            self._read_on = _reader(source)
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        """The content from its start, decompressed."""
+        with self._reading():
+            if self.path:
+                with xopen(self.path, "rb", threads=0) as stream:
+                    yield from iter(partial(stream.read, size), b"")
+                return
+            position = 0
+            while chunk := self._replay(position, size):
+                position += len(chunk)
+                yield chunk
+
+    def blocks(self, start: int = 1, size: int | None = None) -> Iterator[Block]:
+        """The content from line `start` on, as checked text with every line end made LF."""
+        line, rest = 1, b""
+        chunks = self.chunks(size or BLOCK_BYTES)
+        while (chunk := next(chunks, b"")) or rest:
+            chunk = chunk or b"\n"
+            # A CR at the very end may be the start of a CR LF or a CR CR LF.
+            end = chunk.rfind(b"\n") + 1 or chunk.rstrip(b"\r").rfind(b"\r") + 1
+            if end:
+                data = self._checked(b"".join([rest, memoryview(chunk)[:end]]), line)
+                lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+                if line + lines > start:
+                    yield Block(line, lines, data).from_line(start)
+                line, rest = line + lines, chunk[end:]
+                progress.report(f"{self.origin.name}: {line - 1:,} lines")
+            else:
+                rest += chunk
+            if len(rest) > MAX_LINE_BYTES:
+                self._checked(rest.decode(errors="ignore").encode(), line)
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes, which tell the format."""
+        return next(self.chunks(HEAD_BYTES), b"").removeprefix(BOM_UTF8)
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """The first lines that are not blank: a few hundred, not counting comments."""
+        found: list[Line] = []
+        wanted = HEAD_LINES
+        for block in self.blocks(size=HEAD_BYTES):
+            for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
+                if text.strip():
+                    found.append(Line(number, text))
+                    wanted -= not found[-1].is_comment
+                if not wanted:
+                    return found
+        if not found:
+            raise self.origin.error("the file is empty")
+        return found
+
+    def decode(self, data: bytes, first_line: int = 1) -> str:
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            found = f"byte 0x{data[error.start]:02X}"
+            raise self._not_text(found, first_line + data.count(b"\n", 0, error.start)) from None
+
+    def sha256(self) -> str:
+        """The hash of a file's bytes on disk, or of what came through a pipe."""
+        import hashlib
+
+        if self.path:
+            with self._reading(), open(self.path, "rb") as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for chunk in self.chunks(BLOCK_BYTES):
+            digest.update(chunk)
+        return digest.hexdigest()
+
+    def _replay(self, position: int, size: int) -> bytes:
+        self._copy.seek(position)
+        if not (chunk := self._copy.read(size)):
+            self._copy.write(chunk := self._read_on(size))
+        return chunk
+
+    def _checked(self, data: bytes, line: int) -> bytes:
+        for ending in (b"\r\n", b"\r\n", b"\r"):
+            if b"\r" in data:
+                data = data.replace(ending, b"\n")
+        if (nul := data.find(b"\0")) >= 0:
+            raise self._not_text("a NUL byte", line + data.count(b"\n", 0, nul))
+        if not data.isascii():
+            self.decode(data, line)
+            # Files that were joined with `cat` have marks past their first line.
+            data = data.replace(BOM_UTF8, b"")
+        start = 0
+        while len(data) - start > MAX_LINE_BYTES:
+            if (end := data.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)) < 0:
+                message = f"the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
+                raise self.origin.error(message, line + data.count(b"\n", 0, start))
+            start = end + 1
+        return data
+
+    def _not_text(self, found: str, line: int) -> InputError:
+        return self.origin.error(
+            f"found {found}, so this is binary or not UTF-8. Save it as UTF-8 text.", line
+        )
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError as error:
+            raise self.origin.error(f"the text is not UTF-8 ({error})") from None
+        except Exception as error:  # each decompressor has its own class of error
+            reason = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
+            raise self.origin.error(f"cannot read it: {reason}") from None
+
+
+def _reader(stream: IO[Any]) -> Callable[[int], bytes]:
+    if isinstance(stream.read(0), str):
+        return lambda size: stream.read(size).encode()
+    if isinstance(stream, io.BufferedReader | io.BytesIO):
+        return xopen(stream, "rb", threads=0).read
+    return stream.read

@@ -1,0 +1,153 @@
+"""Tables that already have typed columns: frames, records and Parquet."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
+from operator import attrgetter, itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval.errors import quote
+from ireval.sources.cells import from_list, from_pandas
+from ireval.sources.files import BLOCK_BYTES, File
+from ireval.sources.origin import Origin
+from ireval.sources.table import PART_ROWS, Part, Table
+
+
+class Columns(Table):
+    """`column(position, rows)` gives a slice of one column. Rows are numbered from 0."""
+
+    def __init__(
+        self,
+        origin: Origin,
+        description: str,
+        names: Iterable[object],
+        height: int,
+        column: Callable[[int, slice], pl.Series],
+    ) -> None:
+        origin.unit = "row"
+        self.origin, self.description, self.names = origin, description, list(map(str, names))
+        self.height, self.column = height, column
+
+    def parts(
+        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> Iterator[Callable[[], Part]]:
+        return (partial(self._part, start, wanted) for start in range(0, self.height, PART_ROWS))
+
+    def _part(self, start: int, wanted: Mapping[str, int]) -> Part:
+        rows = slice(start, min(start + PART_ROWS, self.height))
+        columns = {key: self.column(position, rows) for key, position in wanted.items()}
+        return Part(columns, np.arange(rows.start, rows.stop))
+
+
+def is_pandas(source: object, kind: str = "DataFrame") -> bool:
+    """Whether this is a pandas object, found without importing pandas."""
+    return "pandas" in sys.modules and isinstance(source, getattr(sys.modules["pandas"], kind))
+
+
+def from_memory(source: Any, origin: Origin) -> Columns:
+    """A frame, a mapping of columns, or records: tuples, named tuples, dataclasses or dicts."""
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        frame = source.collect() if isinstance(source, pl.LazyFrame) else source
+        return Columns(
+            origin,
+            "polars frame",
+            frame.columns,
+            len(frame),
+            lambda i, rows: frame.to_series(i)[rows],
+        )
+    if is_pandas(source):
+        return _from_pandas(source, origin)
+    if isinstance(source, Mapping):
+        return _from_mapping(source, origin)
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise origin.error(
+            f"expected a path, a frame, a dict or records, but found {quote(source)}"
+        )
+    return _from_records(list(source), origin)
+
+
+def from_parquet(file: File) -> Columns:
+    def read(collect: Callable[[], Any]) -> Any:
+        try:
+            return collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            reason = str(error).partition("\n")[0]
+            raise file.origin.error(f"the Parquet is cut short or damaged ({reason})") from None
+
+    def column(position: int, rows: slice) -> pl.Series:
+        cells: pl.Series = read(scan.select(pl.nth(position))[rows].collect).to_series()
+        return cells
+
+    # polars reads a plain file in place; an archive or a pipe has to be in memory.
+    in_place = file.path and file.path.endswith(".parquet")
+    scan = pl.scan_parquet(
+        file.path if in_place and file.path else b"".join(file.chunks(BLOCK_BYTES)), glob=False
+    )
+    names, height = read(scan.collect_schema).names(), read(scan.select(pl.len()).collect).item()
+    return Columns(file.origin, "Parquet", names, height, column)
+
+
+def _from_pandas(frame: Any, origin: Origin) -> Columns:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [cells for _, cells in frame.items()]
+    return Columns(
+        origin,
+        "pandas frame",
+        frame.columns,
+        len(frame),
+        lambda i, rows: from_pandas(columns[i].iloc[rows], origin),
+    )
+
+
+def _from_mapping(source: Mapping[Any, Any], origin: Origin) -> Columns:
+    if not all(
+        isinstance(cells, Iterable) and not isinstance(cells, str) for cells in source.values()
+    ):
+        raise origin.error("each value must be a column: a list or an array")
+    names = list(source)
+    lists = [list(c.values() if isinstance(c, Mapping) else c) for c in source.values()]
+    if len(heights := set(map(len, lists))) != 1:
+        raise origin.error(f"the columns must have one length, but have {sorted(heights)}")
+    return Columns(
+        origin,
+        "columns",
+        names,
+        heights.pop(),
+        lambda i, rows: from_list(lists[i][rows], f"value of {quote(names[i])}", origin),
+    )
+
+
+def _from_records(records: list[Any], origin: Origin) -> Columns:
+    if not records:
+        raise origin.error("there are no rows")
+    first = records[0]
+    getters: list[Callable[[Any], Any]]
+    if isinstance(first, Mapping):
+        names = list(first)
+        getters = [methodcaller("get", name) for name in names]
+    elif dataclasses.is_dataclass(first) or hasattr(first, "_fields"):
+        names = list(getattr(first, "_fields", None) or first.__dataclass_fields__)
+        getters = list(map(attrgetter, names))
+    elif isinstance(first, tuple | list | np.ndarray):
+        names = [""] * len(first)
+        getters = list(map(itemgetter, range(len(first))))
+    else:
+        raise origin.error(f"each row must be a tuple or a dict, but found {quote(first)}")
+
+    def column(position: int, rows: slice) -> pl.Series:
+        try:
+            cells = list(map(getters[position], records[rows]))
+            if not any(names) and set(map(len, records[rows])) != {len(names)}:
+                raise IndexError("they differ in length")
+        except (AttributeError, LookupError, TypeError) as error:
+            raise origin.error(f"every row must have the fields of the first: {error}") from None
+        return from_list(cells, f"value of {quote(names[position] or position)}", origin)
+
+    return Columns(origin, "records", names, len(records), column)

@@ -1,0 +1,108 @@
+"""Finding the separator and the header of a text table."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ireval.sources.delimited import SEPARATORS, Delimited
+from ireval.sources.files import MAX_LINE_BYTES, File, Line
+from ireval.sources.spaced import Spaced, split
+from ireval.sources.table import Table
+
+BLANKS = " "
+TITLE_LINES = 20
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
+
+class Row(NamedTuple):
+    """A row near the top of a file, and the line after it."""
+
+    cells: list[str]
+    next_line: int
+
+
+def rows_of(lines: list[Line], separator: str) -> list[Row]:
+    """The lines as cells, without the empty rows."""
+    if separator == BLANKS:
+        return [Row(split(line.text), line.number + 1) for line in lines]
+    reader = csv.reader(
+        (line.text + "\n" for line in lines), delimiter=separator, skipinitialspace=True
+    )
+    rows = []
+    try:
+        for cells in reader:
+            rows.append(
+                Row([cell.strip() for cell in cells], lines[reader.line_num - 1].number + 1)
+            )
+    except csv.Error:  # an open quote took in too much; the rows before it tell enough
+        pass
+    return [row for row in rows if any(row.cells)]
+
+
+def separators(lines: list[Line]) -> list[str]:
+    """The separators that occur, with the one that splits the lines most evenly first."""
+
+    def evenness(separator: str) -> int:
+        widths = Counter(len(row.cells) for row in rows_of(lines, separator))
+        return max((rows for width, rows in widths.items() if width > 1), default=0)
+
+    present = [sep for sep in SEPARATORS if any(sep in line.text for line in lines)]
+    return sorted(present, key=evenness, reverse=True) if len(present) > 1 else present
+
+
+def find_header(file: File, is_header: Callable[[list[str]], bool], comments: bool) -> Table | None:
+    """The table under the first row that `is_header` accepts, if one of the first rows is."""
+    lines = [line for line in file.head if not (comments and line.is_comment)][: 2 * TITLE_LINES]
+    found = []
+    for separator in [*separators(lines), BLANKS]:
+        rows = rows_of(lines, separator)
+        for place, row in enumerate(rows[:TITLE_LINES]):
+            if is_header(row.cells):
+                if not any(_may_be_data(above, row) for above in rows[:place]):
+                    found.append((separator, row, rows[place + 1 :]))
+                break
+    # A title may name a column too, and a header may have other blanks than its rows.
+    for separator, header, below in found:
+        if not below or len(below[0].cells) == len(header.cells):
+            return under(file, separator, header, below, comments)
+    return under(file, *found[0], comments) if found else None
+
+
+def first_row_table(file: File, comments: bool = False) -> Table:
+    """The table whose header is the first row that is no title."""
+    lines = file.head[: 2 * TITLE_LINES]
+    separator = (separators(lines) or [","])[0]
+    rows = rows_of(lines, separator)
+    if not rows:
+        raise file.origin.error("the table has no rows")
+    place = next((i for i, row in enumerate(rows[:TITLE_LINES]) if _is_no_title(row)), 0)
+    return under(file, separator, rows[place], rows[place + 1 :], comments)
+
+
+def under(file: File, separator: str, header: Row, below: list[Row], comments: bool) -> Table:
+    """The table that starts after this header."""
+    names = header.cells
+    if separator == BLANKS:
+        return Spaced(file, names, header.next_line)
+    if below:
+        # Empty columns at the right may be in the header alone, or in the rows alone.
+        width = len(below[0].cells)
+        if not any(names[width:]) and not any(any(row.cells[len(names) :]) for row in below):
+            names = (names + [""] * width)[:width]
+    return Delimited(file, separator, names, header.next_line, comments)
+
+
+def _may_be_data(row: Row, header: Row) -> bool:
+    """A row above the header is skipped as a title only if it has another shape."""
+    filled = sum(map(bool, row.cells))
+    return filled == sum(map(bool, header.cells)) and any(map(str.isdigit, "".join(row.cells)))
+
+
+def _is_no_title(row: Row) -> bool:
+    first = row.cells[0]
+    is_comment = first.startswith("#") and " " in first
+    return any(row.cells[1:]) and not is_comment

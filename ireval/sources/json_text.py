@@ -1,0 +1,173 @@
+"""JSON: one document, or one record on each line."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval import progress
+from ireval.errors import InputError, quote
+from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File
+from ireval.sources.table import Part, Table
+
+MAX_JSON_BYTES = 1 << 30
+MAX_DEPTH = 64
+STRING = rb'"(?:[^"\\]++|\\.)*+"'
+
+
+class Pairs(list[tuple[str, Any]]):
+    """A JSON object in which a repeated key keeps all of its values."""
+
+
+def json_kind(file: File) -> str | None:
+    """`lines`, `object`, `array`, or None for a file that is not JSON."""
+    if re.match(rb"\s*\[\s*[\[\]{]", file.start):
+        return "array"
+    if not re.match(rb'\s*\{\s*["}]', file.start):
+        return None
+    start = next(file.chunks(MAX_LINE_BYTES)).partition(b"{")[2]
+    first_line, rest = [*re.split(rb"[\r\n]+", start, maxsplit=1), b""][:2]
+    is_flat = re.match(rb"\s*%s\s*:\s*[^\s{\[]" % STRING, first_line)
+    is_whole = first_line.rstrip().endswith(b"}")
+    return "lines" if is_whole and (is_flat or rest.lstrip().startswith(b"{")) else "object"
+
+
+def read_document(file: File) -> Any:
+    with _decoding(file):
+        return json.loads(_text(file))
+
+
+def read_members(file: File) -> Iterator[tuple[str, Any]]:
+    """The members of the top object, one at a time, so that they are never all in memory."""
+    text = _text(file)
+    decode = json.JSONDecoder(object_pairs_hook=Pairs).raw_decode
+    marks = re.compile(r"\s*(\S?)\s*")
+
+    def after(allowed: list[str], position: int) -> tuple[str, int]:
+        found = marks.match(text, position)
+        assert found
+        if found[1] not in allowed:
+            expected = " or ".join(repr(mark) if mark else "the end" for mark in allowed)
+            raise json.JSONDecodeError(f"Expecting {expected}", text, found.start(1))
+        return found[1], found.end()
+
+    with _decoding(file):
+        mark, position = after(["{"], 0)
+        if text.startswith("}", position):
+            mark, position = after(["}"], position)
+        while mark != "}":
+            after(['"'], position)
+            key, position = decode(text, position)
+            value, position = decode(text, after([":"], position)[1])
+            mark, position = after([",", "}"], position)
+            yield key, value
+        after([""], position)
+
+
+class JsonLines(Table):
+    """A record on each line. The first lines give the names of the columns."""
+
+    description = "JSON Lines"
+
+    def __init__(self, file: File) -> None:
+        self.file, self.origin = file, file.origin
+        self.sample = [self._record(line.text, line.number) for line in file.head]
+        self.names = list({key: None for record in self.sample for key in record})
+
+    def parts(
+        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> Iterator[Callable[[], Part]]:
+        names = {key: self.names[position] for key, position in wanted.items()}
+        schema = {name: self._type(name) for name in names.values()}
+        return (partial(self._part, block, names, schema) for block in self.file.blocks())
+
+    def _type(self, name: str) -> type[pl.DataType]:
+        kinds = {type(record.get(name)) for record in self.sample}
+        if kinds & {list, dict}:
+            raise self.origin.error(f"{quote(name)} must hold one value, not a list or an object")
+        return pl.Float64 if float in kinds and str not in kinds else pl.String
+
+    def _part(self, block: Block, names: dict[str, str], schema: dict[str, Any]) -> Part:
+        data, lines = block.data, np.arange(block.first_line, block.first_line + block.lines)
+        # Deep nesting would overflow the parser's stack.
+        if data.count(b"{") + data.count(b"[") > block.lines + MAX_DEPTH:
+            for number, text in enumerate(data.split(b"\n"), block.first_line):
+                self._check_depth(text, number)
+        try:
+            frame = (
+                pl.read_ndjson(data, schema=schema) if data.strip() else pl.DataFrame(schema=schema)
+            )
+        except pl.exceptions.PolarsError as error:
+            raise self._fault(block, schema, error) from None
+        if len(frame) != len(lines):
+            lines = lines[[bool(text.strip()) for text in data.split(b"\n")[:-1]]]
+        if len(frame) != len(lines):
+            raise self._fault(block, schema, "there must be one record on each line")
+        return Part({key: frame[name] for key, name in names.items()}, lines)
+
+    def _fault(self, block: Block, schema: dict[str, Any], reason: object) -> InputError:
+        """Find the line that polars stopped at, which it does not tell."""
+        numeric = [name for name, kind in schema.items() if kind is pl.Float64]
+        for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
+            record = self._record(text, number) if text.strip() else {}
+            for name, value in record.items():
+                is_odd = name in numeric and not isinstance(value, int | float | None)
+                if is_odd or (isinstance(value, float) and not np.isfinite(value)):
+                    message = f"{quote(name)} must be a finite number, but found {quote(value)}"
+                    return self.origin.error(message, number)
+        return self.origin.error(f"this is not valid JSON Lines: {reason}")
+
+    def _record(self, text: str, number: int) -> dict[str, Any]:
+        self._check_depth(text.encode(), number)
+        with _decoding(self.file, number):
+            record = json.loads(text)
+        if not isinstance(record, dict):
+            raise self.origin.error(f"expected a JSON object, but found {quote(text)}", number)
+        return record
+
+    def _check_depth(self, text: bytes, number: int) -> None:
+        if _is_too_deep(text):
+            raise self.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}", number)
+
+
+def _is_too_deep(text: bytes) -> bool:
+    if text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
+        return False
+    bare = np.frombuffer(re.sub(STRING, b"", text), np.uint8)
+    steps = np.isin(bare, list(b"{[")).astype(np.int32) - np.isin(bare, list(b"}]"))
+    return bool(steps.cumsum().max(initial=0) > MAX_DEPTH)
+
+
+def _text(file: File) -> str:
+    # The size is found first, so that refusing a huge archive takes no memory.
+    size = 0
+    for chunk in file.chunks(BLOCK_BYTES):
+        progress.report(f"{file.origin.name}: {(size := size + len(chunk)) >> 20:,} MB")
+        if size > MAX_JSON_BYTES:
+            raise file.origin.error(
+                f"the JSON is larger than the limit of {MAX_JSON_BYTES >> 30} GiB. "
+                "Use TREC text, JSON Lines or Parquet, which have no limit."
+            )
+    return file.decode(b"".join(file.chunks(size))).removeprefix("\ufeff")
+
+
+@contextmanager
+def _decoding(file: File, first_line: int = 1) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        message = f"this is not valid JSON: {error.msg} at column {error.colno}"
+        raise file.origin.error(message, first_line + error.lineno - 1) from None
+    except RecursionError:
+        raise file.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}") from None
+    except ValueError as error:
+        if isinstance(error, InputError):
+            raise
+        raise file.origin.error(f"this is not usable JSON: {error}") from None

@@ -1,0 +1,38 @@
+"""Any source as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from ireval.sources.files import File, is_file, open_file
+from ireval.sources.frames import from_memory, from_parquet
+from ireval.sources.header import find_header, first_row_table
+from ireval.sources.json_text import JsonLines, json_kind, read_document
+from ireval.sources.origin import Origin
+from ireval.sources.table import Table, plain
+
+
+def open_source(source: Any, name: str, open_text: Callable[[File], Table]) -> Table:
+    """A table from memory or from a file. The content tells the format, not the file's name."""
+    if not is_file(source):
+        return from_memory(source, Origin(name))
+    file = open_file(source)
+    if file.start.startswith(b"PAR1\x15"):
+        return from_parquet(file)
+    if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise file.origin.error("this is a workbook or a zip archive. Save the table as CSV.")
+    if (kind := json_kind(file)) == "lines":
+        return JsonLines(file)
+    return from_memory(read_document(file), file.origin) if kind else open_text(file)
+
+
+def open_table(source: Any, expected: Collection[str] = (), name: str = "the table") -> Table:
+    """A table with a header. Names that are `expected` in it help to find it below a title."""
+    wanted = set(map(plain, expected))
+
+    def open_text(file: File) -> Table:
+        found = wanted and find_header(file, lambda cells: wanted <= set(map(plain, cells)), False)
+        return found or first_row_table(file)
+
+    return open_source(source, name, open_text)

@@ -1,0 +1,42 @@
+"""Where input came from, so that a fault can be placed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ireval.arrays import Ints
+from ireval.errors import InputError
+
+EXAMPLES = 5
+
+
+class Fault(NamedTuple):
+    """One kind of fault: how many rows have it, and the messages of the first few."""
+
+    kind: str
+    rows: int
+    messages: list[str]
+
+
+@dataclass
+class Origin:
+    """A source's name in messages. With a list for `faults`, bad rows are listed, not raised."""
+
+    name: str
+    unit: str = "line"
+    faults: list[Fault] | None = None
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        place = self.name if line is None else f"{self.name}, {self.unit} {line}"
+        return InputError(f"{place}: {message}")
+
+    def reject(self, kind: str, rows: Ints, describe: Callable[[int], InputError]) -> None:
+        """Refuse these rows, if there are any. Where this returns, the caller drops them."""
+        if not len(rows):
+            return
+        if self.faults is None:
+            raise describe(int(rows[0]))
+        messages = [str(describe(int(row))) for row in rows[:EXAMPLES]]
+        self.faults.append(Fault(kind, len(rows), messages))

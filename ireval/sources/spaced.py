@@ -1,0 +1,102 @@
+"""Text whose fields are separated by blanks and tabs, as in TREC files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ireval.errors import InputError, count, quote
+from ireval.sources.fields import read_fields
+from ireval.sources.files import Block, File
+from ireval.sources.table import Part, Table
+
+BLANK, NEWLINE = ord(" "), ord("\n")
+
+
+def split(line: str) -> list[str]:
+    """The fields of one line."""
+    return re.findall(r"[^\x00- ]+", line)
+
+
+class Spaced(Table):
+    """Lines of `len(names)` fields from line `start` on. If `ragged`, more fields are ignored."""
+
+    description = "blank-separated text"
+
+    def __init__(self, file: File, names: list[str], start: int = 1, ragged: bool = False) -> None:
+        self.file, self.origin, self.names = file, file.origin, names
+        self.start, self.ragged = start, ragged
+
+    def parts(
+        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> Iterator[Callable[[], Part]]:
+        return (partial(self._part, b, wanted, numbers) for b in self.file.blocks(self.start))
+
+    def _part(self, block: Block, wanted: Mapping[str, int], numbers: Collection[str]) -> Part:
+        lines = np.arange(block.first_line, block.first_line + block.lines)
+        width, floats = len(self.names), {wanted[key] for key in numbers}
+        data = block.data if self._is_tidy(block) else _squeeze(block.data)
+        fields = _parse(data, width, floats)
+        if fields is not None and not any(field.has_nulls() for field in fields):
+            return Part({key: fields[i] for key, i in wanted.items()}, lines)
+
+        # Blank lines, comments or faults: a spare column shows which lines are too long.
+        fields = _parse(_squeeze(data), width + 1, set(), ragged=True)
+        assert fields is not None
+        is_data = ~fields[0].str.starts_with("#").fill_null(True).to_numpy()
+        fits = fields[-2].is_not_null().to_numpy() & (fields[-1].is_null().to_numpy() | self.ragged)
+        self.origin.reject(
+            "malformed line", (is_data & ~fits).nonzero()[0], partial(self._misfit, block)
+        )
+        return Part({key: fields[i] for key, i in wanted.items()}, lines).where(is_data & fits)
+
+    def _is_tidy(self, block: Block) -> bool:
+        """Whether there is one blank or line end for each field, and one kind of blank."""
+        blanks = np.count_nonzero(np.frombuffer(block.data, np.uint8) <= BLANK)
+        mixed = b" " in block.data and b"\t" in block.data
+        return blanks == block.lines * len(self.names) and not mixed
+
+    def _misfit(self, block: Block, row: int) -> InputError:
+        text = block.data.split(b"\n", row + 1)[row].decode()
+        return self.origin.error(
+            f"expected {len(self.names)} fields, but found {count(len(split(text)), 'field')}: "
+            f"{quote(text)}. Is the line cut short, a title or a total, or is a blank in an id?",
+            block.first_line + row,
+        )
+
+
+def _parse(
+    data: bytes, width: int, floats: set[int], ragged: bool = False
+) -> list[pl.Series] | None:
+    """One column for each field and one row for each line, or None if the lines do not fit."""
+    if not ragged and b"#" in data and (data.startswith(b"#") or b"\n#" in data):
+        return None
+    try:
+        return read_fields(
+            data,
+            [pl.Float64 if i in floats else pl.String for i in range(width)],
+            "\t" if b"\t" in data else " ",
+            ragged=ragged,
+        )
+    except pl.exceptions.PolarsError:
+        if ragged:
+            raise
+        return None
+
+
+def _squeeze(data: bytes) -> bytes:
+    """The same lines with a single blank between fields, and none before or after them."""
+    text = np.frombuffer(data, np.uint8)
+    solid = text > BLANK
+    keep = solid | (text == NEWLINE)
+    keep[1:] |= solid[:-1]
+    text = text[keep]
+    ends = text == NEWLINE
+    np.maximum(text, BLANK, out=text)
+    text[ends] = NEWLINE
+    trailing = ends[1:] & (text[:-1] == BLANK)
+    return bytes(text[np.append(~trailing, True)] if trailing.any() else text)

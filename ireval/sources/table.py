@@ -1,0 +1,79 @@
+"""What every kind of table offers: named columns, read in parts."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Bools, Ints
+from ireval.errors import examples, quote, suggest
+from ireval.sources.origin import Origin
+from ireval.threads import in_threads
+
+PART_ROWS = 200_000
+
+
+class Part(NamedTuple):
+    """Consecutive rows of the wanted columns, and each row's line or row number."""
+
+    columns: dict[str, pl.Series]
+    lines: Ints
+
+    def where(self, keep: Bools) -> Part:
+        if keep.all():
+            return self
+        mask = pl.Series(keep)
+        return Part(
+            {key: cells.filter(mask) for key, cells in self.columns.items()}, self.lines[keep]
+        )
+
+
+def plain(name: str) -> str:
+    """A column name without the case, blanks and punctuation in which its spellings differ."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+class Table(ABC):
+    """Rows under `names`. A table without a header has an empty name for each column."""
+
+    origin: Origin
+    names: list[str]
+    description: str
+
+    @abstractmethod
+    def parts(
+        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> Iterator[Callable[[], Part]]:
+        """Jobs that each read a part: the columns at the `wanted` positions, under their keys.
+
+        A column in `numbers` may come as floats. The others keep their text or type.
+        """
+
+    def read(self, names: Sequence[str], numbers: Collection[str] = ()) -> Part:
+        """Whole columns by name, with nulls for empty cells."""
+        wanted = {name: self.position(name) for name in names}
+        parts = list(in_threads(lambda job: job(), self.parts(wanted, numbers)))
+        if not any(len(part.lines) for part in parts):
+            raise self.origin.error("the table has no rows")
+        frames = [pl.DataFrame(part.columns) for part in parts]
+        whole = pl.concat(frames, how="vertical_relaxed")
+        return Part(whole.to_dict(), np.concatenate([part.lines for part in parts]))
+
+    def position(self, name: str) -> int:
+        """Where a column is. Its exact name wins over another spelling."""
+        found = [i for i, own in enumerate(self.names) if own == name] or [
+            i for i, own in enumerate(self.names) if plain(own) == plain(name) != ""
+        ]
+        if len(found) > 1:
+            raise self.origin.error(f"{len(found)} columns are named {quote(name)}. Rename one.")
+        if not found:
+            raise self.origin.error(
+                f"no column is named {quote(name)}. The columns are {examples(self.names, 20)}."
+                + suggest(name, self.names)
+            )
+        return found[0]

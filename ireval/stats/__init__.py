@@ -1,0 +1,1 @@
+"""Statistics on arrays of paired values. Nothing here knows about runs or classifiers."""
