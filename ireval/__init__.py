@@ -7,10 +7,10 @@ from ireval.errors import InputError, Note
 from ireval.version import __version__
 
 if TYPE_CHECKING:
-    from ireval import classification, plots, raters
+    from ireval import classification, plots, raters, trec_eval
     from ireval.checking import check
     from ireval.comparison import Comparison, compare, run_plan
-    from ireval.evaluation import Evaluator, Result, Results, evaluate
+    from ireval.evaluation import Evaluator, Result, Results, curves, evaluate
     from ireval.explanation import Explanation, explain
     from ireval.loaders import Qrels, Run, read_qrels, read_run
     from ireval.measures import measure
@@ -31,6 +31,7 @@ __all__ = [
     "check",
     "classification",
     "compare",
+    "curves",
     "evaluate",
     "explain",
     "measure",
@@ -39,13 +40,14 @@ __all__ = [
     "read_qrels",
     "read_run",
     "run_plan",
+    "trec_eval",
 ]
 
 # Each name is imported when it is first used, which keeps `import ireval` and `--help` quick.
 _HOMES = {
     "checking": ["check"],
     "comparison": ["Comparison", "compare", "run_plan"],
-    "evaluation": ["Evaluator", "Result", "Results", "evaluate"],
+    "evaluation": ["Evaluator", "Result", "Results", "curves", "evaluate"],
     "explanation": ["Explanation", "explain"],
     "loaders": ["Qrels", "Run", "read_qrels", "read_run"],
     "measures": ["measure"],

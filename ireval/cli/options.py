@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import runpy
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -51,6 +52,21 @@ printing = together(
 measures = click.option(
     "-m", "--measure", "measures", multiple=True, metavar="NAME", help="A measure; repeat for more."
 )
+
+
+def _import(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
+    for path in paths:
+        runpy.run_path(path)
+
+
+own_measures = click.option(
+    "--import",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    callback=_import,
+    expose_value=False,
+    help="Run a Python file that defines measures of your own.",
+)
 level = click.option(
     "--level", type=float, help="Significance level; intervals cover 1 - level. [default: 0.05]"
 )
@@ -82,6 +98,7 @@ order = click.option(
 reading = together(order, duplicates, qrels_columns, run_columns)
 scoring = together(
     measures,
+    own_measures,
     click.option("--rel", type=float, metavar="GRADE", help="Lowest relevant grade. [default: 1]"),
     click.option("--depth", type=int, metavar="N", help="Keep only the top N of each ranking."),
     click.option(

@@ -48,7 +48,7 @@ def from_pandas(column: pd.Series[Any], origin: Origin) -> pl.Series:
     if getattr(column.dtype, "storage", None) == "pyarrow":
         return pl.from_pandas(column)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return pl.Series(column.to_numpy())
+        return pl.Series(column.to_numpy(copy=True))  # the caller may change the frame later
     values = np.asarray(column.array, dtype=object).tolist()
     try:
         return pl.Series(values, dtype=pl.String)

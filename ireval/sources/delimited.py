@@ -25,10 +25,11 @@ class Delimited(Table):
     """Records of `len(names)` fields from line `start` on."""
 
     def __init__(
-        self, file: File, separator: str, names: list[str], start: int, comments: bool
+        self, file: File, separator: str, names: list[str], start: int, comments: bool, quoting: bool = True
     ) -> None:
         self.file, self.origin, self.names = file, file.origin, names
         self.separator, self.start, self.comments = separator, start, comments
+        self.quoting = quoting
         self.description = f"{SEPARATORS[separator]}-separated table"
 
     def parts(
@@ -36,7 +37,7 @@ class Delimited(Table):
     ) -> Iterator[Callable[[], Part]]:
         held: Block | None = None
         for block in self.file.blocks(self.start):
-            if held and _ends_in_quotes(held.data):
+            if held and self.quoting and _ends_in_quotes(held.data):
                 block = Block(held.first_line, held.lines + block.lines, held.data + block.data)
             elif held:
                 yield partial(self._part, held, wanted, last=False)
@@ -48,7 +49,7 @@ class Delimited(Table):
         data = block.data
         if self.comments and b"#" in data:
             data = re.sub(rb"(?m)^ *#.*", b"", data)
-        quoted = b'"' in data
+        quoted = self.quoting and b'"' in data
         if quoted and not _is_well_quoted(data, self.separator):
             data = _requote(data, self.separator)
         starts, widths, lines = _records(data, self.separator, quoted)

@@ -9,7 +9,8 @@ import weakref
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from ireval.lazy import cached_property
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 import numpy as np

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ireval.sources.delimited import SEPARATORS, Delimited
 from ireval.sources.files import MAX_LINE_BYTES, File, Line
 from ireval.sources.spaced import Spaced, split
-from ireval.sources.table import Table
 
-BLANKS = " "
+TextTable = Spaced | Delimited
+BLANKS = Spaced.separator
 TITLE_LINES = 20
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
@@ -54,7 +54,9 @@ def separators(lines: list[Line]) -> list[str]:
     return sorted(present, key=evenness, reverse=True) if len(present) > 1 else present
 
 
-def find_header(file: File, is_header: Callable[[list[str]], bool], comments: bool) -> Table | None:
+def find_header(
+    file: File, is_header: Callable[[list[str]], bool], comments: bool
+) -> TextTable | None:
     """The table under the first row that `is_header` accepts, if one of the first rows is."""
     lines = [line for line in file.head if not (comments and line.is_comment)][: 2 * TITLE_LINES]
     found = []
@@ -72,7 +74,7 @@ def find_header(file: File, is_header: Callable[[list[str]], bool], comments: bo
     return under(file, *found[0], comments) if found else None
 
 
-def first_row_table(file: File, comments: bool = False) -> Table:
+def first_row_table(file: File) -> TextTable:
     """The table whose header is the first row that is no title."""
     lines = file.head[: 2 * TITLE_LINES]
     separator = (separators(lines) or [","])[0]
@@ -80,10 +82,10 @@ def first_row_table(file: File, comments: bool = False) -> Table:
     if not rows:
         raise file.origin.error("the table has no rows")
     place = next((i for i, row in enumerate(rows[:TITLE_LINES]) if _is_no_title(row)), 0)
-    return under(file, separator, rows[place], rows[place + 1 :], comments)
+    return under(file, separator, rows[place], rows[place + 1 :], comments=False)
 
 
-def under(file: File, separator: str, header: Row, below: list[Row], comments: bool) -> Table:
+def under(file: File, separator: str, header: Row, below: list[Row], comments: bool) -> TextTable:
     """The table that starts after this header."""
     names = header.cells
     if separator == BLANKS:

@@ -26,6 +26,7 @@ class Spaced(Table):
     """Lines of `len(names)` fields from line `start` on. If `ragged`, more fields are ignored."""
 
     description = "blank-separated text"
+    separator = " "
 
     def __init__(self, file: File, names: list[str], start: int = 1, ragged: bool = False) -> None:
         self.file, self.origin, self.names = file, file.origin, names

@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from ireval.cli import console, options
+
+
+@click.command(
+    "eval", epilog=options.example("ireval eval qrels/news.txt runs/news/*.txt -m P@10 -m R@100")
+)
+@click.argument("qrels")
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@options.scoring
+@options.per_query
+@options.printing
+def command(
+    qrels: str,
+    runs: tuple[str, ...],
+    per_query: bool,
+    format: str | None,
+    output: str | None,
+    **scoring: Any,
+) -> None:
+    """Score one run or many.
+
+    QRELS is a file or irds:ID. A RUN is a file, NAME=FILE, or - for standard input. Without -m,
+    the measures are a dataset's official ones, or nDCG@10, AP, RR, P@10 and R@100.
+    """
+    from ireval.evaluation import Evaluator
+
+    results = Evaluator(qrels, **options.given(scoring)).many(runs)
+    console.deliver(results, format, output, per_query)

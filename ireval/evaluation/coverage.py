@@ -1,0 +1,79 @@
+"""How well a run and the qrels cover each other, and what a reader must be told about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ireval.errors import InputError, count, examples, quote
+from ireval.measures import Measure
+from ireval.ranking import Ranking
+from ireval.ranking.step import Ranked
+
+JUDGED_DEPTH = 10
+
+
+def require_overlap(ranked: Ranked, run: str) -> None:
+    if not len(ranked.present):
+        judgments = ranked.ranking.judgments
+        raise InputError(
+            f"{run} and {judgments.qrels.origin.name} have no query in common. The run has "
+            f"{examples(ranked.others)}; the qrels have {examples(judgments.ids)}."
+        )
+
+
+def cover(
+    ranked: Ranked, measures: Sequence[Measure], unjudged: list[str]
+) -> tuple[dict[str, float], list[str]]:
+    """The counts, and a note on each that is not 0."""
+    ranking = ranked.ranking
+    ids = ranking.judgments.ids
+    present = np.zeros(ranking.size, dtype=np.bool_)
+    present[ranked.present] = True
+    missing = (~present).nonzero()[0]
+    rel = max((m.rel for m in measures if m.rel is not None), default=float(np.nextafter(0, 1)))
+    barren = (ranking.total_relevant(rel) == 0).nonzero()[0]
+    cutoff = _cutoff(measures)
+    coverage = {
+        "scored": ranking.size,
+        "missing_from_run": len(missing),
+        "without_judgments": len(unjudged),
+        "without_relevant": len(barren),
+        "shorter_than_cutoff": int(np.count_nonzero(present & (ranking.retrieved < cutoff))),
+        "cutoff": cutoff,
+        "judged_at_10": _judged_share(ranking),
+    }
+    level = f" of grade {rel:g} or more" if rel > 1 else ""
+    facts: list[tuple[int, str, Iterable[str]]] = [
+        (len(missing), "missing from the run, scored as empty", (ids[int(i)] for i in missing)),
+        (len(unjudged), "without judgments, left out", unjudged),
+        (
+            len(barren),
+            f"without a relevant document{level}, scored 0",
+            (ids[int(i)] for i in barren),
+        ),
+    ]
+    notes = [f"{count(n, 'query')} {fact}: {examples(some)}" for n, fact, some in facts if n]
+    if ranked.example and not len(ranking.judged.query):
+        query, doc = ranked.example
+        documents = ranking.judgments.documents
+        judged = ranking.judgments.docs[int(documents.pair[documents.query.searchsorted(query)])]
+        notes.append(
+            f"nothing that was retrieved is judged. For query {quote(ids[query])} the run has "
+            f"{quote(doc)} and the qrels have {quote(judged)}: do they use the same document ids?"
+        )
+    return coverage, notes
+
+
+def _cutoff(measures: Sequence[Measure]) -> int:
+    """The length below which P@N and SetP@N part, or without them the deepest cutoff."""
+    precisions = [m for m in measures if m.definition.name in ("P", "SetP") and m.cutoff]
+    return max(measure.cutoff or 0 for measure in precisions or measures)
+
+
+def _judged_share(ranking: Ranking) -> float:
+    retrieved = int(ranking.length(JUDGED_DEPTH).sum())
+    return (
+        int(np.count_nonzero(ranking.judged.rank <= JUDGED_DEPTH)) / retrieved if retrieved else 0.0
+    )

@@ -1,0 +1,165 @@
+"""The scores of one run, and of several side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from ireval.lazy import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Floats
+from ireval.errors import InputError, count, examples, note
+from ireval.measures import Measure, parse_measures
+from ireval.output.grid import Column, Grid, Style, decimals, whole
+from ireval.output.printable import Printable, to_pandas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Printable):
+    """One run's scores. `result["P@10"]` is a mean, under any spelling of the measure."""
+
+    system: str
+    query_set: str
+    measures: Sequence[Measure]
+    query_ids: pl.Series
+    values: Mapping[str, Floats]
+    deepest: int
+    coverage: dict[str, float]
+    notes: list[str]
+    settings: dict[str, Any]
+
+    def __getitem__(self, key: Any) -> float:
+        return self.aggregates[self.measure(key).name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.values)
+
+    def keys(self) -> list[str]:
+        """The measures' names, so that `dict(result)` gives the means."""
+        return list(self.values)
+
+    def measure(self, key: Any) -> Measure:
+        """The scored measure that a key spells."""
+        for measure in self.measures:
+            if key is measure or (isinstance(key, str) and key == measure.name):
+                return measure
+        try:
+            wanted = [each.with_rel(self.settings["rel"]) for each in parse_measures(key)]
+        except InputError as error:
+            raise NotScored(str(error)) from None
+        for measure in self.measures:
+            if len(wanted) == 1 and wanted[0].same_as(measure):
+                return measure
+        raise NotScored(f"{key!r} was not scored. The measures are {', '.join(self.values)}.")
+
+    @cached_property
+    def aggregates(self) -> dict[str, float]:
+        return {m.name: m.aggregate(self.values[m.name]) for m in self.measures}
+
+    @property
+    def means(self) -> pd.Series[float]:
+        """The macro average of each measure, or its sum or geometric mean if it declares one."""
+        import pandas as pd
+
+        return pd.Series(self.aggregates, name=self.system).rename_axis("measure")
+
+    @property
+    def per_query(self) -> pd.DataFrame:
+        """A row for each query and a column for each measure."""
+        return to_pandas(self._wide()).set_index("query_id")
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        return long_tables([self], details)
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        return Results([self]).grids(details)
+
+    def _wide(self) -> pl.DataFrame:
+        return pl.DataFrame({"query_id": self.query_ids, **self.values})
+
+
+class NotScored(InputError, KeyError):
+    __str__ = InputError.__str__
+
+
+class Results(Printable):
+    """Several runs' scores on one query set. `results["bm25"]` is one `Result`."""
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        self.results = {result.system: result for result in results}
+        self.settings = results[0].settings
+
+    def __getitem__(self, system: str) -> Result:
+        return self.results[system]
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results.values())
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """A row for each system and a column for each measure."""
+        return to_pandas(self._wide()).set_index("system")
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        return long_tables(list(self), details)
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        first = next(iter(self))
+        styles = {measure.name: style_of(measure) for measure in first.measures}
+        caption = f"{first.query_set}: {count(len(first.query_ids), 'query')}."
+        means = Grid.of(self._wide(), caption=caption, styles=styles)
+        if len(self.results) == 1 and len(styles) > 10:
+            values = [style(first.aggregates[name]) for name, style in styles.items()]
+            means.columns = [Column("measure", list(styles)), Column(first.system, values, True)]
+        if not details:
+            return [means]
+        each = [r._wide().select(pl.lit(r.system).alias("system"), pl.all()) for r in self]
+        return [Grid.of(pl.concat(each), styles=styles), means]
+
+    def _wide(self) -> pl.DataFrame:
+        return pl.DataFrame([{"system": result.system, **result.aggregates} for result in self])
+
+
+def style_of(measure: Measure) -> Style:
+    return whole if measure.definition.name.startswith("Num") else decimals
+
+
+def long_tables(results: Sequence[Result], details: bool) -> dict[str, pl.DataFrame]:
+    names = [{"query_set": result.query_set, "system": result.system} for result in results]
+    means = [
+        own | {"measure": measure, "value": value}
+        for own, result in zip(names, results, strict=True)
+        for measure, value in result.aggregates.items()
+    ]
+    coverage = [own | result.coverage for own, result in zip(names, results, strict=True)]
+    per_query = {"per_query": pl.concat(map(_per_query, results))} if details else {}
+    return per_query | {"means": pl.DataFrame(means), "coverage": pl.DataFrame(coverage)}
+
+
+def announce(results: Sequence[Result]) -> None:
+    """Issue each note once, with the systems that it is about."""
+    systems: dict[tuple[str, str], list[str]] = {}
+    for result in results:
+        for message in result.notes:
+            systems.setdefault((result.query_set, message), []).append(result.system)
+    several_sets = len({result.query_set for result in results}) > 1
+    for (query_set, message), names in systems.items():
+        who = names[0] if len(names) == 1 else f"{len(names)} runs ({examples(names)})"
+        note(f"{who}{f' on {query_set}' * several_sets}: {message}")
+
+
+def _per_query(result: Result) -> pl.DataFrame:
+    queries, measures = len(result.query_ids), pl.Series(list(result.values))
+    return pl.select(
+        query_set=pl.lit(result.query_set),
+        system=pl.lit(result.system),
+        query_id=result.query_ids.gather(np.arange(queries).repeat(len(measures))),
+        measure=measures.gather(np.tile(np.arange(len(measures)), queries)),
+        value=pl.Series(np.column_stack(list(result.values.values())).ravel()),
+    )

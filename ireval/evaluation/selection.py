@@ -1,0 +1,115 @@
+"""Which measures and which queries an evaluation uses."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ireval.errors import InputError, examples, note, quote
+from ireval.loaders.qrels import Qrels
+from ireval.loaders.roles import SWAPPED, role_of
+from ireval.measures import Measure, parse_measures
+from ireval.measures.parameters import GRADE
+from ireval.sources.cells import as_ids, from_list
+from ireval.sources.files import File
+from ireval.sources.origin import Origin
+
+DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
+MANY_GRADES = 20
+
+
+def has_scores_for_grades(qrels: Qrels) -> bool:
+    return len(set(qrels.grades[:500].tolist())) > MANY_GRADES
+
+
+def checked_rel(rel: Any) -> float | None:
+    if rel is not None and not (isinstance(rel, Real) and GRADE.test(float(rel))):
+        raise InputError(f"rel must be {GRADE.description}, not {rel!r}")
+    return None if rel is None else float(rel)
+
+
+def choose_measures(names: Any, qrels: Qrels, rel: float | None, ties: str) -> list[Measure]:
+    """The distinct measures asked for, once it is clear that these qrels can serve each."""
+    asked = _default_measures(qrels) if names is None else parse_measures(names)
+    if not asked:
+        raise InputError("no measure was given")
+    grades = qrels.grades
+    top, is_fractional = grades.max(), bool(np.any((grades > 0) & (grades < 1)))
+    chosen: list[Measure] = []
+    for measure in (each.with_rel(rel) for each in asked):
+        if is_fractional and measure.rel is not None:
+            if "rel" not in measure.given:
+                raise qrels.origin.error(
+                    f"some grades lie between 0 and 1, so {measure.name} needs to be told which "
+                    "count as relevant: give --rel 0.5, say (rel= in Python)."
+                    + f" {SWAPPED}"
+                    * has_scores_for_grades(qrels)
+                )
+            measure = replace(measure, shows_rel=True)
+        _check(measure, qrels, top, ties)
+        if not any(map(measure.same_as, chosen)):
+            chosen.append(measure)
+    return chosen
+
+
+def choose_queries(queries: Any) -> list[str]:
+    """Ids from a collection, from a file with one on each line, or from `a,b,c`."""
+    if isinstance(queries, str) and queries != "-" and not os.path.exists(queries):
+        if "," not in queries and queries.endswith((".txt", ".tsv", ".csv")):
+            raise InputError(f"{queries}: cannot read it: No such file or directory")
+        queries = [query.strip() for query in queries.split(",") if query.strip()]
+    elif isinstance(queries, str | os.PathLike):
+        lines = [
+            line for block in File(queries).blocks() for line in block.data.decode().split("\n")
+        ]
+        # A tab ends the id, so that a file of query texts serves too.
+        queries = [line.strip().partition("\t")[0].strip() for line in lines]
+        queries = [query for query in queries if query and not query.startswith("#")]
+        if queries and role_of(queries[0], "run") == "query_id":
+            del queries[0]
+    elif not isinstance(queries, Iterable):
+        queries = [queries]
+    origin = Origin("queries")
+    ids = as_ids(from_list(list(queries), "query id", origin), "query id", origin)
+    return ids.drop_nulls().unique(maintain_order=True).to_list()
+
+
+def only_queries(qrels: Qrels, wanted: list[str]) -> Qrels:
+    kept = qrels.only(wanted)
+    if not len(kept):
+        raise qrels.origin.error(
+            f"none of the chosen queries is judged. Chosen: {examples(wanted) or 'none'}. "
+            f"Judged: {examples(qrels.queries)}."
+        )
+    return kept
+
+
+def _default_measures(qrels: Qrels) -> list[Measure]:
+    measures = []
+    for name in qrels.official_measures:
+        try:
+            measures += parse_measures(name)
+        except InputError:
+            note(f"{qrels.name}: the official measure {quote(name)} is not available")
+    return measures or parse_measures(DEFAULT_MEASURES)
+
+
+def _check(measure: Measure, qrels: Qrels, top: float, ties: str) -> None:
+    definition = measure.definition
+    if not definition.by_subtopic:
+        qrels.require_one_grade()
+    elif qrels.rows.subtopics is None:
+        raise qrels.origin.error(f"{measure.name} needs qrels with a column of subtopics")
+    has_gain = top > 0 or bool(measure.arguments.get("gains"))
+    if (measure.rel is not None and top < measure.rel) or (definition.graded and not has_gain):
+        raise qrels.origin.error(
+            f"nothing is relevant for {measure.name}: the highest grade is {top:g}. "
+            "Check the relevance level and the columns."
+        )
+    if ties != "id" and not measure.is_bounded_by_ties:
+        raise InputError(f"ties={ties!r} gives no bound on {measure.name}. Score it without.")

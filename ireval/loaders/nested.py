@@ -1,0 +1,132 @@
+"""Mappings from a query to its documents, in memory or as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from operator import itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+
+from ireval.arrays import Floats, ranges
+from ireval.errors import InputError, quote
+from ireval.loaders.reading import Reader
+from ireval.loaders.roles import Kind
+from ireval.loaders.rows import Rows
+from ireval.sources.cells import as_ids, from_list
+from ireval.sources.origin import Origin
+from ireval.sources.table import PART_ROWS
+
+SHAPES = {
+    "mapping": "a mapping from documents to numbers",
+    "pairs": "documents paired with numbers",
+    "list": "a list of documents",
+}
+
+
+class NestedReader(Reader):
+    """`members()` gives each query with a dict, a list of pairs, or a list or set of documents."""
+
+    def __init__(
+        self,
+        members: Callable[[], Iterable[tuple[Any, Any]]],
+        origin: Origin,
+        description: str,
+        kind: Kind,
+    ) -> None:
+        origin.unit = "entry"
+        self.members, self.origin, self.description, self.kind = members, origin, description, kind
+
+    def jobs(self) -> Iterator[Callable[[], Rows]]:
+        queries: list[Any] = []
+        groups: list[Any] = []
+        shape, first, size = None, 1, 0
+        for query, documents in self.members():
+            own = "mapping" if type(documents) is dict else self._shape(query, documents)
+            if len(documents):
+                if (shape := shape or own) != own:
+                    raise self._error(
+                        query, f"has {SHAPES[own]}, but an earlier one has {SHAPES[shape]}"
+                    )
+                size += len(documents)
+            queries.append(query)
+            groups.append(documents if len(documents) else {})
+            if size >= PART_ROWS:
+                yield partial(self._rows, queries, groups, shape, first)
+                queries, groups, first, size = [], [], first + size, 0
+        if queries:
+            yield partial(self._rows, queries, groups, shape or "mapping", first)
+
+    def _shape(self, query: Any, documents: Any) -> str:
+        if isinstance(documents, Mapping):
+            return "mapping"
+        if isinstance(documents, Set) and self.kind == "run":
+            raise self._error(query, "has a set of documents, which has no order. Give a list.")
+        is_array = isinstance(documents, np.ndarray) and documents.ndim == 1
+        if not (is_array or isinstance(documents, list | tuple | Set)):
+            raise self._error(
+                query, f"must have a dict or a list of documents, not {quote(documents)}"
+            )
+        return "pairs" if isinstance(next(iter(documents), None), tuple | list) else "list"
+
+    def _rows(self, queries: list[Any], groups: list[Any], shape: str | None, first: int) -> Rows:
+        sizes = np.fromiter(map(len, groups), np.int64, len(groups))
+        docs: list[Any] = []
+        for documents in groups:
+            docs.extend(documents)
+        values = ranks = None
+        if shape == "pairs":
+            if not set(map(type, docs)) <= {tuple, list} or set(map(len, docs)) - {2}:
+                raise self.origin.error("each document must be paired with exactly one number")
+            pairs, docs = docs, list(map(itemgetter(0), docs))
+            values = _floats(lambda: map(itemgetter(1), pairs), len(docs))
+        elif shape == "mapping":
+            values = _floats(
+                lambda: chain.from_iterable(map(methodcaller("values"), groups)), len(docs)
+            )
+        elif self.kind == "run":
+            ranks = ranges(np.ones_like(sizes), sizes).astype(np.float64)
+        lines = np.arange(first, first + len(docs))
+        rows = Rows(
+            self._ids(queries, "query id"),
+            sizes,
+            self._ids(docs, "document id"),
+            lines,
+            values,
+            ranks,
+        )
+        return rows if values is None else self._without_bad(rows, values)
+
+    def _ids(self, values: list[Any], what: str) -> Any:
+        ids = as_ids(from_list(values, what, self.origin), what, self.origin)
+        if ids.has_nulls():
+            raise self.origin.error(f"a {what} is missing")
+        return ids
+
+    def _without_bad(self, rows: Rows, values: Floats) -> Rows:
+        what = "score" if self.kind == "run" else "grade"
+        bad = (np.isnan(values) if self.kind == "run" else ~np.isfinite(values)).nonzero()[0]
+
+        def describe(row: int) -> InputError:
+            query, doc = rows.pair(row)
+            return self._error(query, f"has no number as the {what} of document {quote(doc)}")
+
+        self.origin.reject(f"bad {what}", bad, describe)
+        return rows.without(bad)
+
+    def _error(self, query: Any, problem: str) -> InputError:
+        return self.origin.error(f"query {quote(query)} {problem}")
+
+
+def _floats(values: Callable[[], Iterable[Any]], count: int) -> Floats:
+    """The values as floats, with NaN for each that is no number."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return np.fromiter(values(), np.float64, count)
+    numbers = np.full(count, np.nan)
+    for place, value in enumerate(values()):
+        with suppress(TypeError, ValueError, OverflowError):
+            numbers[place] = float(value)
+    return numbers

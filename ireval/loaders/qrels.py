@@ -1,0 +1,174 @@
+"""Relevance judgments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from ireval.lazy import cached_property
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Floats, Ints
+from ireval.choices import DUPLICATES
+from ireval.errors import InputError, check_choice, count, note, quote
+from ireval.loaders.datasets import PREFIX, Dataset, is_dataset
+from ireval.loaders.names import name_of
+from ireval.loaders.opening import open_reader
+from ireval.loaders.pairs import losers
+from ireval.loaders.reading import Reader
+from ireval.loaders.roles import Columns
+from ireval.loaders.rows import Rows, concat
+from ireval.loaders.writing import Writable, nested, tidy
+from ireval.sources.origin import Origin
+from ireval.threads import in_threads
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Qrels(Writable):
+    """Checked judgments, immutable and reusable. `read_qrels` makes them.
+
+    A pair has several rows only under different subtopics or rounds. If their grades differ,
+    `conflict` says so, and only a diversity measure can use the qrels.
+    """
+
+    name: str
+    rows: Rows
+    origin: Origin
+    conflict: str | None = None
+    official_measures: tuple[str, ...] = ()
+    dataset: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        queries, judgments = count(len(self.rows.sizes), "query"), count(len(self), "judgment")
+        return f"<Qrels {self.name!r}: {queries}, {judgments}>"
+
+    @property
+    def queries(self) -> list[str]:
+        return self.rows.queries.to_list()
+
+    @property
+    def grades(self) -> Floats:
+        assert self.rows.values is not None
+        return self.rows.values
+
+    @cached_property
+    def pairs(self) -> Rows:
+        """One row for each (query, document), with its highest grade."""
+        repeated, firsts = self.rows.repeats
+        return self.rows.without(losers(repeated, firsts, self.grades[repeated]))
+
+    def require_one_grade(self) -> None:
+        if self.conflict:
+            raise InputError(self.conflict)
+
+    def only(self, queries: list[str]) -> Qrels:
+        """The judgments of these queries alone."""
+        kept = self.rows.queries.is_in(queries).to_numpy().nonzero()[0]
+        return replace(self, rows=self.rows.take_groups(kept))
+
+    def to_polars(self) -> pl.DataFrame:
+        columns = {"query_id": self.rows.query_of_each_row(), "doc_id": self.rows.docs}
+        frame = pl.DataFrame(columns | {"relevance": tidy(self.grades)})
+        subtopics = self.rows.subtopics
+        is_plain = subtopics is None or subtopics.is_in(["0", "Q0"]).all()
+        return frame if is_plain else frame.with_columns(subtopic_id=subtopics)
+
+    def to_dict(self) -> dict[str, dict[str, float]]:
+        """`{query: {document: grade}}`, which has no place for subtopics or rounds."""
+        self.require_one_grade()
+        if not self._fits_dicts():
+            note(f"{self.name}: a dict leaves out the subtopics or rounds; to_pandas() keeps them")
+        assert self.pairs.values is not None
+        return nested(self.pairs, tidy(self.pairs.values))
+
+    def _trec_fields(self) -> pl.DataFrame:
+        second = pl.lit("0") if self.rows.subtopics is None else self.rows.subtopics
+        return self.to_polars().select(
+            "query_id", second.alias("subtopic_id"), "doc_id", "relevance"
+        )
+
+    def _fits_dicts(self) -> bool:
+        return self.rows.subtopics is None or self.rows.subtopics.n_unique() == 1
+
+
+def read_qrels(source: Any, columns: Columns = None, duplicates: str = "error") -> Qrels:
+    """Load judgments from a path, an open file, `irds:ID`, dicts, a frame or records.
+
+    `columns` gives a layout that is not recognised. A pair with two grades is an error, unless
+    `duplicates="best"`, which keeps the higher.
+    """
+    check_choice("duplicates", duplicates, DUPLICATES)
+    if isinstance(source, Qrels):
+        return (
+            replace(source, conflict=None) if source.conflict and duplicates == "best" else source
+        )
+    return load_qrels(*open_qrels(source, columns), duplicates)
+
+
+def open_qrels(source: Any, columns: Columns) -> tuple[Reader, dict[str, Any]]:
+    """The reader of a source, and what the qrels will remember about it."""
+    if not is_dataset(source):
+        return open_reader(source, "qrels", columns), {"name": name_of(source, "qrels")}
+    dataset = Dataset(source)
+    records, fields = dataset.qrels()
+    reader = open_reader(records, "qrels", columns or fields)
+    reader.origin.name = PREFIX + dataset.id
+    about = {"official_measures": dataset.official_measures(), "dataset": reader.origin.name}
+    return reader, {"name": dataset.id, **about}
+
+
+def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
+    parts = [part for part in in_threads(lambda job: job(), reader.jobs()) if len(part)]
+    if not parts:
+        raise reader.origin.error("there are no judgments")
+    rows = concat(parts).grouped()
+    if not rows.sizes.all():
+        rows = rows.take_groups(rows.sizes.nonzero()[0])
+    grades = np.ones(len(rows)) if rows.values is None else rows.values
+    grades.flags.writeable = False
+    rows = _merged(replace(rows, values=grades), reader.origin, duplicates)
+    repeated, firsts = rows.repeats
+    clashes = _clashes(rows, repeated, firsts)
+    conflict = None
+    if len(clashes) and duplicates == "error":
+        error = _two_grades(rows, reader.origin, repeated, firsts, int(clashes[0]))
+        conflict = f"{error} If the second column holds subtopics, ask for a diversity measure."
+    return Qrels(rows=rows, origin=reader.origin, conflict=conflict, **about)
+
+
+def _merged(rows: Rows, origin: Origin, duplicates: str) -> Rows:
+    """One row for each pair under each subtopic."""
+    repeated, firsts = rows.repeats
+    if not len(repeated):
+        return rows
+    if rows.subtopics is not None:
+        subtopics = rows.subtopics.gather(repeated).replace("Q0", "0")
+        frame = pl.DataFrame({"row": repeated, "pair": firsts, "subtopic": subtopics})
+        firsts = frame.select(pl.col("row").min().over("pair", "subtopic")).to_series().to_numpy()
+    if duplicates == "error":
+        describe = partial(_two_grades, rows, origin, repeated, firsts)
+        origin.reject("pair with two grades", _clashes(rows, repeated, firsts), describe)
+    assert rows.values is not None
+    return rows.without(losers(repeated, firsts, rows.values[repeated]))
+
+
+def _clashes(rows: Rows, repeated: Ints, firsts: Ints) -> Ints:
+    assert rows.values is not None
+    return np.flatnonzero(rows.values[repeated] != rows.values[firsts])
+
+
+def _two_grades(rows: Rows, origin: Origin, repeated: Ints, firsts: Ints, place: int) -> InputError:
+    assert rows.values is not None
+    first, second = int(firsts[place]), int(repeated[place])
+    query, doc = rows.pair(first)
+    return origin.error(
+        f"document {quote(doc)} has grade {rows.values[second]:g} for query {quote(query)}, but "
+        f"grade {rows.values[first]:g} on {origin.unit} {rows.lines[first]}. Remove one, or keep "
+        'the higher with --duplicates best (duplicates="best").',
+        int(rows.lines[second]),
+    )

@@ -1,0 +1,129 @@
+"""Graded gains
+
+A document's gain is its grade, or 0 if it is unjudged or its grade is negative. `gains={1:1,2:5}`
+gives some grades another gain, and `dcg='exp-log2'` makes each gain `2^gain - 1`. The ideal ranking
+lists the documents with a gain above 0, best first.
+"""
+
+import numpy as np
+
+from ireval.arrays import Array, Floats, Ints, changes, offsets, ratio
+from ireval.measures.parameters import Discount, Gains
+from ireval.measures.registry import measure
+from ireval.ranking import Documents, Ranking
+
+EXPONENTIAL = {"dcg": "exp-log2"}
+
+
+@measure("DCG", aliases={"dcg_burges": EXPONENTIAL}, graded=True, bounded_by_filling=True)
+def discounted_gain(
+    ranking: Ranking, *, cutoff: int | None = None, dcg: Discount = "log2", gains: Gains = None
+) -> Floats:
+    """Discounted cumulative gain.
+
+    `sum over ranks i of gain / log2(i + 1)`.
+    """
+    return _total(_gained(ranking.judged.top(cutoff), gains, dcg))
+
+
+@measure("nDCG", aliases={"ndcg_cut": {}, "ndcg_burges": EXPONENTIAL}, graded=True)
+def normalised_gain(
+    ranking: Ranking, *, cutoff: int | None = None, dcg: Discount = "log2", gains: Gains = None
+) -> Floats:
+    """Normalised discounted cumulative gain.
+
+    `DCG / DCG of the ideal ranking`, both at the cutoff.
+    """
+    best = ranking.judgments.remember(
+        ("ideal DCG", cutoff, dcg, str(gains)),
+        lambda: _total(_ideal(ranking, gains, dcg).top(cutoff)),
+    )
+    return ratio(discounted_gain(ranking, cutoff=cutoff, dcg=dcg, gains=gains), best)
+
+
+@measure("nDCG_rel", graded=True, bounded_by_ties=False)
+def gain_at_relevant(ranking: Ranking, *, gains: Gains = None) -> Floats:
+    """nDCG averaged over the documents that have a gain.
+
+    `mean of nDCG@i over their ranks i`. One that is not retrieved gets the whole run's nDCG.
+    """
+    got, ideal = _gained(ranking.judged, gains), _ideal(ranking, gains)
+    found, wanted = got.where(got.grade > 0), ideal.count()
+    at_found = ratio(
+        _total_at(got, found.query, found.rank), _total_at(ideal, found.query, found.rank)
+    )
+    missed = (wanted - found.count()) * normalised_gain(ranking, gains=gains)
+    return np.maximum(ratio(found.sum(at_found) + missed, wanted), 0)
+
+
+@measure("RnDCG")
+def gain_at_levels(ranking: Ranking, *, rel: float = 1, gains: Gains = None) -> Floats:
+    """nDCG averaged over the ranks at which the ideal ranking drops to a lower gain.
+
+    `mean of nDCG@i over those ranks i`, and over the run's end if it is at least two ranks past
+    the last of them. It is 0 for a query without a relevant document.
+    """
+    got, ideal = _gained(ranking.judged, gains), _ideal(ranking, gains)
+    ends = ideal.where(np.roll(changes(ideal.grade) | (ideal.rank == 1), -1))
+    at_ends = ratio(_total_at(got, ends.query, ends.rank), _total_at(ideal, ends.query, ends.rank))
+    is_long = ranking.retrieved >= ideal.count() + 2
+    total = ends.sum(at_ends) + is_long * normalised_gain(ranking, gains=gains)
+    return ratio(total, (ends.count() + is_long) * (ranking.total_relevant(rel) > 0))
+
+
+@measure("G", graded=True, bounded_by_ties=False)
+def g(ranking: Ranking, *, gains: Gains = None) -> Floats:
+    """Each gain is discounted by how far the run has fallen behind the ideal ranking.
+
+    `sum over ranks i of gain / log2(2 + cost - gain so far), / total ideal gain`, where the
+    cost adds up `max(ideal gain, 1)` over the ranks down to i.
+    """
+    got, ideal = _gained(ranking.judged, gains), _ideal(ranking, gains)
+    extra = ideal.running(np.maximum(ideal.grade - 1, 0))
+    cost = got.rank + _at(ideal, extra, got.query, got.rank)
+    return ratio(
+        got.sum(got.grade / np.log2(2 + cost - got.running(got.grade))), ideal.sum(ideal.grade)
+    )
+
+
+def _gained(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
+    """The documents that have a gain, with that gain as their grade."""
+    gain = np.maximum(documents.grade, 0)
+    for grade, worth in (gains or {}).items():
+        gain[documents.grade == grade] = worth
+    if dcg == "exp-log2":
+        with np.errstate(over="ignore"):
+            gain = np.exp2(gain) - 1
+    gained = Documents(documents.queries, documents.query, documents.rank, gain, documents.pair)
+    return gained.where(gain != 0)
+
+
+def _ideal(ranking: Ranking, gains: Gains, dcg: str = "log2") -> Documents:
+    def ranked() -> Documents:
+        gained = _gained(ranking.judgments.documents, gains, dcg)
+        gained = gained.where(gained.grade > 0)
+        return gained.best_first(gained.grade)
+
+    return ranking.judgments.remember(("ideal", dcg, str(gains)), ranked)
+
+
+def _discounted(documents: Documents) -> Floats:
+    return np.asarray(documents.grade / np.log2(documents.rank + 1))
+
+
+def _total(documents: Documents) -> Floats:
+    return documents.sum(_discounted(documents))
+
+
+def _total_at(documents: Documents, query: Ints, rank: Ints) -> Floats:
+    """The DCG of each query down to each rank."""
+    return _at(documents, documents.running(_discounted(documents)), query, rank)
+
+
+def _at(documents: Documents, running: Array, query: Ints, rank: Ints) -> Floats:
+    """A running total at the last document down to each rank, or 0 before the first."""
+    span = max(documents.deepest, int(rank.max(initial=0))) + 1
+    after = (documents.query * span + documents.rank).searchsorted(
+        query * span + rank, side="right"
+    )
+    return np.where(after > offsets(documents.count())[query], np.append(0.0, running)[after], 0.0)

@@ -1,0 +1,86 @@
+"""Ranks of the relevant documents
+
+R is the query's number of relevant documents.
+"""
+
+import numpy as np
+
+from ireval.arrays import Floats, Ints, ratio
+from ireval.measures.parameters import Share
+from ireval.measures.registry import measure
+from ireval.ranking import Ranking
+
+ELEVEN_POINTS = tuple(step / 10 for step in range(11))
+
+
+@measure("AP", aliases={"MAP": {}, "map_cut": {}})
+def average_precision(
+    ranking: Ranking, *, cutoff: int | None = None, rel: float = 1, capped: bool = False
+) -> Floats:
+    """Average precision.
+
+    `sum of P@i over the relevant ranks i, / R`, or `/ min(R, cutoff)` if `capped`.
+    """
+    found, total = ranking.relevant(cutoff, rel), ranking.total_relevant(rel)
+    return ratio(
+        found.sum(found.place / found.rank),
+        np.minimum(total, cutoff) if capped and cutoff else total,
+    )
+
+
+@measure("GMAP", aliases=["gm_map"], aggregate="geometric")
+def geometric_average_precision(
+    ranking: Ranking, *, cutoff: int | None = None, rel: float = 1
+) -> Floats:
+    """AP under a geometric mean, which stresses the hardest queries.
+
+    `exp(mean of log(max(AP, 0.00001)))`. The value of one query is its AP.
+    """
+    return average_precision(ranking, cutoff=cutoff, rel=rel)
+
+
+@measure("RR", aliases=["MRR", "recip_rank"], bounded_by_filling=True)
+def reciprocal_rank(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
+    """Reciprocal rank.
+
+    `1 / rank of the first relevant document`, or 0 without one.
+    """
+    found = ranking.relevant(cutoff, rel)
+    return found.max(1 / found.rank)
+
+
+@measure("IPrec", at="recall")
+def interpolated_precision(ranking: Ranking, *, recall: Share, rel: float = 1) -> Floats:
+    """Interpolated precision at a recall level.
+
+    `the highest P@i with R@i >= recall`, or 0 if that recall is never reached.
+    """
+    # 0.28 × 25 is a little over 7 in floating point.
+    needed = np.ceil(recall * ranking.total_relevant(rel) - 1e-9).astype(np.int64)
+    return best_precision(ranking, needed, rel)
+
+
+@measure("AvgIPrec")
+def eleven_point_precision(ranking: Ranking, *, rel: float = 1) -> Floats:
+    """Eleven-point average precision.
+
+    `mean of IPrec@0, IPrec@0.1, ..., IPrec@1`.
+    """
+    curve = [interpolated_precision(ranking, recall=level, rel=rel) for level in ELEVEN_POINTS]
+    return np.asarray(np.mean(curve, axis=0))
+
+
+@measure("binG")
+def binary_g(ranking: Ranking, *, rel: float = 1) -> Floats:
+    """Binary G: each relevant document is discounted by the others above it.
+
+    `sum over relevant documents of 1 / log2(2 + not relevant documents above it), / R`.
+    """
+    found = ranking.relevant(rel=rel)
+    return ratio(found.sum(1 / np.log2(2 + found.rank - found.place)), ranking.total_relevant(rel))
+
+
+def best_precision(ranking: Ranking, needed: Ints, rel: float) -> Floats:
+    """The highest precision once each query has found its needed number of relevant documents."""
+    found = ranking.relevant(rel=rel)
+    return found.max(found.place / found.rank * (found.place >= needed[found.query]))

@@ -1,0 +1,167 @@
+"""Sets of documents
+
+R is the query's number of relevant documents, and TP the number of them retrieved.
+"""
+
+import numpy as np
+
+from ireval.arrays import Array, Floats, ratio
+from ireval.measures.parameters import Multiple, Positive
+from ireval.measures.registry import measure
+from ireval.ranking import Ranking
+
+
+@measure("P", aliases=["precision"], bounded_by_filling=True)
+def precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
+    """Share of the top ranks that hold a relevant document.
+
+    `TP / cutoff`. An empty rank counts as not relevant; `SetP` leaves it out.
+    """
+    return ranking.counts(cutoff, rel).precision
+
+
+@measure("R", aliases={"recall": {}, "relative_P": {"capped": True}, "R_cap": {"capped": True}})
+def recall(ranking: Ranking, *, cutoff: int, rel: float = 1, capped: bool = False) -> Floats:
+    """Share of the relevant documents found in the top ranks.
+
+    `TP / R`, or `TP / min(R, cutoff)` if `capped`.
+    """
+    counts = ranking.counts(cutoff, rel)
+    return np.maximum(counts.recall, counts.precision) if capped else counts.recall
+
+
+@measure("F1")
+def f1(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
+    """Harmonic mean of P and R at the cutoff.
+
+    `2 TP / (cutoff + R)`.
+    """
+    return ranking.counts(cutoff, rel).f_beta()
+
+
+@measure("Rprec", aliases=["R-precision", "Rprec_mult"])
+def r_precision(ranking: Ranking, *, rel: float = 1, mult: Multiple = 1) -> Floats:
+    """Precision at rank R.
+
+    `P@floor(mult × R + 0.9)`.
+    """
+    cutoffs = (mult * ranking.total_relevant(rel) + 0.9).astype(np.int64)
+    return ranking.counts(cutoffs, rel).precision
+
+
+@measure("Success", aliases=["hit_rate"], bounded_by_filling=True)
+def success(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Array:
+    """Whether the top ranks hold a relevant document.
+
+    `1 if TP > 0, else 0`.
+    """
+    return ranking.counts(cutoff, rel).tp > 0
+
+
+@measure("Hits")
+def hits(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Array:
+    """Number of relevant documents retrieved, averaged over the queries.
+
+    `TP`.
+    """
+    return ranking.counts(cutoff, rel).tp
+
+
+@measure(
+    "SetP",
+    aliases={"set_P": {}, "SetRelP": {"relative": True}, "set_relative_P": {"relative": True}},
+)
+def set_precision(
+    ranking: Ranking, *, cutoff: int | None = None, rel: float = 1, relative: bool = False
+) -> Floats:
+    """Share of the retrieved documents that are relevant.
+
+    `TP / retrieved`, or `TP / min(retrieved, R)` if `relative`.
+    """
+    counts = ranking.set_counts(cutoff, rel)
+    return np.maximum(counts.precision, counts.recall) if relative else counts.precision
+
+
+@measure("SetR", aliases=["set_recall"])
+def set_recall(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
+    """Share of the relevant documents that are retrieved.
+
+    `TP / R`.
+    """
+    return ranking.set_counts(cutoff, rel).recall
+
+
+@measure("SetF", aliases=["set_F"])
+def set_f(
+    ranking: Ranking, *, cutoff: int | None = None, rel: float = 1, beta: Positive = 1
+) -> Floats:
+    """Weighted harmonic mean of SetP and SetR.
+
+    `(1 + beta) SetP SetR / (beta SetP + SetR)`. As in trec_eval and ir_measures, `beta` is the
+    square of the textbook's, so F2 is `SetF(beta=4)`.
+    """
+    return ranking.set_counts(cutoff, rel).f_beta(beta**0.5)
+
+
+@measure("SetAP", aliases=["set_map"])
+def set_average_precision(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
+    """Average precision of a set without an order.
+
+    `SetP × SetR`.
+    """
+    counts = ranking.set_counts(cutoff, rel)
+    return ratio(counts.tp**2, (counts.tp + counts.fp) * (counts.tp + counts.fn))
+
+
+@measure("Utility")
+def utility(
+    ranking: Ranking,
+    *,
+    cutoff: int | None = None,
+    rel: float = 1,
+    tp: float = 1,
+    fp: float = -1,
+    fn: float = 0,
+) -> Array:
+    """A weight for each relevant, not relevant and missed document.
+
+    `tp × TP + fp × (retrieved - TP) + fn × (R - TP)`.
+    """
+    counts = ranking.set_counts(cutoff, rel)
+    return float(tp) * counts.tp + float(fp) * counts.fp + float(fn) * counts.fn
+
+
+@measure("NumQ", aliases=["num_q"], aggregate="sum")
+def queries(ranking: Ranking) -> Floats:
+    """Number of queries.
+
+    `1`.
+    """
+    return np.ones(ranking.size)
+
+
+@measure("NumRet", aliases=["num_ret"], aggregate="sum")
+def retrieved(ranking: Ranking, *, cutoff: int | None = None) -> Array:
+    """Number of documents retrieved.
+
+    `retrieved`. With `rel`, as in ir_measures, it is `NumRelRet`.
+    """
+    return ranking.length(cutoff)
+
+
+@measure("NumRel", aliases=["num_rel"], aggregate="sum")
+def relevant(ranking: Ranking, *, rel: float = 1) -> Array:
+    """Number of relevant documents.
+
+    `R`.
+    """
+    return ranking.total_relevant(rel)
+
+
+@measure("NumRelRet", aliases=["num_rel_ret"], aggregate="sum")
+def relevant_retrieved(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Array:
+    """Number of relevant documents retrieved.
+
+    `TP`.
+    """
+    return hits(ranking, cutoff=cutoff, rel=rel)

@@ -1,0 +1,147 @@
+"""User models
+
+Each says how likely a user is to look at each rank. Unjudged documents have no gain.
+"""
+
+import numpy as np
+
+from ireval.arrays import Floats, previous, ratio
+from ireval.errors import InputError
+from ireval.measures.parameters import Depth, Persistence, Positive, Target
+from ireval.measures.registry import measure
+from ireval.ranking import Documents, Ranking
+
+
+@measure("ERR", shows=["max_rel"], graded=True)
+def expected_reciprocal_rank(
+    ranking: Ranking, *, cutoff: int | None = None, max_rel: Positive = 4
+) -> Floats:
+    """Expected reciprocal rank: the user stops at the first document that satisfies.
+
+    `sum over ranks i of s(i) / i × product over j < i of (1 - s(j))`, where
+    `s = (2^grade - 1) / 2^max_rel`. TREC's Web track used a top grade of 4.
+    """
+    if (top := ranking.judgments.grades.max()) > max_rel:
+        raise InputError(
+            f"the qrels have grade {top:g}, above ERR's max_rel. Write ERR(max_rel={top:g})."
+        )
+    found = _with_gain(ranking, cutoff)
+    stops = np.exp2(found.grade - max_rel) - 2.0**-max_rel
+    reaches = previous(found.running(1 - stops, np.multiply), found.place - 1, 1)
+    return found.sum(reaches * stops / found.rank)
+
+
+@measure("RBP", bounded_by_filling=True)
+def rank_biased_precision(
+    ranking: Ranking, *, p: Persistence, cutoff: int | None = None, rel: float = 1
+) -> Floats:
+    """Rank-biased precision: the user goes on to the next rank with probability `p`.
+
+    `(1 - p) × sum of p^(i - 1) over the relevant ranks i`.
+    """
+    found = ranking.relevant(cutoff, rel)
+    return found.sum(attention(found, p))
+
+
+@measure("RBP_resid", lower_is_better=True, bounded_by_ties=False)
+def residual(ranking: Ranking, *, p: Persistence, cutoff: int | None = None) -> Floats:
+    """How much RBP could still rise: the weight of the unjudged ranks and of all past the end.
+
+    `1 - (1 - p) × sum of p^(i - 1) over the judged ranks i`.
+    """
+    judged = ranking.judged.top(cutoff)
+    return np.maximum(1 - judged.sum(attention(judged, p)), 0)
+
+
+@measure("GradedRBP", graded=True)
+def graded_rank_biased_precision(
+    ranking: Ranking, *, p: Persistence, cutoff: int | None = None, scaled: bool = False
+) -> Floats:
+    """RBP with grades as gains: ranx's `rbp.80`, or if `scaled` trec_eval's `rbp.p=0.8`.
+
+    `(1 - p) × sum of grade × p^(i - 1)`. If `scaled`, grades are divided by the query's highest
+    where that exceeds 1.
+    """
+    found, judged = _with_gain(ranking, cutoff), ranking.judgments.documents
+    total = found.sum(found.grade * attention(found, p))
+    return total / np.maximum(judged.max(judged.grade), 1) if scaled else total
+
+
+@measure("INST", shows=["T", "max_rel"], graded=True, bounded_by_ties=False)
+def inst(
+    ranking: Ranking,
+    *,
+    T: Target = 1,
+    min_rel: float = 0,
+    max_rel: Positive = 1,
+    horizon: Depth = 1000,
+) -> Floats:
+    """Gain per document seen by a user who wants gain `T` and leaves sooner after finding it.
+
+    The user goes on from rank i with probability `((i + 2T - G - 1) / (i + 2T - G))^2`, where G
+    is the gain so far. Grades from `min_rel` to `max_rel` give gains from 0 to 1. As in cwl_eval,
+    nobody looks past rank `horizon`.
+    """
+    found, gain = _scaled(ranking, min_rel, max_rel, horizon)
+    return _gain_per_look(found, gain, found.running(gain), T, horizon)
+
+
+@measure("INSQ", shows=["T", "max_rel"], graded=True)
+def insq(
+    ranking: Ranking,
+    *,
+    T: Target = 1,
+    min_rel: float = 0,
+    max_rel: Positive = 1,
+    horizon: Depth = 1000,
+) -> Floats:
+    """INST for a user whom the gain so far does not sway.
+
+    The user goes on from rank i with probability `((i + 2T - 1) / (i + 2T))^2`.
+    """
+    found, gain = _scaled(ranking, min_rel, max_rel, horizon)
+    return _gain_per_look(found, gain, np.zeros_like(gain), T, horizon)
+
+
+def attention(documents: Documents, p: float) -> Floats:
+    return (1 - p) * p ** (documents.rank - 1.0)
+
+
+def _with_gain(ranking: Ranking, cutoff: int | None) -> Documents:
+    top = ranking.judged.top(cutoff)
+    return top.where(top.grade > 0)
+
+
+def _scaled(ranking: Ranking, low: float, high: float, horizon: int) -> tuple[Documents, Floats]:
+    if low >= high:
+        raise InputError(f"min_rel must be below max_rel, but they are {low:g} and {high:g}")
+    top = ranking.judged.top(horizon)
+    found = top.where(top.grade > low)
+    return found, np.minimum((found.grade - low) / (high - low), 1)
+
+
+def _gain_per_look(
+    found: Documents, gain: Floats, so_far: Floats, target: float, horizon: int
+) -> Floats:
+    """Between two gains the products telescope, so each stretch of ranks has a closed sum."""
+    from scipy.special import zeta
+
+    def looks(start: Floats, ranks: Floats) -> Floats:
+        """The sum of (start / (start + n))^2 for n from 1 to `ranks`."""
+        return np.asarray(start**2 * (zeta(2, start + 1) - zeta(2, start + ranks + 1)))
+
+    # Each stretch starts at a gain, or at rank 1, and ends at the next gain, or at the horizon.
+    rank, place = found.rank.astype(np.float64), found.place - 1
+    start = np.maximum(rank + 2 * target - so_far - 1, 0)
+    before, gap = previous(start, place, 2 * target), rank - previous(rank, place, 1)
+    reaches = found.running(ratio(before, before + gap, 1) ** 2, np.multiply)
+    is_last = np.roll(place == 0, -1)
+    after = np.where(is_last, horizon, np.roll(rank, -1)) - rank
+    first = np.full(found.queries, float(horizon))
+    first[found.query[place == 0]] = rank[place == 0]
+    seen = (
+        1
+        + looks(np.full_like(first, 2 * target), first - 1)
+        + found.sum(reaches * looks(start, after))
+    )
+    return ratio(found.sum(reaches * gain), seen)

@@ -1,0 +1,90 @@
+"""Qrels made ready for matching and for ideal rankings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from ireval.lazy import cached_property
+from itertools import repeat
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Ints, offsets, owners, ranges
+from ireval.loaders.pairs import hash_ids
+from ireval.loaders.qrels import Qrels
+from ireval.loaders.rows import Rows
+from ireval.ranking.documents import Documents
+
+T = TypeVar("T")
+
+
+class Remembering:
+    """Keeps what several measures derive in the same way."""
+
+    @cached_property
+    def _memory(self) -> dict[Hashable, Any]:
+        return {}
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._memory:
+            self._memory[key] = compute()
+        known: T = self._memory[key]
+        return known
+
+
+class Judgments(Remembering):
+    """The judged pairs. Queries are numbered in the byte order of their ids, as in trec_eval."""
+
+    def __init__(self, qrels: Qrels) -> None:
+        self.qrels, pairs = qrels, qrels.pairs
+        assert pairs.values is not None
+        self.docs, self.grades = pairs.docs, pairs.values
+        groups = pairs.queries.arg_sort().to_numpy()
+        self.ids = pairs.queries.gather(groups)
+        self.size, self.sizes = len(groups), pairs.sizes[groups]
+        self._starts = offsets(self.sizes)
+        self._numbers = dict(zip(self.ids.to_list(), range(self.size), strict=True))
+        # In hash order, a query's pairs are looked up in one sweep through a run's index.
+        self._pairs = pairs.index.rows[ranges(pairs.edges[groups], self.sizes)]
+        self._hashes = hash_ids(self.docs)[self._pairs]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Judgments, (self.qrels,)
+
+    @cached_property
+    def documents(self) -> Documents:
+        """Every judged document, by query and with rank 0."""
+        query = owners(self.sizes)
+        return Documents(
+            self.size, query, np.zeros_like(query), self.grades[self._pairs], self._pairs
+        )
+
+    @cached_property
+    def ideal(self) -> Documents:
+        """Every judged document, ranked by falling grade."""
+        return self.documents.best_first(self.documents.grade)
+
+    def relevant(self, rel: float) -> Ints:
+        """Each query's number of documents with a grade of `rel` or more."""
+
+        def counted() -> Ints:
+            totals = np.add.reduceat(self.documents.grade >= rel, self._starts[:-1], dtype=np.int64)
+            totals.flags.writeable = False
+            return totals
+
+        return self.remember(("relevant", rel), counted)
+
+    def numbers(self, queries: pl.Series) -> Ints:
+        """The number of each query, or -1 for one that is not judged."""
+        found = map(self._numbers.get, queries.to_list(), repeat(-1))
+        return np.fromiter(found, np.int64, len(queries))
+
+    def match(self, rows: Rows, numbers: Ints) -> tuple[Ints, Ints]:
+        """The judged pairs that are among the rows, and the row of each."""
+        groups = (numbers >= 0).nonzero()[0]
+        sizes = self.sizes[numbers[groups]]
+        wanted = ranges(self._starts[numbers[groups]], sizes)
+        return rows.index.find(
+            groups.repeat(sizes), self._hashes[wanted], self.docs, self._pairs[wanted]
+        )

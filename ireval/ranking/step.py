@@ -1,0 +1,153 @@
+"""The one ranking step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from ireval.arrays import Floats, Ints, by_group, changes, owners, ranges
+from ireval.choices import ORDERS, TIES
+from ireval.errors import InputError, check_choice
+from ireval.loaders.order import Trend, sort_key
+from ireval.loaders.pairs import hash_ids
+from ireval.loaders.rows import Rows
+from ireval.loaders.run import Batches, without_repeats
+from ireval.ranking.documents import Documents
+from ireval.ranking.judgments import Judgments
+from ireval.ranking.structure import Ranking
+
+MAX_RANK = 10**15
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How a run's rows become rankings."""
+
+    order: str | None = None
+    ties: str = "id"
+    depth: int | None = None
+    ignore_self: bool = False
+    single_precision: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("order", self.order, (None, *ORDERS))
+        check_choice("ties", self.ties, TIES)
+        if self.depth is not None and not (
+            isinstance(self.depth, Integral) and 0 < self.depth <= MAX_RANK
+        ):
+            raise InputError(f"depth must be a whole number from 1 to 10^15, not {self.depth!r}")
+
+    def kept(self, rows: Rows) -> Rows:
+        """The rows that get a rank."""
+        rows = without_repeats(rows, self.order)
+        if not self.ignore_self:
+            return rows
+        groups = np.arange(len(rows.sizes))
+        return rows.without(
+            rows.index.find(groups, hash_ids(rows.queries), rows.queries, groups)[1]
+        )
+
+    def places(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
+        """Where the wanted rows stand once each group is ranked. The other rows are unjudged."""
+        key = sort_key(rows, self.order)
+        if self.single_precision:
+            with np.errstate(over="ignore"):
+                key = key.astype(np.float32).astype(np.float64)
+        order, places = rows.order_by(key), wanted
+        if order is not None:
+            key, places = key[order], _inverse(order)[wanted]
+        tied = np.zeros(len(rows) + 1, dtype=np.bool_)  # with the place before
+        tied[1:-1] = (key[1:] == key[:-1]) & rows.joined
+        in_ties = (tied[places] | tied[places + 1]).nonzero()[0]
+        if not len(in_ties):
+            return places
+
+        # Ids are compared only inside the ties that hold a wanted row.
+        edges = (~tied).nonzero()[0]
+        ties = np.sort(edges.searchsorted(places[in_ties], side="right") - 1)
+        ties = ties[changes(ties)]
+        sizes = edges[ties + 1] - edges[ties]
+        slots = ranges(edges[ties], sizes)
+        own = slots.searchsorted(places[in_ties])
+        docs = rows.docs.gather(slots if order is None else order[slots])
+        inside = docs.arg_sort(descending=True).to_numpy().astype(np.int64)
+        if self.ties != "id":
+            merit = np.full(len(slots), -np.inf)
+            merit[own] = grades[in_ties]
+            inside = inside[
+                (merit if self.ties == "worst" else -merit)[inside].argsort(kind="stable")
+            ]
+        places = places.copy()
+        places[in_ties] = slots[_inverse(by_group(owners(sizes), inside))[own]]
+        return places
+
+
+class Ranked(NamedTuple):
+    """A ranking, and what was seen of the run on the way."""
+
+    ranking: Ranking
+    trend: Trend
+    present: Ints  # the numbers of the judged queries that the run has
+    others: list[str]  # the ids of its other queries
+    example: tuple[int, str] | None  # a judged query's number and one of its documents
+
+
+class _Batch(NamedTuple):
+    present: Ints
+    retrieved: Ints
+    query: Ints
+    rank: Ints
+    pair: Ints
+    others: list[str]
+    example: tuple[int, str] | None
+
+
+def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
+    """The run's rankings for each set of judgments and rules, from one pass over it."""
+    batches, trend = run.map(lambda rows: [_rank_batch(rows, *way) for way in ways])
+    return [_joined(own, trend, *way) for way, own in zip(ways, zip(*batches, strict=True), strict=True)]
+
+
+def _joined(batches: Sequence[_Batch], trend: Trend, judgments: Judgments, rules: Rules) -> Ranked:
+    columns = list(zip(*batches, strict=True))
+    present, sizes, query, ranks, pair = (np.concatenate(column) for column in columns[:5])
+    retrieved = np.zeros(judgments.size, dtype=np.int64)
+    retrieved[present] = sizes if rules.depth is None else np.minimum(sizes, rules.depth)
+    order = by_group(query)
+    pair = pair[order]
+    judged = Documents(judgments.size, query[order], ranks[order], judgments.grades[pair], pair)
+    ranking = Ranking(judgments, retrieved, judged.top(rules.depth))
+    others = [query for batch in batches for query in batch.others]
+    return Ranked(ranking, trend, present, others, next(filter(None, columns[6]), None))
+
+
+def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
+    rows, numbers = rules.kept(rows), judgments.numbers(rows.queries)
+    pairs, wanted = judgments.match(rows, numbers)
+    places = rules.places(rows, wanted, judgments.grades[pairs])
+    order = places.argsort()
+    places, known = places[order], numbers >= 0
+    groups = rows.group_of(places)
+    example = None
+    if not len(pairs) and len(filled := (known & (rows.sizes > 0)).nonzero()[0]):
+        example = int(numbers[filled[0]]), rows.docs[int(rows.edges[filled[0]])]
+    others = [] if known.all() else rows.queries.filter(~known).to_list()
+    return _Batch(
+        numbers[known],
+        rows.sizes[known],
+        numbers[groups],
+        places - rows.edges[groups] + 1,
+        pairs[order],
+        others,
+        example,
+    )
+
+
+def _inverse(order: Ints) -> Ints:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
