@@ -7,7 +7,10 @@ from ireval.errors import InputError, Note
 from ireval.version import __version__
 
 if TYPE_CHECKING:
-    from ireval import classification, plots, raters, trec_eval
+    import ireval.classification as classification
+    import ireval.plots as plots
+    import ireval.raters as raters
+    import ireval.trec_eval as trec_eval
     from ireval.checking import check
     from ireval.comparison import Comparison, compare, run_plan
     from ireval.evaluation import Evaluator, Result, Results, curves, evaluate
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from ireval.loaders import Qrels, Run, read_qrels, read_run
     from ireval.measures import measure
     from ireval.ranking import Ranking
+    from ireval.report import write_report
 
 __all__ = [
     "Comparison",
@@ -41,6 +45,7 @@ __all__ = [
     "read_run",
     "run_plan",
     "trec_eval",
+    "write_report",
 ]
 
 # Each name is imported when it is first used, which keeps `import ireval` and `--help` quick.
@@ -52,6 +57,7 @@ _HOMES = {
     "loaders": ["Qrels", "Run", "read_qrels", "read_run"],
     "measures": ["measure"],
     "ranking": ["Ranking"],
+    "report": ["write_report"],
 }
 
 if not TYPE_CHECKING:

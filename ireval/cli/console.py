@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING
 from ireval import progress
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
+from ireval.output.saving import picture_format, whole_file
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ireval.output.printable import Printable
 
 QUIET_SECONDS = 0.5
@@ -30,6 +33,11 @@ def deliver(
         write(result.render(format or "table", details=details))
     else:
         result.save(writable(output), format, details=details)
+
+
+def draw(figure: Figure, path: str) -> None:
+    with whole_file(writable(path)) as stream:
+        figure.savefig(stream, format=picture_format(path), dpi=150)
 
 
 def writable(path: str) -> str:

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from ireval import choices
 from ireval.cli import console, options
 
 
@@ -13,12 +14,18 @@ from ireval.cli import console, options
 @options.scoring
 @options.per_query
 @options.printing
+@options.plot
+@click.option(
+    "--plot-kind", type=options.choice(choices.PLOTS[2:]), help="What --plot draws. [default: both]"
+)
 def command(
     qrels: str,
     runs: tuple[str, ...],
     per_query: bool,
     format: str | None,
     output: str | None,
+    plot: str | None,
+    plot_kind: str | None,
     **scoring: Any,
 ) -> None:
     """Score one run or many.
@@ -27,6 +34,14 @@ def command(
     the measures are a dataset's official ones, or nDCG@10, AP, RR, P@10 and R@100.
     """
     from ireval.evaluation import Evaluator
+    from ireval.loaders.names import named
 
-    results = Evaluator(qrels, **options.given(scoring)).many(runs)
+    evaluator = Evaluator(qrels, **options.given(scoring))
+    sources = named(runs, "run")
+    results = evaluator.many(sources)
+    if plot:
+        from ireval.evaluation.sweeps import for_curves
+        from ireval.plots.figures import curves_figure
+
+        console.draw(curves_figure([for_curves(evaluator).score_all(sources)], plot_kind), plot)
     console.deliver(results, format, output, per_query)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import runpy
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from ireval import choices
+from ireval.output.saving import picture_format
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -40,23 +42,44 @@ def example(*commands: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
 
 
-output = click.option("-o", "--output", metavar="FILE", help="Write to this file.")
-printing = together(
-    click.option(
-        "--format",
-        type=choice(choices.FORMATS),
-        help="How to print. [default: table, or by the extension of -o]",
-    ),
-    output,
-)
-measures = click.option(
-    "-m", "--measure", "measures", multiple=True, metavar="NAME", help="A measure; repeat for more."
-)
+def taking_lists(*names: str, files: bool = False) -> type[click.Command]:
+    """A command whose named options take every word up to the next option or, unless they are
+    for `files`, up to a file."""
+
+    class Command(click.Command):
+        def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+            spread: list[str] = []
+            for word in args:
+                is_value = not word.startswith("-") and (files or not os.path.isfile(word))
+                if is_value and len(spread) > 1 and spread[-2] in names:
+                    spread.append(spread[-2])
+                spread.append(word)
+            return super().parse_args(ctx, spread)
+
+    return Command
 
 
 def _import(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
     for path in paths:
         runpy.run_path(path)
+
+
+def _picture(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path:
+        picture_format(path)
+    return path
+
+
+output = click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+format = click.option(
+    "--format",
+    type=choice(choices.FORMATS),
+    help="How to print. [default: table, or by the extension of -o]",
+)
+printing = together(format, output)
+measures = click.option(
+    "-m", "--measure", "measures", multiple=True, metavar="NAME", help="A measure; repeat for more."
+)
 
 
 own_measures = click.option(
@@ -77,7 +100,13 @@ correction = click.option(
 )
 samples = click.option("--samples", type=int, metavar="N", help="Random draws for resampling.")
 seed = click.option("--seed", type=int, help="Seed of the random draws. [default: 0]")
-plot = click.option("--plot", metavar="FILE", help="Save a plot as PNG, SVG or PDF.")
+plot = click.option(
+    "--plot", metavar="FILE", callback=_picture, help="Save a plot as PNG, SVG or PDF."
+)
+texts = together(
+    click.option("--query-text", metavar="FILE", help="A table of query ids and their text."),
+    click.option("--doc-text", metavar="FILE", help="A table of document ids and their text."),
+)
 
 duplicates = click.option(
     "--duplicates",
@@ -96,20 +125,34 @@ order = click.option(
     help="Rank by falling score, by the rank column, or by rising score. [default: score]",
 )
 reading = together(order, duplicates, qrels_columns, run_columns)
+rel = click.option("--rel", type=float, metavar="GRADE", help="Lowest relevant grade. [default: 1]")
+queries = click.option(
+    "--queries", metavar="FILE|IDS", help="Only these: a file of ids, or id,id,id."
+)
+ignore_self = click.option(
+    "--ignore-self", is_flag=True, help="Drop a document whose id is the query's."
+)
 scoring = together(
     measures,
     own_measures,
-    click.option("--rel", type=float, metavar="GRADE", help="Lowest relevant grade. [default: 1]"),
+    rel,
     click.option("--depth", type=int, metavar="N", help="Keep only the top N of each ranking."),
-    click.option(
-        "--queries", metavar="FILE|IDS", help="Score only these: a file of ids, or id,id,id."
-    ),
+    queries,
     click.option(
         "--ties",
         type=choice(choices.TIES),
         help="Order equal scores by falling document id, or by grade. [default: id]",
     ),
-    click.option("--ignore-self", is_flag=True, help="Drop a document whose id is the query's."),
+    ignore_self,
     reading,
 )
 per_query = click.option("-q", "--per-query", is_flag=True, help="Give each query's values too.")
+test = click.option("--test", type=choice(choices.TESTS), help="The paired test. [default: t]")
+scale = click.option(
+    "--scale", type=choice(choices.SCALES), help="Of the labels, for alpha. [default: nominal]"
+)
+exact_labels = click.option(
+    "--exact-labels",
+    is_flag=True,
+    help="Labels that look alike or missing are classes of their own.",
+)

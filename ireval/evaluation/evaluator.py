@@ -83,12 +83,15 @@ class Evaluator:
 
     def many(self, runs: Any) -> Results:
         """Score a list of paths, a glob, or a mapping from names to runs, into one table."""
-        sources = named(runs, "run")
+        results = self.score_all(named(runs, "run"))
+        announce(list(results))
+        return results
+
+    def score_all(self, sources: dict[str, Any]) -> Results:
         results = []
         for result in in_threads(lambda name: self.score(self.open(sources[name], name)), sources):
             results.append(result)
             progress.report(f"{len(results):,} of {len(sources):,} runs")
-        announce(results)
         return Results(results)
 
     def open(self, run: Any, name: str | None = None) -> Batches:
@@ -99,7 +102,9 @@ class Evaluator:
         ranked = ranked or rank(run, [(self.judgments, self.rules)])[0]
         about_order = ranked.trend.check(self.rules.order, run.origin.name)
         if not ranked.trend.unlike_grades and has_scores_for_grades(self.qrels):
-            raise self.qrels.origin.error(f"the grades look like scores, and the run's scores like grades. {SWAPPED}")
+            raise self.qrels.origin.error(
+                f"the grades look like scores, and the run's scores like grades. {SWAPPED}"
+            )
         require_overlap(ranked, run.origin.name)
         values = {measure.name: measure(ranked.ranking) for measure in self.measures}
         unjudged = ranked.others

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from ireval.lazy import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 
 from ireval.arrays import Floats
 from ireval.errors import InputError, count, examples, note
+from ireval.lazy import cached_property
 from ireval.measures import Measure, parse_measures
 from ireval.output.grid import Column, Grid, Style, decimals, whole
 from ireval.output.printable import Printable, to_pandas
@@ -143,7 +143,12 @@ def long_tables(results: Sequence[Result], details: bool) -> dict[str, pl.DataFr
 
 
 def announce(results: Sequence[Result]) -> None:
-    """Issue each note once, with the systems that it is about."""
+    for message in merged_notes(results):
+        note(message)
+
+
+def merged_notes(results: Sequence[Result]) -> Iterator[str]:
+    """Each note once, with the systems that it is about."""
     systems: dict[tuple[str, str], list[str]] = {}
     for result in results:
         for message in result.notes:
@@ -151,7 +156,7 @@ def announce(results: Sequence[Result]) -> None:
     several_sets = len({result.query_set for result in results}) > 1
     for (query_set, message), names in systems.items():
         who = names[0] if len(names) == 1 else f"{len(names)} runs ({examples(names)})"
-        note(f"{who}{f' on {query_set}' * several_sets}: {message}")
+        yield f"{who}{f' on {query_set}' * several_sets}: {message}"
 
 
 def _per_query(result: Result) -> pl.DataFrame:

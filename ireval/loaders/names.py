@@ -6,13 +6,13 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
 from ireval.errors import InputError, quote
 from ireval.loaders.datasets import PREFIX, is_dataset
-from ireval.sources.files import is_file, open_file
+from ireval.sources.files import File, is_file, open_file
 
 EXTENSIONS = re.compile(
     r"(?i)(?<=.)(\.(txt|tsv|csv|trec|run|res|qrels?|rel|jsonl?|ndjson|parquet|gz|bz2|xz|zst))+$"
@@ -21,6 +21,8 @@ EXTENSIONS = re.compile(
 
 def name_of(source: Any, default: str) -> str:
     """A file's name without its known extensions, a dataset's id, or a loaded object's name."""
+    if isinstance(source, File):
+        source = source.given
     if isinstance(source, str) and is_dataset(source):
         return source.removeprefix(PREFIX)
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
@@ -59,11 +61,14 @@ def named(sources: Any, default: str) -> dict[str, Any]:
             raise InputError(f"two inputs are named {quote(name)}. Name each one, as NAME=PATH.")
     if not entries:
         raise InputError(f"no {default} was given")
-    if sum(isinstance(source, str) and source == "-" for _, source in entries) > 1:
-        raise InputError("standard input (-) can be read only once")
-    return {
-        name: open_file(source) if hasattr(source, "read") else source for name, source in entries
-    }
+    return {name: opened(source) for name, source in entries}
+
+
+def opened(source: Any) -> Any:
+    """A source that can be read again, even if it is a pipe or a generator."""
+    if is_file(source) and not is_dataset(source):
+        return open_file(source)
+    return list(source) if isinstance(source, Iterator) else source
 
 
 def literal(path: str) -> str:

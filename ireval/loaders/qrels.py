@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from ireval.lazy import cached_property
 from functools import partial
 from typing import Any
 
@@ -13,6 +12,7 @@ import polars as pl
 from ireval.arrays import Floats, Ints
 from ireval.choices import DUPLICATES
 from ireval.errors import InputError, check_choice, count, note, quote
+from ireval.lazy import cached_property
 from ireval.loaders.datasets import PREFIX, Dataset, is_dataset
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import open_reader
@@ -36,6 +36,7 @@ class Qrels(Writable):
     name: str
     rows: Rows
     origin: Origin
+    merged: int = 0
     conflict: str | None = None
     official_measures: tuple[str, ...] = ()
     dataset: str | None = None
@@ -68,8 +69,7 @@ class Qrels(Writable):
 
     def only(self, queries: list[str]) -> Qrels:
         """The judgments of these queries alone."""
-        kept = self.rows.queries.is_in(queries).to_numpy().nonzero()[0]
-        return replace(self, rows=self.rows.take_groups(kept))
+        return replace(self, rows=self.rows.only(queries))
 
     def to_polars(self) -> pl.DataFrame:
         columns = {"query_id": self.rows.query_of_each_row(), "doc_id": self.rows.docs}
@@ -138,7 +138,9 @@ def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
     if len(clashes) and duplicates == "error":
         error = _two_grades(rows, reader.origin, repeated, firsts, int(clashes[0]))
         conflict = f"{error} If the second column holds subtopics, ask for a diversity measure."
-    return Qrels(rows=rows, origin=reader.origin, conflict=conflict, **about)
+    return Qrels(
+        rows=rows, origin=reader.origin, merged=len(grades) - len(rows), conflict=conflict, **about
+    )
 
 
 def _merged(rows: Rows, origin: Origin, duplicates: str) -> Rows:

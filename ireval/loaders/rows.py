@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from ireval.lazy import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ireval.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
+from ireval.lazy import cached_property
 from ireval.loaders.pairs import PairIndex
 
 COLUMNS = ("docs", "lines", "values", "ranks", "subtopics")
@@ -75,6 +75,10 @@ class Rows:
     def take_groups(self, groups: Ints) -> Rows:
         sizes = self.sizes[groups]
         return self.take(ranges(self.edges[groups], sizes), self.queries.gather(groups), sizes)
+
+    def only(self, queries: list[str]) -> Rows:
+        wanted = pl.Series(queries, dtype=pl.String).implode()
+        return self.take_groups(self.queries.is_in(wanted).to_numpy().nonzero()[0])
 
     def slice_groups(self, start: int, stop: int) -> Rows:
         rows = slice(int(self.edges[start]), int(self.edges[stop]))

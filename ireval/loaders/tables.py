@@ -46,8 +46,20 @@ def open_layout(source: Any, kind: Kind, columns: Columns) -> Layout:
     return Layout(table, by_position(words.split(), table, kind), words == layouts.PRESUMED_RANKS)
 
 
+def is_headless(file: File) -> bool:
+    """Whether a text file starts with blank-separated data, as TREC's files do."""
+    lines = data_lines(file, 1)
+    fields = split(lines[0].text)
+    return (
+        len(fields) > 2
+        and _separator(lines, None) == BLANKS
+        and not _are_words(fields[-1:])
+        and "," not in lines[0].text.partition(" ")[0]
+    )
+
+
 def _open_text(file: File, kind: Kind, given: Given) -> Table:
-    lines = _data_lines(file, 1)
+    lines = data_lines(file, 1)
     mapped = (
         {plain(name) for pair in given.items() for name in pair}
         if isinstance(given, dict)
@@ -59,27 +71,27 @@ def _open_text(file: File, kind: Kind, given: Given) -> Table:
         return bool(names_mapped or names_a_pair(cells, kind)) and _are_words(cells)
 
     if _is_trec(lines, kind):
-        return _headless(file, lines, _separator(lines, given))
+        return headless(file, lines, _separator(lines, given))
     if table := find_header(file, is_header, comments=True):
-        below = _data_lines(file, table.start)
+        below = data_lines(file, table.start)
         fits = all(
             len(row.cells) == len(table.names) for row in rows_of(below[:1], table.separator)
         )
-        return table if fits or not _is_trec(below, kind) else _headless(file, below, BLANKS)
+        return table if fits or not _is_trec(below, kind) else headless(file, below, BLANKS)
 
     separator = _separator(lines, given)
     first, *rest = rows_of(lines, separator) or rows_of(lines, BLANKS)
     has_name = bool(KNOWN & set(map(plain, first.cells)))
     if rest and _are_words(first.cells) and (has_name or not _are_words(rest[0].cells)):
-        below = _data_lines(file, first.next_line)
+        below = data_lines(file, first.next_line)
         if has_name and not isinstance(given, dict) and _is_trec(below, kind):
-            return _headless(file, below, BLANKS)
+            return headless(file, below, BLANKS)
         if len(first.cells) == len(rest[0].cells) and (has_name or given or separator != BLANKS):
             return under(file, separator, first, rest, comments=True)
-    return _headless(file, lines, separator)
+    return headless(file, lines, separator)
 
 
-def _headless(file: File, lines: list[Line], separator: str) -> Table:
+def headless(file: File, lines: list[Line], separator: str) -> Table:
     first = rows_of(lines, separator)[:1] or rows_of(lines, BLANKS)
     names = [""] * len(first[0].cells)
     if separator == BLANKS:
@@ -90,7 +102,7 @@ def _headless(file: File, lines: list[Line], separator: str) -> Table:
 def _tell_layout(table: Table, kind: Kind) -> str:
     if not isinstance(table, TextTable):
         return _tuples_layout(table, kind)
-    lines = _data_lines(table.file, table.start)
+    lines = data_lines(table.file, table.start)
     rows = [row.cells for row in rows_of(lines, table.separator)]
     width = len(table.names)
     sample = [cells for cells in rows if len(cells) == width]
@@ -122,7 +134,7 @@ def _tuples_layout(table: Table, kind: Kind) -> str:
     raise table.origin.error(f"the rows have {width} fields and no names. {how_to_name(kind)}")
 
 
-def _data_lines(file: File, start: int) -> list[Line]:
+def data_lines(file: File, start: int) -> list[Line]:
     lines = [
         line
         for line in file.head

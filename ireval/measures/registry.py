@@ -6,13 +6,13 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from ireval.lazy import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ireval.arrays import Floats
 from ireval.errors import InputError, check_choice, quote, suggest
+from ireval.lazy import cached_property
 from ireval.measures.parameters import ANY, BY_NAME, BY_TYPE, FLAG, Allowed
 from ireval.ranking import Ranking
 
@@ -104,7 +104,7 @@ class Measure:
         definition = self.definition
         always = definition.shows + ("rel",) * self.shows_rel
         shown = {
-            name: _spelled(value)
+            name: spelled(value)
             for name, value in self.arguments.items()
             if name in always or value != definition.parameters[name].default
         }
@@ -239,9 +239,7 @@ def _allowed(parameter: inspect.Parameter) -> Allowed:
     return BY_NAME.get(parameter.name, by_type)
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
     if isinstance(value, dict):
-        return (
-            "{" + ",".join(f"{_spelled(k)}:{_spelled(v)}" for k, v in sorted(value.items())) + "}"
-        )
+        return "{" + ",".join(f"{spelled(k)}:{spelled(v)}" for k, v in sorted(value.items())) + "}"
     return repr(value).removesuffix(".0")

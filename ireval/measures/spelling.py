@@ -156,7 +156,8 @@ def _value(text: str, written: str) -> Any:
         mapping = {number(grade): number(gain) for grade, _, gain in pairs}
         if len(mapping) < len(pairs):
             raise InputError(f"{quote(written)} gives a grade two gains")
-        return mapping
+        # A grade that keeps its own gain changes nothing, so one measure keeps one name.
+        return {g: gain for g, gain in mapping.items() if g != gain or g is None or g < 0}
     if (value := number(text)) is not None:
         return value
     return {"true": True, "false": False}.get(text.lower(), text.strip("'\""))

@@ -78,3 +78,36 @@ class Grid:
                 cells[row] += mark(text)
             shown.append([escape(column.name), *cells])
         return shown
+
+
+def span_column(name: str, low: pl.Series, high: pl.Series, style: Style = decimals) -> Column:
+    ends = zip(low.to_list(), high.to_list(), strict=True)
+    cells = [f"{style(a)} to {style(b)}" if a is not None and a == a else "" for a, b in ends]
+    return Column(name, cells, numeric=True)
+
+
+def interval_column(
+    low: pl.Series, high: pl.Series, level: float, style: Style = decimals
+) -> Column:
+    return span_column(f"{confidence(level)} interval", low, high, style)
+
+
+def test_columns(tests: pl.DataFrame, level: float) -> list[Column]:
+    """A difference with its interval and p-values. A star marks a significant one."""
+    adjusted = Column.of(tests["p_adjusted"].alias("adjusted"), p_value)
+    adjusted.marks = dict.fromkeys((tests["p_adjusted"] <= level).arg_true().to_list(), "*")
+    interval = interval_column(tests["low"], tests["high"], level, signed)
+    return [
+        Column.of(tests["difference"], signed),
+        interval,
+        Column.of(tests["p"], p_value),
+        adjusted,
+    ]
+
+
+def confidence(level: float) -> str:
+    return f"{100 * (1 - level):g}%"
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

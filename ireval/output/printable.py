@@ -30,11 +30,15 @@ class Printable(ABC):
 
     @abstractmethod
     def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
-        """The result in long form. JSON holds every table, and tsv and csv the first."""
+        """The result in long form. JSON holds every table."""
 
     @abstractmethod
     def grids(self, details: bool = False) -> list[Grid]:
         """The result as people read it."""
+
+    def flat(self, details: bool = False) -> pl.DataFrame:
+        """The one table that tsv and csv hold."""
+        return next(iter(self.tables(details).values()))
 
     def render(self, format: str = "table", *, details: bool = False) -> str:
         """The result as `table`, `tsv`, `csv`, `json`, `markdown` or `latex` text."""
@@ -42,10 +46,11 @@ class Printable(ABC):
         if format == "json":
             return as_json(self.settings, self.tables(details))
         if format in ("tsv", "csv"):
-            first = next(iter(self.tables(details).values()))
-            return as_tsv(first) if format == "tsv" else as_csv(first)
+            return (as_tsv if format == "tsv" else as_csv)(self.flat(details))
         draw = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex}[format]
-        return "\n".join(map(draw, self.grids(details)))
+        grids = self.grids(details)
+        # A LaTeX table floats away from its neighbours, so it keeps a caption that they share.
+        return "\n".join(map(draw, grids if format == "latex" else captioned_once(grids)))
 
     def save(
         self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False
@@ -60,10 +65,12 @@ class Printable(ABC):
         return self.render().rstrip("\n")
 
     def __repr__(self) -> str:
-        return "\n".join(as_terminal(_preview(grid)) for grid in self.grids()).rstrip("\n")
+        return "\n".join(
+            as_terminal(preview(grid)) for grid in captioned_once(self.grids())
+        ).rstrip("\n")
 
     def _repr_html_(self) -> str:
-        return "".join(as_html(_preview(grid)) for grid in self.grids())
+        return "".join(as_html(preview(grid)) for grid in captioned_once(self.grids()))
 
 
 def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
@@ -73,18 +80,26 @@ def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({column.name: column.to_numpy(writable=True) for column in frame})
 
 
-def _preview(grid: Grid) -> Grid:
+def captioned_once(grids: list[Grid]) -> list[Grid]:
+    """Neighbours with the same caption have it under the last of them."""
+    following = [grid.caption for grid in grids[1:]] + [None]
+    return [
+        replace(grid, caption="") if grid.caption == caption else grid
+        for grid, caption in zip(grids, following, strict=True)
+    ]
+
+
+def preview(grid: Grid, limit: int = PREVIEW_ROWS) -> Grid:
     rows = len(grid.columns[0].cells)
-    if rows <= PREVIEW_ROWS:
+    if rows <= limit:
         return grid
     columns = [
         replace(
             column,
-            cells=column.cells[:PREVIEW_ROWS],
-            best=[row for row in column.best if row < PREVIEW_ROWS],
-            marks={row: mark for row, mark in column.marks.items() if row < PREVIEW_ROWS},
+            cells=column.cells[:limit],
+            best=[row for row in column.best if row < limit],
+            marks={row: mark for row, mark in column.marks.items() if row < limit},
         )
         for column in grid.columns
     ]
-    caption = f"The first {PREVIEW_ROWS} of {rows:,} rows; print() shows all. {grid.caption}"
-    return Grid(columns, grid.title, caption.strip())
+    return Grid(columns, grid.title, f"The first {limit} of {rows:,} rows. {grid.caption}".strip())

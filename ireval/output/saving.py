@@ -10,6 +10,13 @@ from typing import BinaryIO
 from ireval.errors import InputError
 
 
+def picture_format(path: str) -> str:
+    extension = os.path.splitext(path)[1][1:].lower()
+    if extension not in ("png", "svg", "pdf"):
+        raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
+    return extension
+
+
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` once all of it is written."""

@@ -1,1 +1,14 @@
 """Plots of results. Each takes matplotlib axes as `ax`, and returns them."""
+
+from ireval.plots.classifiers import confusion, precision_recall_curves, roc_curves
+from ireval.plots.retrieval import cutoffs, differences, intervals, precision_recall
+
+__all__ = [
+    "confusion",
+    "cutoffs",
+    "differences",
+    "intervals",
+    "precision_recall",
+    "precision_recall_curves",
+    "roc_curves",
+]

@@ -1,14 +1,11 @@
-"""What all plots share: axes, colours, safe labels and saving."""
+"""What all plots share: axes, colours and safe labels."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from ireval.errors import InputError
 from ireval.output.escapes import for_terminal
-from ireval.output.saving import whole_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +15,6 @@ if TYPE_CHECKING:
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 LINES = ("-", "--", ":", "-.")
 MARKERS = ("o", "s", "^", "D", "v", "P")
-PICTURES = ("png", "svg", "pdf")
 LABEL_LENGTH = 48
 
 
@@ -73,16 +69,3 @@ def new_figure(width: float, height: float) -> Figure:
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), layout="constrained")
-
-
-def picture_format(path: str | os.PathLike[str]) -> str:
-    extension = os.path.splitext(path)[1][1:].lower()
-    if extension not in PICTURES:
-        raise InputError(f"{os.fspath(path)}: a plot's name must end in .png, .svg or .pdf")
-    return extension
-
-
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    extension = picture_format(path)
-    with whole_file(path) as stream:
-        figure.savefig(stream, format=extension, dpi=150)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from ireval.lazy import cached_property
 
 import numpy as np
 
 from ireval.arrays import Array, Bools, Floats, Ints, by_group, positions, scan
+from ireval.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

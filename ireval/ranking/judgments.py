@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from ireval.lazy import cached_property
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ireval.arrays import Ints, offsets, owners, ranges
+from ireval.lazy import cached_property
 from ireval.loaders.pairs import hash_ids
 from ireval.loaders.qrels import Qrels
 from ireval.loaders.rows import Rows

@@ -109,7 +109,9 @@ class _Batch(NamedTuple):
 def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
     """The run's rankings for each set of judgments and rules, from one pass over it."""
     batches, trend = run.map(lambda rows: [_rank_batch(rows, *way) for way in ways])
-    return [_joined(own, trend, *way) for way, own in zip(ways, zip(*batches, strict=True), strict=True)]
+    return [
+        _joined(own, trend, *way) for way, own in zip(ways, zip(*batches, strict=True), strict=True)
+    ]
 
 
 def _joined(batches: Sequence[_Batch], trend: Trend, judgments: Judgments, rules: Rules) -> Ranked:

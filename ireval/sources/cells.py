@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any
 
@@ -17,30 +18,34 @@ if TYPE_CHECKING:
 
 
 def from_list(values: list[Any], what: str, origin: Origin) -> pl.Series:
-    """Python values as a column. Integers among text become their decimal text."""
+    """Python values as a column. Among text, integers become their decimal text and NaN is null."""
     try:
         if not values or type(values[0]) is str:
-            try:
+            with suppress(TypeError):
                 return pl.Series(values, dtype=pl.String)
-            except TypeError:
-                pass
-        kinds = set(map(type, values)) - {type(None)}
-        flags = {kind for kind in kinds if issubclass(kind, bool | np.bool_)}
-        whole = {kind for kind in kinds if issubclass(kind, Integral)} - flags
-        text = {kind for kind in kinds if issubclass(kind, str)}
-        if kinds == flags:
-            return pl.Series(values, dtype=pl.Boolean, strict=False)
-        if kinds == {int} and None not in values and max(max(values), -min(values)) < 2**63:
-            return pl.Series(values, dtype=pl.Int64)
-        if kinds == whole | text:
-            cells = [value if value is None else str(value) for value in values]
-            return pl.Series(cells, dtype=pl.String)
+        kinds = set(map(type, values))
+        if kinds == {int}:
+            with suppress(OverflowError):
+                return pl.Series(np.array(values, dtype=np.int64))
+        kinds.discard(type(None))
+        if kinds <= {bool, np.bool_}:
+            return pl.Series([v if v is None else bool(v) for v in values], dtype=pl.Boolean)
         if all(issubclass(kind, Number | np.bool_) for kind in kinds):
-            return pl.Series(np.array(values, dtype=np.float64))
-    except (TypeError, ValueError, OverflowError) as error:
+            if not all(issubclass(kind, Integral) for kind in kinds):
+                return pl.Series(np.array(values, dtype=np.float64))
+            with suppress(OverflowError, TypeError):
+                return pl.Series([v if v is None else int(v) for v in values], dtype=pl.Int64)
+        return pl.Series([_as_text(value, what, origin) for value in values], dtype=pl.String)
+    except (TypeError, UnicodeError, OverflowError) as error:
         raise origin.error(f"a {what} cannot be read: {error}") from None
-    odd = next(value for value in values if type(value) not in whole | text | {type(None)})
-    raise origin.error(f"{quote(odd)} cannot be a {what} here: it is a {type(odd).__name__}")
+
+
+def _as_text(value: Any, what: str, origin: Origin) -> str | None:
+    if isinstance(value, str) or (isinstance(value, Integral) and not isinstance(value, bool)):
+        return str.__str__(value) if isinstance(value, str) else str(value)
+    if value is None or (isinstance(value, float) and value != value):
+        return None
+    raise origin.error(f"{quote(value)} cannot be a {what} here: it is a {type(value).__name__}")
 
 
 def from_pandas(column: pd.Series[Any], origin: Origin) -> pl.Series:

@@ -25,7 +25,13 @@ class Delimited(Table):
     """Records of `len(names)` fields from line `start` on."""
 
     def __init__(
-        self, file: File, separator: str, names: list[str], start: int, comments: bool, quoting: bool = True
+        self,
+        file: File,
+        separator: str,
+        names: list[str],
+        start: int,
+        comments: bool,
+        quoting: bool = True,
     ) -> None:
         self.file, self.origin, self.names = file, file.origin, names
         self.separator, self.start, self.comments = separator, start, comments

@@ -9,7 +9,6 @@ import weakref
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ireval.lazy import cached_property
 from functools import partial
 from typing import IO, Any, NamedTuple
 
@@ -18,6 +17,7 @@ from xopen import xopen
 
 from ireval import progress
 from ireval.errors import InputError
+from ireval.lazy import cached_property
 from ireval.sources.origin import Origin
 
 BLOCK_BYTES = 4 << 20
@@ -66,6 +66,11 @@ class File:
 
     def __init__(self, source: str | os.PathLike[str] | IO[Any]) -> None:
         self.path: str | None = None
+        self.given = (
+            os.fspath(source)
+            if isinstance(source, str | os.PathLike)
+            else getattr(source, "name", None)
+        )
         if isinstance(source, str | os.PathLike):
             name = os.fspath(source)
             self.origin = Origin("standard input" if name == "-" else name)
@@ -73,6 +78,10 @@ class File:
                 self.path = os.path.realpath(expanded)
                 inputs.add(self.path)
                 return
+            if name == "-":
+                if name in inputs:
+                    raise self.origin.error("it can be read only once")
+                inputs.add(name)
             with self._reading():
                 source = sys.stdin.buffer if name == "-" else open(name, "rb")  # noqa: SIM115
             if name != "-":

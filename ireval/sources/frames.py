@@ -63,6 +63,11 @@ def from_memory(source: Any, origin: Origin) -> Columns:
         )
     if is_pandas(source):
         return _from_pandas(source, origin)
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf":
+        names = range(source.shape[1])
+        return Columns(
+            origin, "array", names, len(source), lambda i, rows: pl.Series(source[rows, i].copy())
+        )
     if isinstance(source, Mapping):
         return _from_mapping(source, origin)
     if not isinstance(source, Iterable) or isinstance(source, bytes):

@@ -15,6 +15,7 @@ import polars as pl
 from ireval import progress
 from ireval.errors import InputError, quote
 from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File
+from ireval.sources.origin import Origin
 from ireval.sources.table import Part, Table
 
 MAX_JSON_BYTES = 1 << 30
@@ -164,7 +165,7 @@ def _decoding(file: File, first_line: int = 1) -> Iterator[None]:
         yield
     except json.JSONDecodeError as error:
         message = f"this is not valid JSON: {error.msg} at column {error.colno}"
-        raise file.origin.error(message, first_line + error.lineno - 1) from None
+        raise Origin(file.origin.name).error(message, first_line + error.lineno - 1) from None
     except RecursionError:
         raise file.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}") from None
     except ValueError as error:

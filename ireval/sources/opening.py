@@ -16,7 +16,9 @@ from ireval.sources.table import Table, plain
 def open_source(source: Any, name: str, open_text: Callable[[File], Table]) -> Table:
     """A table from memory or from a file. The content tells the format, not the file's name."""
     if not is_file(source):
-        return from_memory(source, Origin(name))
+        table = from_memory(source, Origin(name))
+        table.is_file = False
+        return table
     file = open_file(source)
     if file.start.startswith(b"PAR1\x15"):
         return from_parquet(file)

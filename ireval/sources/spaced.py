@@ -35,9 +35,9 @@ class Spaced(Table):
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
-        return (partial(self._part, b, wanted, numbers) for b in self.file.blocks(self.start))
+        return (partial(self.part, b, wanted, numbers) for b in self.file.blocks(self.start))
 
-    def _part(self, block: Block, wanted: Mapping[str, int], numbers: Collection[str]) -> Part:
+    def part(self, block: Block, wanted: Mapping[str, int], numbers: Collection[str]) -> Part:
         lines = np.arange(block.first_line, block.first_line + block.lines)
         width, floats = len(self.names), {wanted[key] for key in numbers}
         data = block.data if self._is_tidy(block) else _squeeze(block.data)

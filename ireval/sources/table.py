@@ -44,6 +44,7 @@ class Table(ABC):
     origin: Origin
     names: list[str]
     description: str
+    is_file = True
 
     @abstractmethod
     def parts(
@@ -56,13 +57,24 @@ class Table(ABC):
 
     def read(self, names: Sequence[str], numbers: Collection[str] = ()) -> Part:
         """Whole columns by name, with nulls for empty cells."""
-        wanted = {name: self.position(name) for name in names}
+        return self.read_at({name: self.position(name) for name in names}, numbers)
+
+    def read_at(self, wanted: Mapping[str, int], numbers: Collection[str] = ()) -> Part:
         parts = list(in_threads(lambda job: job(), self.parts(wanted, numbers)))
         if not any(len(part.lines) for part in parts):
             raise self.origin.error("the table has no rows")
         frames = [pl.DataFrame(part.columns) for part in parts]
-        whole = pl.concat(frames, how="vertical_relaxed")
+        whole = pl.concat(frames, how="vertical_relaxed", rechunk=True)
         return Part(whole.to_dict(), np.concatenate([part.lines for part in parts]))
+
+    def named(self, names: str | Sequence[str]) -> list[str]:
+        """Column names from a list, in which commas also separate unless a column has that name."""
+        given = [names] if isinstance(names, str) else list(map(str, names))
+        return [
+            each.strip()
+            for name in given
+            for each in ([name] if name in self.names else name.split(","))
+        ]
 
     def position(self, name: str) -> int:
         """Where a column is. Its exact name wins over another spelling."""

@@ -1,0 +1,63 @@
+"""Write the synthetic sample in qrels/ and runs/: `python docs/make_sample.py [FOLDER]`.
+
+Each document has a true grade, and each system sees it through noise:
+
+- bm25 is the baseline.
+- bm25-tuned is as good as bm25, so their difference is noise.
+- rerank has less noise: a clear gain.
+- dense is as good as rerank, but it also reaches documents that the other three never do, and it
+  had no part in the pool that was judged.
+"""
+
+import random
+import sys
+from pathlib import Path
+
+SEED = 3
+SETS = {"news": (101, 40), "forum": (201, 30)}  # the first query id, and the number of queries
+COMMON, HIDDEN, DEPTH, POOL_DEPTH = 150, 60, 50, 15
+POOLED = ("bm25", "bm25-tuned", "rerank")
+
+
+def rankings(rng, prefix):
+    """One query's true grades, and each system's ranking."""
+    docs = [f"{prefix}{number:05}" for number in rng.sample(range(100_000), COMMON + HIDDEN)]
+    density, difficulty = rng.uniform(0.04, 0.16), rng.uniform(0.8, 1.5)
+    grades = {doc: rng.choice([1, 1, 2, 3]) if rng.random() < density else 0 for doc in docs}
+    lexical = {doc: rng.gauss(0, 1) for doc in docs}
+
+    def ranked(candidates, shared, own):
+        scores = {
+            doc: 10 + grades[doc] + difficulty * (shared * lexical[doc] + rng.gauss(0, own))
+            for doc in candidates
+        }
+        return sorted(scores.items(), key=lambda pair: -pair[1])[:DEPTH]
+
+    return grades, {
+        "bm25": ranked(docs[:COMMON], 1, 0.3),
+        "bm25-tuned": ranked(docs[:COMMON], 1, 0.3),
+        "rerank": ranked(docs[:COMMON], 0.5, 0.5),
+        "dense": ranked(docs, 0, 0.7),
+    }
+
+
+def write_sample(folder):
+    rng, files = random.Random(SEED), {}
+    for name, (first, queries) in SETS.items():
+        for query in range(first, first + queries):
+            grades, runs = rankings(rng, name[0].upper())
+            pool = sorted({doc for system in POOLED for doc, _ in runs[system][:POOL_DEPTH]})
+            lines = [f"{query} 0 {doc} {grades[doc]}" for doc in pool]
+            files.setdefault(f"qrels/{name}.txt", []).extend(lines)
+            for system, ranking in runs.items():
+                files.setdefault(f"runs/{name}/{system}.txt", []).extend(
+                    f"{query} Q0 {doc} {rank} {score:.4f} {system}"
+                    for rank, (doc, score) in enumerate(ranking, 1)
+                )
+    for path, lines in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text("\n".join(lines) + "\n", newline="\n")
+
+
+if __name__ == "__main__":
+    write_sample(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent)

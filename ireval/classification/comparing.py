@@ -1,0 +1,267 @@
+"""Several classifiers on one test set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from ireval.classification.curves import TARGETS, Curve, Scored, one_against_rest, roc
+from ireval.classification.differences import NO_TESTS, figures_of, tests_grid, tests_table
+from ireval.classification.measures import FROM_SCORES, base_and_scope
+from ireval.classification.outcomes import check_shared, read_decisions
+from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
+from ireval.errors import InputError, note, quote
+from ireval.labels.alignment import aligned
+from ireval.labels.classes import encode, find_class
+from ireval.labels.columns import Cells, read_cells
+from ireval.output.grid import Grid
+from ireval.output.printable import Printable, to_pandas
+from ireval.sources.opening import open_table
+from ireval.stats.paired import Procedure, difference, pairs_of
+from ireval.stats.student import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classifiers(Printable):
+    """`reports` and `curves` hold each classifier's own results, by name."""
+
+    reports: dict[str, Report]
+    curves: dict[str, Scored]
+    frames: dict[str, pl.DataFrame]
+    settings: dict[str, Any]
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """classifier, measure, value, and the interval's low and high."""
+        return to_pandas(self.frames["measures"])
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Exact McNemar tests of accuracy, and paired DeLong tests of AUC."""
+        return to_pandas(self.frames["tests"])
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        own = {name: report.tables() for name, report in self.reports.items()}
+        kinds = [kind for kind in next(iter(own.values()), ()) if kind != "measures"]
+        classes = {
+            kind: _stacked({name: each[kind] for name, each in own.items()}) for kind in kinds
+        }
+        return classes | self.frames if details else self.frames | classes
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        level, frames = self.settings["level"], self.frames
+        captions = [report.caption() for report in self.reports.values()][:1]
+        caption = " ".join(captions + ["The AUC's interval is DeLong's."] * bool(self.curves))
+        grids = [measures_grid(frames["measures"], level, caption)]
+        if details or (len(self.reports) == 1 and self.settings["measures"] is None):
+            grids += [
+                grid
+                for name, each in self.reports.items()
+                for grid in each.class_grids(details, f": {name}")
+            ]
+        if "thresholds" in frames:
+            caption = "A score at or above the threshold is positive."
+            grids.append(Grid.of(frames["thresholds"], "Thresholds", caption, {"threshold": repr}))
+        return grids + [tests_grid(frames["tests"], level, self.settings["correction"])] * bool(
+            len(frames["tests"])
+        )
+
+
+def compare(
+    truth: Any,
+    predicted: Mapping[str, Any] | None = None,
+    scores: Mapping[str, Any] | None = None,
+    *,
+    positive: Any = None,
+    measures: Any = None,
+    baseline: str | None = None,
+    correction: str = "holm",
+    threshold: float | None = None,
+    target: Mapping[str, float] | None = None,
+    level: float = 0.05,
+    samples: int = 2000,
+    seed: int = 0,
+    exact_labels: bool = False,
+) -> Classifiers:
+    """Score and test classifiers, given by name as `predicted` labels, `scores` or both.
+
+    A classifier's scores are one column for the `positive` class, or a column for each class.
+    `threshold`, or a `target` such as `{"recall": 0.9}`, adds the counts at that point.
+    """
+    if not all(each is None or hasattr(each, "items") for each in (predicted, scores)):
+        raise InputError("predicted and scores must map each classifier's name to its values")
+    labels, numbers = (
+        {str(k): v for k, v in (() if each is None else each.items())}
+        for each in (predicted, scores)
+    )
+    if not labels and not numbers:
+        raise InputError("give predicted labels (--predicted) or scores (--score)")
+    procedure = Procedure("sign", correction, level)
+    pairs_of(list(labels | numbers), baseline)
+    asked = None if measures is None else measure_names(measures)
+    of_scores = [name for name in asked or () if base_and_scope(name)[0] in FROM_SCORES]
+    of_labels = None if asked is None else [name for name in asked if name not in of_scores]
+    if (of_scores and not numbers) or (of_labels and not labels):
+        needs = (
+            "scores (--score)" if of_scores and not numbers else "predicted labels (--predicted)"
+        )
+        raise InputError(f"{(of_labels if numbers else of_scores or [''])[0]} needs {needs}")  # type: ignore[index]
+
+    curves: dict[str, Scored] = {}
+    reports, tests = {}, [NO_TESTS]
+    if labels and of_labels != []:
+        columns = aligned(
+            {"truth": truth} | {f"predicted {quote(name)}": each for name, each in labels.items()}
+        )
+        decisions, place = with_positive(read_decisions(columns, exact_labels), positive)
+        for number, name in enumerate(labels):
+            check_shared(outcomes := decisions.outcomes(number), quote(name))
+            reports[name] = Report(outcomes, place, of_labels, level, samples, seed)
+            for message in reports[name].notes:
+                note(f"{name}: {message}")
+        if len((pairs := _pairs(list(labels), baseline))[0]):
+            right = np.array(
+                [decisions.are_right(number) for number in range(len(labels))], dtype=np.float64
+            )
+            figures = procedure.compare([right], *pairs)
+            tests.append(
+                tests_table(
+                    "accuracy",
+                    "exact McNemar",
+                    list(labels),
+                    pairs,
+                    figures | {"statistic": figures["wins"] - figures["losses"]},
+                )
+            )
+    for name, each in numbers.items():
+        is_wide = isinstance(each, Mapping) or len(getattr(each, "shape", ())) == 2
+        options: Any = {"level": level, "exact_labels": exact_labels}
+        curves[name] = (
+            one_against_rest(truth, each, **options)
+            if is_wide
+            else roc(truth, each, positive, **options)
+        )
+    if len((pairs := _pairs(list(curves), baseline))[0]):
+        tests.append(
+            tests_table(
+                "AUC",
+                "paired DeLong",
+                list(curves),
+                pairs,
+                figures_of(_delong(list(curves.values()), pairs), level, correction),
+            )
+        )
+
+    values = (
+        [_stacked({name: each.tables()["measures"] for name, each in reports.items()})]
+        if reports
+        else []
+    )
+    if curves and (asked is None or of_scores):
+        values.append(_stacked({name: _chosen(each, of_scores) for name, each in curves.items()}))
+    frames = {"measures": pl.concat(values), "tests": pl.concat(tests)}
+    if threshold is not None or target:
+        frames["thresholds"] = _thresholds(curves, threshold, target or {})
+    settings = {
+        "measures": asked,
+        "positive": positive,
+        "baseline": baseline,
+        "correction": correction,
+    }
+    return Classifiers(
+        reports, curves, frames, settings | {"level": level, "samples": samples, "seed": seed}
+    )
+
+
+def classify(
+    source: Any,
+    truth: str,
+    predicted: str | Sequence[str] = (),
+    score: str | Sequence[str] = (),
+    *,
+    separator: str | None = None,
+    **options: Any,
+) -> Classifiers:
+    """`compare` on the named columns of a table.
+
+    Score columns that are named after the classes belong to one classifier; otherwise each is a
+    classifier. With a `separator`, a cell holds a set of labels.
+    """
+    table = open_table(source, [truth])
+    predicted, score = table.named(predicted), table.named(score)
+    cells = read_cells(table, [truth, *predicted, *score], numbers=set(score) - {truth, *predicted})
+    if separator:
+        cells |= {name: _as_sets(cells[name], separator) for name in (truth, *predicted)}
+    scores: dict[str, Any] = {name: cells[name] for name in score}
+    if len(score) > 1 and not separator:
+        classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
+        if sum(find_class(name, classes) is not None for name in score) > 1:
+            scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
+    return compare(cells[truth], {name: cells[name] for name in predicted}, scores, **options)
+
+
+def _as_sets(cells: Cells, separator: str) -> Cells:
+    labels = cells.values.cast(pl.String).fill_null("").str.split(separator)
+    return replace(
+        cells,
+        values=labels.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls()),
+    )
+
+
+def _pairs(names: list[str], baseline: str | None) -> tuple[Any, Any]:
+    """A baseline that has only labels or only scores leaves the other kind to all pairs."""
+    return pairs_of(names, baseline if baseline in names else None)
+
+
+def _delong(curves: list[Scored], pairs: tuple[Any, Any]) -> Estimate:
+    influences, areas = (
+        [curve.influence for curve in curves],
+        np.array([curve.auc for curve in curves]),
+    )
+    variance = np.array(
+        [np.square(influences[a] - influences[b]).sum() for a, b in zip(*pairs, strict=True)]
+    )
+    return Estimate(
+        difference(areas[pairs[0]], areas[pairs[1]]), variance, np.full(len(variance), np.inf)
+    )
+
+
+def _stacked(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(
+        table.select(pl.lit(name).alias("classifier"), pl.all()) for name, table in tables.items()
+    )
+
+
+def _chosen(scored: Scored, names: list[str]) -> pl.DataFrame:
+    table = scored.tables()["measures"]
+    wanted = [f"{base}({scope or scored.scope})" for base, scope in map(base_and_scope, names)]
+    for name in set(wanted) - set(table["measure"]):
+        raise InputError(f"these scores give no {name}")
+    return table.filter(pl.col("measure").is_in(wanted)) if wanted else table
+
+
+def _thresholds(
+    curves: Mapping[str, Scored], threshold: float | None, target: Mapping[str, float]
+) -> pl.DataFrame:
+    single = {name: curve for name, curve in curves.items() if isinstance(curve, Curve)}
+    if not single or target.keys() - set(TARGETS):
+        raise InputError(
+            "a threshold needs scores for one positive class, and a target is recall, precision or specificity"
+        )
+    tables = {}
+    for name, curve in single.items():
+        chosen = {"given": threshold} if threshold is not None else {}
+        chosen |= {
+            f"{rate} ≥ {value:g}": curve.threshold_for(**{rate: value})
+            for rate, value in target.items()
+        }
+        rates = curve.rates(np.array(list(chosen.values()), dtype=np.float64))
+        tables[name] = rates.select(pl.Series("target", list(chosen)), pl.all())
+    return _stacked(tables)

@@ -1,0 +1,148 @@
+"""Splitting a table's rows, or the queries of qrels, into two files."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Bools, Ints
+from ireval.classification.splits import Split, holdout
+from ireval.errors import InputError, note
+from ireval.labels.columns import read_cells
+from ireval.loaders import read_qrels
+from ireval.loaders.roles import Columns, names_a_pair
+from ireval.loaders.tables import is_headless, open_layout
+from ireval.output.saving import whole_file
+from ireval.sources.cells import as_ids
+from ireval.sources.files import BLOCK_BYTES, File, open_file
+from ireval.sources.json_text import json_kind, read_document
+from ireval.sources.opening import open_table
+from ireval.sources.table import Table, plain
+
+LABEL_NAMES = ("label", "truth", "class", "target", "gold", "y")
+PARTS = ("train", "test")
+
+
+def split_file(
+    source: Any,
+    output: str | os.PathLike[str],
+    training_factor: float = 0.8,
+    seed: int = 0,
+    *,
+    label: str | None = None,
+    group: str | None = None,
+    stratify: bool = True,
+    exact_labels: bool = False,
+    qrels_columns: Columns = None,
+    force: bool = False,
+) -> Split:
+    """Write `train` and `test` into the folder `output`, with the rows unchanged.
+
+    Qrels are split by query. A table is stratified by its `label` column, and its rows with one
+    value of `group` stay together. No file is replaced unless `force` is set.
+    """
+    file = open_file(source)
+    name = re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", str(file.given or ""))
+    paths = [
+        os.path.join(os.path.expanduser(output), part + (os.path.splitext(name)[1] or ".txt"))
+        for part in PARTS
+    ]
+    for path in paths:
+        if os.path.realpath(path) == file.path:
+            raise InputError(f"{path}: this is the input. Choose another folder.")
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} exists. Choose another folder, or give --force (force=True).")
+
+    if json_kind(file) == "object":
+        read_qrels(file)
+        document = read_document(file)
+        split = replace(holdout(len(document), training_factor, seed), unit="query")
+        members = list(document.items())
+        contents = [_as_json(dict(members[place] for place in part)) for part in split]
+    else:
+        if qrels_columns or (not (label or group) and _holds_qrels(file)):
+            table, lines, tested, split = _by_query(file, qrels_columns, training_factor, seed)
+        else:
+            table = open_table(file, [name for name in (label, group) if name])
+            label = label or next(
+                (name for name in table.names if plain(name) in LABEL_NAMES), None
+            )
+            if stratify and not label:
+                note("no column of labels was named (--label), so the split is not stratified")
+            named = [name for name in (label, group) if name]
+            cells = read_cells(table, named) if named else {}
+            lines = table.read_at({"first": 0, "last": len(table.names) - 1}).lines
+            labels, groups = cells[label] if label else len(lines), cells[group] if group else None
+            split = holdout(
+                labels,
+                training_factor,
+                seed,
+                stratify=stratify,
+                groups=groups,
+                exact_labels=exact_labels,
+            )
+            tested = np.isin(np.arange(len(lines)), split.test, kind="table")
+        contents = _parts(file, table, lines, tested)
+    try:
+        os.makedirs(os.path.expanduser(output), exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{os.fspath(output)}: cannot make this folder: {error.strerror}"
+        ) from None
+    with ExitStack() as both:
+        for path, content in zip(paths, contents, strict=True):
+            both.enter_context(whole_file(path)).write(content)
+    split.settings["files"] = paths
+    return split
+
+
+def _holds_qrels(file: File) -> bool:
+    if not file.start.startswith(b"PAR1") and not json_kind(file) and is_headless(file):
+        return True
+    names = [name for name in open_table(file).names if not plain(name).startswith("user")]
+    return names_a_pair(names, "qrels") or names_a_pair(" ".join(names[:1]).split(), "qrels")
+
+
+def _by_query(
+    file: File, columns: Columns, factor: float, seed: int
+) -> tuple[Table, Ints, Bools, Split]:
+    queries = sorted(read_qrels(file, columns, duplicates="best").queries)
+    split = replace(holdout(len(queries), factor, seed), unit="query")
+    table, roles, _ = open_layout(file, "qrels", columns)
+    cells, lines = table.read_at({"query": roles["query_id"], "doc": roles["doc_id"]})
+    tested = as_ids(cells["query"], "query id", table.origin).is_in(
+        pl.Series(queries).gather(split.test).implode()
+    )
+    return table, lines, tested.to_numpy(), split
+
+
+def _parts(file: File, table: Table, lines: Ints, tested: Bools) -> list[bytes]:
+    if json_kind(file) == "array":
+        records = read_document(file)
+        return [
+            _as_json([records[row] for row in np.flatnonzero(side)]) for side in (~tested, tested)
+        ]
+    data = b"".join(file.chunks(BLOCK_BYTES))
+    if table.description == "Parquet":
+        frame, streams = pl.read_parquet(data), [io.BytesIO(), io.BytesIO()]
+        for side, stream in zip((~tested, tested), streams, strict=True):
+            frame.filter(side).write_parquet(stream)
+        return [stream.getvalue() for stream in streams]
+    # Each row runs to the start of the next, and all above the first row goes to both parts.
+    ends = np.fromiter((found.end() for found in re.finditer(rb"\r{0,2}\n|\r", data)), np.int64)
+    starts = np.append(0, ends)[lines - 1]
+    is_tested = tested.repeat(np.diff(starts, append=len(data)))
+    rows = np.frombuffer(data, np.uint8)[starts[0] :]
+    return [data[: starts[0]] + rows[side].tobytes() for side in (~is_tested, is_tested)]
+
+
+def _as_json(content: Any) -> bytes:
+    return json.dumps(content, ensure_ascii=False).encode(errors="backslashreplace")

@@ -1,0 +1,252 @@
+"""Dividing items at random into training and test parts."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Array, Floats, Ints, by_group, offsets
+from ireval.errors import InputError, count, examples, note
+from ireval.labels.alignment import aligned, height
+from ireval.labels.classes import Label, encode, refuse_scores
+from ireval.labels.columns import as_cells
+from ireval.output.grid import Grid
+from ireval.output.printable import Printable, to_pandas
+from ireval.stats.resampling import generator
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Groups cannot be cut, so the best balanced of a few random deals is kept. Repeated rounds try
+# fewer, or they would all find the same one.
+DEALS, DEALS_PER_ROUND = 30, 3
+
+
+class Population:
+    """Items with their classes and groups, as codes."""
+
+    def __init__(
+        self, labels: Any, groups: Any, stratify: bool, exact_labels: bool = False
+    ) -> None:
+        if isinstance(labels, Integral):
+            labels, self.is_labelled = np.zeros(max(int(labels), 0), dtype=np.int64), False
+        else:
+            self.is_labelled = True
+        given = aligned({"labels": labels} | ({} if groups is None else {"groups": groups}))
+        cells = as_cells(given["labels"], "labels")
+        self.classes: list[Label]
+        self.classes, (self.codes,) = encode([cells], exact=exact_labels)
+        self.size, self.groups = len(self.codes), None
+        if stratify:
+            refuse_scores(self.classes, cells)
+        self.strata = self.codes if stratify else np.zeros_like(self.codes)
+        if groups is not None:
+            self.groups = encode([as_cells(given["groups"], "groups")], exact=True).codes[0]
+
+    def deal(self, shares: Floats, rng: np.random.Generator, tries: int = DEALS) -> Array:
+        """Each item's part. The parts have these shares, and none is empty."""
+        units = self.size if self.groups is None else int(self.groups.max()) + 1
+        if units < len(shares):
+            what = count(units, "item" if self.groups is None else "group")
+            raise InputError(f"{what} cannot be divided into {len(shares)} parts")
+        if self.groups is None:
+            return self._deal_items(shares, rng)
+        cells, sizes = np.unique(
+            self.groups.astype(np.int64) << 32 | self.strata, return_counts=True
+        )
+        group, stratum = cells >> 32, cells & 0xFFFFFFFF
+        commonest = np.zeros(units, dtype=np.int64)
+        order = sizes.argsort()
+        commonest[group[order]] = stratum[order]
+        totals, expected = np.bincount(self.groups), np.outer(shares, np.bincount(self.strata))
+
+        def imbalance(parts: Ints) -> float:
+            found = np.bincount(parts[group] * expected.shape[1] + stratum, sizes, expected.size)
+            return float(np.abs(found - expected.ravel()).sum())
+
+        deals = (
+            _deal_groups(totals, commonest, shares, rng)
+            for _ in range(tries if units < 10_000 else 1)
+        )
+        return min(deals, key=imbalance)[self.groups]
+
+    def _deal_items(self, shares: Floats, rng: np.random.Generator) -> Array:
+        """Line the items up by class and deal in a steady rhythm, so each class is within one of its share."""
+        shuffled = rng.permutation(int(self.strata.max()) + 1)[self.strata]
+        line, parts = (
+            by_group(shuffled, rng.permutation(self.size)),
+            np.empty(self.size, dtype=np.int64),
+        )
+        if len(set(shares)) == 1 and len(shares) > 2:
+            parts[line] = np.arange(self.size) % len(shares)
+        else:
+            tested = self.size - min(max(int(shares[0] * self.size + 0.5 + 1e-9), 1), self.size - 1)
+            parts[line] = np.diff(
+                (np.arange(self.size + 1) * tested + rng.integers(self.size)) // self.size
+            )
+        return parts
+
+
+def _deal_groups(sizes: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> Ints:
+    """Interleave the strata's groups evenly, and cut that line where each part's share ends."""
+    line = by_group(strata, rng.permutation(len(sizes)))
+    totals = np.bincount(strata, sizes).astype(np.int64)
+    before = offsets(sizes[line])[:-1] - offsets(totals)[strata[line]]
+    line = line[((before + rng.random(len(line)) * sizes[line]) / totals[strata[line]]).argsort()]
+    middles = sizes[line].cumsum() - sizes[line] / 2
+    cuts = middles.searchsorted(shares.cumsum()[:-1] * sizes.sum())
+    steps = np.arange(1, len(shares))  # each part gets at least one group
+    cuts = np.maximum.accumulate(np.clip(cuts - steps, 0, len(line) - len(shares))) + steps
+    parts = np.empty(len(line), dtype=np.int64)
+    parts[line] = cuts.searchsorted(np.arange(len(line)), side="right")
+    return parts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split(Printable):
+    """`train` and `test` are positions, in order. Printing shows how well the parts match."""
+
+    train: Ints
+    test: Ints
+    population: Population
+    settings: dict[str, Any]
+    unit: str = "item"
+
+    def __iter__(self) -> Iterator[Ints]:
+        return iter((self.train, self.test))
+
+    @property
+    def balance(self) -> pd.DataFrame:
+        """Each class's items and share in both parts."""
+        return to_pandas(self.tables()["balance"]).set_index("class")
+
+    @property
+    def distance(self) -> float:
+        """The total variation distance between the parts' classes: 0 for equal shares, at most 1."""
+        table = self.tables()["balance"]
+        return float(
+            np.abs(table["train_share"].to_numpy() - table["test_share"].to_numpy()).sum() / 2
+        )
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        people = self.population
+        train, test = (
+            np.bincount(people.codes[part], minlength=len(people.classes)) for part in self
+        )
+        names = list(map(str, people.classes)) if people.is_labelled else ["all"]
+        columns = {
+            "train": train,
+            "test": test,
+            "train_share": train / train.sum(),
+            "test_share": test / test.sum(),
+        }
+        return {"balance": pl.DataFrame({"class": names} | columns)}
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        share = len(self.train) / self.population.size
+        caption = f"Training: {count(len(self.train), self.unit)} ({share:.1%}). Test: {count(len(self.test), self.unit)}."
+        if (groups := self.population.groups) is not None:
+            caption += " Groups: {:,} and {:,}, none in both.".format(
+                *(len(np.unique(groups[part])) for part in self)
+            )
+        if self.population.is_labelled:
+            caption += f" Distance between the parts' class shares: {self.distance:.4f} (0 is equal, 1 is disjoint)."
+        return [Grid.of(self.tables()["balance"], caption=caption)]
+
+
+def holdout(
+    labels: Any,
+    training_factor: float = 0.8,
+    seed: int = 0,
+    *,
+    stratify: bool = True,
+    groups: Any = None,
+    exact_labels: bool = False,
+) -> Split:
+    """Split items, given by their labels or their number, into two parts that share none.
+
+    Each class is divided in the same proportion, unless `stratify=False`. The items of one of
+    the `groups` stay together.
+    """
+    population = Population(labels, groups, stratify, exact_labels)
+    parts = population.deal(_two_shares(training_factor), generator(seed))
+    settings = {"training_factor": training_factor, "seed": seed, "stratify": stratify}
+    split = Split(np.flatnonzero(parts == 0), np.flatnonzero(parts == 1), population, settings)
+    lacking = split.tables()["balance"].filter(pl.min_horizontal("train", "test") == 0)["class"]
+    if len(lacking):
+        note(f"{count(len(lacking), 'class')} in only one part: {examples(lacking)}")
+    return split
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splitter(ABC):
+    """Rounds of training and test positions. It also serves as scikit-learn's `cv=`."""
+
+    seed: int = 0
+    stratify: bool = True
+
+    @abstractmethod
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int: ...
+
+    @abstractmethod
+    def _tested(self, population: Population, rng: np.random.Generator) -> Iterator[Array]: ...
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        if y is not None and height(y) != height(X):
+            raise InputError(f"the lengths differ: X has {height(X):,}, y has {height(y):,}")
+        labels = y if self.stratify and y is not None else height(X)
+        for tested in self._tested(Population(labels, groups, self.stratify), generator(self.seed)):
+            yield np.flatnonzero(~tested), np.flatnonzero(tested)
+
+
+@dataclass(frozen=True)
+class KFold(Splitter):
+    """Each item is tested once, in one of `folds` rounds."""
+
+    folds: int = 5
+
+    def __post_init__(self) -> None:
+        _check_rounds("folds", self.folds)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.folds
+
+    def _tested(self, population: Population, rng: np.random.Generator) -> Iterator[Array]:
+        parts = population.deal(np.full(self.folds, 1 / self.folds), rng)
+        return (parts == fold for fold in range(self.folds))
+
+
+@dataclass(frozen=True)
+class RepeatedHoldout(Splitter):
+    """A fresh hold-out split in each of `rounds` rounds."""
+
+    rounds: int = 10
+    training_factor: float = 0.8
+
+    def __post_init__(self) -> None:
+        _check_rounds("rounds", self.rounds)
+        _two_shares(self.training_factor)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.rounds
+
+    def _tested(self, population: Population, rng: np.random.Generator) -> Iterator[Array]:
+        shares = _two_shares(self.training_factor)
+        return (population.deal(shares, rng, DEALS_PER_ROUND) == 1 for _ in range(self.rounds))
+
+
+def _two_shares(factor: object) -> Floats:
+    if not (isinstance(factor, Real) and 0 < float(factor) < 1):
+        raise InputError(f"training_factor must lie between 0 and 1, as 0.8 does, not {factor!r}")
+    return np.array([float(factor), 1 - float(factor)])
+
+
+def _check_rounds(name: str, value: object) -> None:
+    if not (isinstance(value, Integral) and 2 <= int(value) <= 10**7):
+        raise InputError(f"{name} must be a whole number from 2 to 10^7, not {value!r}")

@@ -1,0 +1,75 @@
+from typing import Any
+
+import click
+
+from ireval.cli import console, options
+
+
+def _targets(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, float] | None:
+    try:
+        return {
+            rate.lower(): float(value) for rate, value in (each.split("=") for each in given)
+        } or None
+    except ValueError:
+        raise click.BadParameter("write it as recall=0.9") from None
+
+
+@click.command(
+    "classify",
+    cls=options.taking_lists("--predicted", "--score"),
+    epilog=options.example(
+        "ireval classify test.csv --truth label --predicted old new --positive spam"
+    ),
+)
+@click.argument("source", metavar="FILE")
+@click.option("--truth", required=True, metavar="COL", help="The column of true labels.")
+@click.option(
+    "--predicted",
+    multiple=True,
+    metavar="COL...",
+    help="Predicted labels: a column for each classifier.",
+)
+@click.option(
+    "--score",
+    multiple=True,
+    metavar="COL...",
+    help="Scores: a column for each classifier, or columns named after the classes.",
+)
+@click.option(
+    "--positive", metavar="LABEL", help="The positive class. [default: 1 or True, for such labels]"
+)
+@options.measures
+@click.option("--threshold", type=float, help="Give the counts at this score.")
+@click.option(
+    "--target",
+    multiple=True,
+    metavar="RATE=VALUE",
+    callback=_targets,
+    help="Find the threshold for a recall, precision or specificity.",
+)
+@click.option("--separator", metavar="TEXT", help="A cell holds several labels, separated by this.")
+@options.exact_labels
+@click.option(
+    "--baseline", metavar="COL", help="Test against this classifier. [default: all pairs]"
+)
+@options.correction
+@options.level
+@options.samples
+@options.seed
+@click.option("-q", "--per-class", is_flag=True, help="Give every class of every classifier.")
+@options.printing
+@options.plot
+def command(
+    per_class: bool, format: str | None, output: str | None, plot: str | None, **settings: Any
+) -> None:
+    """Score and compare classifiers from a table of labels and scores."""
+    from ireval.classification import classify
+
+    classifiers = classify(**options.given(settings))
+    if plot:
+        from ireval.plots.figures import classifiers_figure
+
+        console.draw(classifiers_figure(classifiers), plot)
+    console.deliver(classifiers, format, output, per_class)

@@ -1,0 +1,106 @@
+from typing import Any
+
+import click
+
+from ireval import choices
+from ireval.cli import console, options
+from ireval.errors import InputError
+
+BESIDE_A_PLAN = {"fail_if_worse", "scheduler"}
+
+
+@click.command(
+    "compare",
+    epilog=options.example(
+        "ireval compare 'qrels/{set}.txt' 'runs/{set}/{system}.txt' --baseline bm25",
+        "ireval compare --plan docs/plan.toml --report report.html",
+    ),
+)
+@click.argument("inputs", nargs=-1, metavar="QRELS RUN...")
+@click.option(
+    "--qrels",
+    multiple=True,
+    metavar="[NAME=]QRELS",
+    help="A query set; repeat for more. Every argument is then a run.",
+)
+@click.option(
+    "--groups", metavar="FILE", help="A table of query_id and set, which divides one qrels."
+)
+@click.option("--plan", metavar="FILE", help="Take the inputs and settings from a TOML file.")
+@click.option("--baseline", metavar="SYSTEM", help="Test against this system. [default: all pairs]")
+@options.test
+@options.correction
+@options.level
+@options.samples
+@options.seed
+@click.option(
+    "--detect",
+    type=float,
+    metavar="DIFFERENCE",
+    help="Give the queries needed to find this difference.",
+)
+@click.option("--power", type=float, help="The chance of finding a true difference. [default: 0.8]")
+@click.option(
+    "--fail-if-worse",
+    type=float,
+    metavar="MARGIN",
+    help="Exit 1 unless a larger loss on the first measure is ruled out on every set.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Score the runs on this Dask cluster.")
+@options.scoring
+@options.per_query
+@options.printing
+@options.plot
+@click.option(
+    "--plot-kind",
+    type=options.choice(choices.PLOTS),
+    default="intervals",
+    help="What --plot draws. [default: intervals]",
+)
+@click.option("--report", metavar="FILE", help="Save a self-contained HTML page.")
+@options.texts
+def command(
+    inputs: tuple[str, ...],
+    qrels: tuple[str, ...],
+    plan: str | None,
+    per_query: bool,
+    format: str | None,
+    output: str | None,
+    plot: str | None,
+    plot_kind: str,
+    report: str | None,
+    query_text: str | None,
+    doc_text: str | None,
+    **settings: Any,
+) -> None:
+    """Compare systems across query sets, with tests and intervals.
+
+    QRELS may be a pattern with {set}. A RUN is a file, NAME=FILE, or a pattern with {system},
+    {set} or both.
+    """
+    from ireval.comparison import compare, run_plan
+
+    settings = options.given(settings)
+    if plan:
+        if inputs or qrels or settings.keys() - BESIDE_A_PLAN:
+            raise InputError("a plan fixes the inputs and settings. Change them in the plan.")
+        comparison = run_plan(plan, **settings)
+    elif len(inputs) < 2 - bool(qrels):
+        raise click.UsageError("give QRELS and at least one RUN, or --plan")
+    else:
+        comparison = compare(qrels or inputs[:1], inputs if qrels else inputs[1:], **settings)
+    if plot:
+        from ireval.plots.figures import comparison_figure
+
+        console.draw(comparison_figure(comparison, plot_kind), plot)
+    if report:
+        from ireval.loaders.names import opened
+        from ireval.report import write_report
+
+        texts = {"query_text": opened(query_text), "doc_text": opened(doc_text)}
+        write_report(comparison, console.writable(report), **texts)
+    console.deliver(comparison, format, output, per_query)
+    for failure in comparison.failures:
+        console.tell("failed", failure)
+    if comparison.failures:
+        raise click.exceptions.Exit(1)

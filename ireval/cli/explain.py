@@ -1,0 +1,47 @@
+from typing import Any
+
+import click
+
+from ireval.cli import console, options
+
+
+@click.command(
+    "explain",
+    epilog=options.example("ireval explain qrels/news.txt runs/news/dense.txt runs/news/bm25.txt"),
+)
+@click.argument("qrels")
+@click.argument("run")
+@click.argument("other", required=False, metavar="[OTHER_RUN]")
+@click.option("--query", metavar="ID", help="Show this query's rankings side by side.")
+@click.option(
+    "--top",
+    type=int,
+    metavar="K",
+    help="Ranks to show and to count unjudged documents in. [default: the cutoff, or 10]",
+)
+@click.option("--limit", type=int, metavar="N", help="Rows in each table. [default: 10]")
+@options.texts
+@options.scoring
+@click.option(
+    "-q", "--per-query", is_flag=True, help="List every query, or every relevant document."
+)
+@options.printing
+@options.plot
+def command(
+    per_query: bool, format: str | None, output: str | None, plot: str | None, **settings: Any
+) -> None:
+    """Show where RUN loses to OTHER_RUN and beats it, or where it does worst.
+
+    The first measure orders the queries. Without -m, the measures are nDCG@10, P@10 and RR@10.
+    """
+    from ireval.explanation import explain
+
+    explanation = explain(**options.given(settings))
+    if plot:
+        from ireval.plots.canvas import new_figure
+        from ireval.plots.retrieval import differences
+
+        figure = new_figure(8, 4.5)
+        differences(explanation, ax=figure.subplots())
+        console.draw(figure, plot)
+    console.deliver(explanation, format, output, per_query)

@@ -1,0 +1,78 @@
+from typing import Any
+
+import click
+
+from ireval import choices
+from ireval.cli import console, options
+
+
+@click.group("qrels", epilog=options.example("ireval qrels agree people.txt model.txt"))
+def command() -> None:
+    """Merge judges' qrels, compare them, or pool runs."""
+
+
+@command.command(epilog=options.example("ireval qrels merge a.txt b.txt c.txt -o merged.txt"))
+@click.argument("qrels", nargs=-1, required=True, metavar="QRELS...")
+@click.option("--method", type=options.choice(choices.MERGES), help="[default: majority]")
+@options.duplicates
+@options.qrels_columns
+@options.output
+def merge(output: str | None, **settings: Any) -> None:
+    """Make one qrels from several judges'.
+
+    A tie between grades goes to the lower. The result is TREC text, or JSON, JSON Lines or
+    Parquet by the extension of -o.
+    """
+    from ireval.raters import merge_qrels
+
+    merged = merge_qrels(**options.given(settings))
+    if output in (None, "-"):
+        console.write(merged.to_trec())
+    else:
+        merged.write(console.writable(output))
+
+
+@command.command(
+    cls=options.taking_lists("--runs", files=True),
+    epilog=options.example("ireval qrels agree people.txt model.txt --runs runs/news/*.txt"),
+)
+@click.argument("qrels", nargs=-1, required=True, metavar="QRELS...")
+@click.option("--runs", multiple=True, metavar="RUN...", help="Check the conclusions about these.")
+@options.measures
+@options.own_measures
+@options.rel
+@options.scale
+@options.test
+@options.correction
+@options.level
+@options.samples
+@options.seed
+@options.reading
+@click.option("-q", "--details", is_flag=True, help="List every pair of judges and of grades.")
+@options.printing
+def agree(details: bool, format: str | None, output: str | None, **settings: Any) -> None:
+    """Show how far judges agree, on pairs and on systems.
+
+    The first QRELS is the reference. Without -m, the systems are ordered by nDCG@10.
+    """
+    from ireval.raters import compare_qrels
+
+    console.deliver(compare_qrels(**options.given(settings)), format, output, details)
+
+
+@command.command(
+    epilog=options.example("ireval qrels pool runs/news/*.txt --depth 10 --qrels qrels/news.txt")
+)
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@click.option("--depth", type=int, required=True, metavar="K", help="Pool the top K of each run.")
+@click.option("--qrels", metavar="QRELS", help="Leave out the pairs that these have judged.")
+@click.option("--budget", type=int, metavar="N", help="List the N most valuable pairs.")
+@options.queries
+@options.ignore_self
+@options.reading
+@options.printing
+def pool(format: str | None, output: str | None, **settings: Any) -> None:
+    """List the pairs to judge next, the most valuable first."""
+    from ireval.raters import pool as pool_runs
+
+    console.deliver(pool_runs(**options.given(settings)), format, output)

@@ -1,0 +1,80 @@
+from typing import Any
+
+import click
+
+from ireval.cli import console, options
+from ireval.errors import InputError
+from ireval.version import __version__
+
+
+def _only(allowed: str | None, refusal: str) -> dict[str, Any]:
+    """An option of trec_eval's that is accepted at its default alone."""
+
+    def check(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
+        if value not in (None, allowed):
+            raise InputError(f"{option.opts[0]} {value}: {refusal}")
+
+    return {"callback": check, "expose_value": False, "hidden": True}
+
+
+@click.command(
+    "trec_eval",
+    epilog=options.example(
+        "ireval trec_eval -q -c -m map -m P.5,10 qrels/news.txt runs/news/bm25.txt"
+    ),
+)
+@click.argument("qrels")
+@click.argument("results")
+@click.option(
+    "--as",
+    "release",
+    type=click.Choice(["9", "10"]),
+    default="10",
+    help="Behave as 9.0.8 or as 10.0, the default.",
+)
+@click.option("-q", "--query_eval_wanted", "per_query", is_flag=True, help="Print each query too.")
+@click.option(
+    "-m",
+    "--measure",
+    "measures",
+    multiple=True,
+    metavar="NAME[.PARAMETERS]",
+    help="A measure, or official, set or all_trec.",
+)
+@click.option(
+    "-c",
+    "--complete_rel_info_wanted",
+    "complete",
+    is_flag=True,
+    help="Average over all queries in the qrels.",
+)
+@click.option("-l", "--level_for_rel", "rel", type=int, default=1, help="Lowest relevant grade.")
+@click.option("-n", "--nosummary", is_flag=True, help="Print no averages.")
+@click.option(
+    "-J", "--Judged_docs_only", "judged_only", is_flag=True, help="Drop unjudged documents."
+)
+@click.option(
+    "-M", "--Max_retrieved_per_topic", "depth", type=int, help="Keep only the top of each ranking."
+)
+@click.option(
+    "-N",
+    "--Number_docs_in_coll",
+    "collection_size",
+    type=int,
+    default=0,
+    help="Size of the collection, for utility.",
+)
+@click.option(
+    "-R",
+    "--Rel_info_format",
+    **_only("qrels", "preference judgments and judgment groups are not supported"),
+)
+@click.option("-T", "--Results_format", **_only("trec_results", "only trec_results is supported"))
+@click.option("-Z", "--Zscore", **_only(None, "z-scores are not supported"))
+@click.option("-D", "--Debug_level", **_only("0", "there is no debugging output"))
+@click.version_option(__version__, "-v", "--version", prog_name="ireval trec_eval")
+def command(release: str, nosummary: bool, **arguments: Any) -> None:
+    """Take trec_eval's arguments and print its output."""
+    from ireval.trec_eval import run
+
+    console.write(run(version=int(release), summary=not nosummary, **arguments))

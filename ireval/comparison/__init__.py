@@ -1,0 +1,7 @@
+"""Comparing systems across query sets."""
+
+from ireval.comparison.comparing import compare
+from ireval.comparison.plan import run_plan
+from ireval.comparison.result import Comparison
+
+__all__ = ["Comparison", "compare", "run_plan"]

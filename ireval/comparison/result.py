@@ -1,0 +1,126 @@
+"""The result of `compare`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from ireval.comparison import layout
+from ireval.comparison.analysis import Analysis
+from ireval.comparison.scoring import QuerySet, Task, run_tasks
+from ireval.evaluation import Results
+from ireval.evaluation.results import long_tables
+from ireval.evaluation.sweeps import for_curves
+from ireval.lazy import cached_property
+from ireval.output.grid import Grid
+from ireval.output.printable import Printable, to_pandas
+from ireval.stats.paired import TOLERANCE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Printable):
+    """Systems on query sets. Each table is a pandas frame in long form."""
+
+    analysis: Analysis
+    tasks: list[Task]
+    notes: list[str]
+    settings: dict[str, Any]
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """query_set, system, measure, value, and the interval's low and high."""
+        return to_pandas(self.analysis.means)
+
+    @property
+    def per_query(self) -> pd.DataFrame:
+        """query_set, system, query_id, measure, value."""
+        return to_pandas(self._long(True)["per_query"])
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """For each set, measure and pair: the system less its baseline, and how sure that is."""
+        return to_pandas(self.analysis.tests)
+
+    @property
+    def coverage(self) -> pd.DataFrame:
+        """The queries scored, missing and left out, for each set and system."""
+        return to_pandas(self._long(False)["coverage"])
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        """Kendall's tau between each two sets' orders of the systems."""
+        return to_pandas(self.analysis.agreement)
+
+    @property
+    def power(self) -> pd.DataFrame:
+        """The smallest detectable difference and, with `detect=`, the queries needed."""
+        return to_pandas(self._power)
+
+    @property
+    def failures(self) -> list[str]:
+        """With `fail_if_worse=`: where the interval cannot rule out a larger loss."""
+        if (margin := self.settings["fail_if_worse"]) is None:
+            return []
+        measure, failures = self.analysis.measures[0], []
+        for row in self.analysis.tests.filter(measure=measure.name).iter_rows(named=True):
+            loss = -row["low"] if measure.sign > 0 else row["high"]
+            if row["query_set"] in self.analysis.results and not loss <= margin + TOLERANCE:
+                failures.append(
+                    f"{row['system']} on {row['query_set']}: {measure.name} may be "
+                    f"{f'{loss:.4f}' if loss == loss else 'any amount'} worse than {row['baseline']}'s, past the margin of {margin:g}"
+                )
+        return failures
+
+    @property
+    def sets(self) -> dict[str, QuerySet]:
+        found = {each.name: each for task in self.tasks for each in task.sets}
+        return {name: found[name] for name in self.analysis.results}
+
+    def curves(self) -> dict[str, Results]:
+        """Each set's P@N, R@N and interpolated precision, for plots. This reads the runs again."""
+        sets = {
+            name: replace(own, local=for_curves(own.evaluator)) for name, own in self.sets.items()
+        }
+        tasks = [replace(task, sets=[sets[each.name] for each in task.sets]) for task in self.tasks]
+        results = [result for some, _ in run_tasks(tasks) for result in some]
+        return {name: Results([r for r in results if r.query_set == name]) for name in sets}
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        analysis = self.analysis
+        return self._long(details) | {
+            "means": analysis.means,
+            "tests": analysis.tests,
+            "agreement": analysis.agreement,
+            "power": self._power,
+        }
+
+    def flat(self, details: bool = False) -> pl.DataFrame:
+        """The tests with each side's mean, and a row without a test for a system that has none."""
+        if details:
+            return self._long(True)["per_query"]
+        keys, means = ["query_set", "measure", "system"], self.analysis.means
+        own = means.select(*keys, "value")
+        other = own.rename({"system": "baseline", "value": "baseline_value"})
+        table = own.join(self.analysis.tests, keys, "left", maintain_order="left_right")
+        return table.join(other, [*keys[:2], "baseline"], "left", maintain_order="left")
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        analysis = self.analysis
+        grids = [Results(each).grids(True)[0] for each in analysis.results.values() if details]
+        for grid, name in zip(grids, analysis.results, strict=False):
+            grid.title = name
+        grids += [layout.means_grid(analysis, self.settings)]
+        grids += layout.tests_grids(analysis, self.settings, self._power)
+        return grids + [layout.agreement_grid(analysis)] * bool(len(analysis.agreement))
+
+    @cached_property
+    def _power(self) -> pl.DataFrame:
+        return self.analysis.power(self.settings["detect"], self.settings["power"])
+
+    def _long(self, details: bool) -> dict[str, pl.DataFrame]:
+        return long_tables([r for each in self.analysis.results.values() for r in each], details)

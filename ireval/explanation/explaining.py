@@ -1,0 +1,193 @@
+"""From one or two runs to an explanation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+import polars as pl
+
+from ireval.errors import InputError, examples, note, quote
+from ireval.evaluation import Evaluator, Result
+from ireval.evaluation.evaluator import Options
+from ireval.evaluation.results import announce
+from ireval.explanation.result import Explanation, extremes
+from ireval.loaders import Qrels
+from ireval.loaders.names import named
+from ireval.loaders.run import Batches
+from ireval.loaders.texts import read_texts
+from ireval.measures import Measure
+from ireval.ranking import Ranking
+from ireval.ranking.listing import listing
+from ireval.ranking.step import rank
+from ireval.stats.paired import difference
+
+DEFAULT_MEASURES = ("nDCG@10", "P@10", "RR@10")
+RANGES = ["value", "unjudged_low", "unjudged_high", "ties_low", "ties_high"]
+
+
+class _Scored(NamedTuple):
+    run: Batches
+    result: Result
+    ranking: Ranking
+    by_ties: list[Ranking]
+
+
+def explain(
+    qrels: Any,
+    run: Any,
+    other: Any = None,
+    measures: Any = None,
+    *,
+    query: str | int | None = None,
+    top: int | None = None,
+    limit: int = 10,
+    query_text: Any = None,
+    doc_text: Any = None,
+    **options: Unpack[Options],
+) -> Explanation:
+    """Where `run` loses to and beats `other`, or without it where `run` does worst.
+
+    - `measures`: the first orders the queries, and each gets its ranges.
+    - `query`: show this query's rankings side by side.
+    - `top`: how many ranks to show and to count unjudged documents in. By default the first
+      measure's cutoff, up to 100, or 10.
+    - `limit`: how many queries or documents each printed table lists.
+    - `query_text`, `doc_text`: a table or mapping from ids to text.
+
+    `evaluate` describes the other options.
+    """
+    evaluator = Evaluator(qrels, DEFAULT_MEASURES if measures is None else measures, **options)
+    first, ids = evaluator.measures[0], evaluator.judgments.ids
+    top = min(first.cutoff or 10, 100) if top is None else top
+    for name, value in ("top", top), ("limit", limit):
+        if not (isinstance(value, Integral) and 0 < value <= 10**9):
+            raise InputError(f"{name} must be a whole number from 1 to 10^9, not {value!r}")
+    query = None if query is None else str(query)
+    if query is not None and query not in ids:
+        raise InputError(f"query {quote(query)} is not among the judged queries: {examples(ids)}")
+    runs = named([run] if other is None else [run, other], "run")
+    if len(runs) > 2:
+        raise InputError(f"explain takes one run or two, but found {len(runs)}")
+    scored = [_score(evaluator, evaluator.open(source, name)) for name, source in runs.items()]
+    announce([each.result for each in scored])
+
+    chosen = slice(None) if query is None else (ids == query).to_numpy().nonzero()[0]
+    queries = _queries(scored, first, top)
+    queries = queries if query is None else queries.filter(query_id=query)
+    shown = (
+        pl.concat(extremes(queries, first.sign, limit))["query_id"].to_list()
+        if query is None
+        else [query]
+    )
+    tables = {
+        "queries": _with_text(queries, "query_id", query_texts(query_text, evaluator.qrels, shown)),
+        "ranges": pl.DataFrame(
+            [_ranges(each, measure, chosen) for measure in evaluator.measures for each in scored],
+            dict.fromkeys(["system", "measure"], pl.String) | dict.fromkeys(RANGES, pl.Float64),
+        ),
+    }
+    if query is not None:
+        tables |= _one_query(evaluator, scored, query, top, doc_text)
+    settings = evaluator.settings | {
+        "systems": list(runs),
+        "query": query,
+        "top": top,
+        "limit": limit,
+    }
+    return Explanation(first, tables, settings)
+
+
+def query_texts(source: Any, qrels: Qrels, wanted: list[str]) -> dict[str, str]:
+    """From the user's table, or else from the qrels' dataset if its queries can be had."""
+    if source is not None:
+        return read_texts(source, "query", wanted)
+    try:
+        return read_texts(qrels.dataset, "query", wanted)
+    except InputError as error:
+        note(f"the queries are shown without text: {error}")
+        return {}
+
+
+def _score(evaluator: Evaluator, run: Batches) -> _Scored:
+    rules = [evaluator.rules, *(replace(evaluator.rules, ties=ties) for ties in ("worst", "best"))]
+    ranked, *by_ties = rank(run, [(evaluator.judgments, each) for each in rules])
+    return _Scored(
+        run, evaluator.score(run, ranked), ranked.ranking, [each.ranking for each in by_ties]
+    )
+
+
+def _queries(scored: list[_Scored], measure: Measure, top: int) -> pl.DataFrame:
+    """Every query, the worst first."""
+    columns: dict[str, Any] = {"query_id": scored[0].result.query_ids}
+    sides = list(zip(("", "other_"), scored, strict=False))
+    columns |= {f"{side}value": each.result.values[measure.name] for side, each in sides}
+    if len(scored) == 2:
+        columns["difference"] = difference(columns["value"], columns["other_value"])
+    for side, each in sides:
+        length, judged = each.ranking.length(top), each.ranking.judged.top(top).count()
+        columns[f"{side}unjudged"] = np.where(
+            length > 0, 1 - judged / np.maximum(length, 1), np.nan
+        )
+    merit = pl.col("difference" if len(scored) == 2 else "value") * measure.sign
+    return pl.DataFrame(columns).sort(merit, maintain_order=True)
+
+
+def _ranges(scored: _Scored, measure: Measure, chosen: Any) -> dict[str, Any]:
+    def value(ranking: Ranking) -> float:
+        return measure.aggregate(measure(ranking)[chosen])
+
+    row: dict[str, Any] = {
+        "system": scored.run.name,
+        "measure": measure.name,
+        "value": value(scored.ranking),
+    }
+    arguments = measure.arguments
+    if measure.definition.bounded_by_filling and not (
+        arguments["judged_only"] or arguments.get("gains")
+    ):
+        top_grade = float(scored.ranking.judgments.qrels.grades.max())
+        row["unjudged_low"] = row["value"] if measure.rel != 0 else None
+        row["unjudged_high"] = value(scored.ranking.filled(measure.cutoff, top_grade))
+    if measure.is_bounded_by_ties:
+        row["ties_low"], row["ties_high"] = sorted(map(value, scored.by_ties))
+    return row
+
+
+def _one_query(
+    evaluator: Evaluator, scored: list[_Scored], query: str, top: int, doc_text: Any
+) -> dict[str, pl.DataFrame]:
+    judgments, rel = evaluator.judgments, evaluator.measures[0].rel
+    lists = [
+        listing(each.run, evaluator.rules, judgments, [query]).drop("query_id") for each in scored
+    ]
+    judged = evaluator.qrels.only([query]).pairs
+    relevant = pl.DataFrame({"doc_id": judged.docs, "grade": judged.values})
+    relevant = relevant.filter(pl.col("grade") > 0 if rel is None else pl.col("grade") >= rel)
+    ranks = ["rank", "other_rank"][: len(lists)]
+    for name, own in zip(ranks, lists, strict=True):
+        relevant = relevant.join(own.select("doc_id", pl.col("rank").alias(name)), "doc_id", "left")
+    best = pl.min_horizontal(ranks)
+    has_moved = pl.col("rank").ne_missing(pl.col("other_rank")) if len(lists) == 2 else best > top
+    tables = {
+        "rankings": pl.concat(
+            own.head(top).select(pl.lit(each.run.name).alias("system"), pl.all())
+            for each, own in zip(scored, lists, strict=True)
+        ),
+        "moved": relevant.filter(has_moved).sort(best, "doc_id"),
+        "missed": relevant.filter(best.is_null()).drop(ranks).sort(-pl.col("grade"), "doc_id"),
+    }
+    texts = read_texts(
+        doc_text, "document", [doc for each in tables.values() for doc in each["doc_id"]]
+    )
+    return {name: _with_text(table, "doc_id", texts) for name, table in tables.items()}
+
+
+def _with_text(table: pl.DataFrame, key: str, texts: dict[str, str]) -> pl.DataFrame:
+    if not texts:
+        return table
+    return table.with_columns(
+        text=pl.Series(list(map(texts.get, table[key].to_list())), dtype=pl.String)
+    )

@@ -1,0 +1,173 @@
+"""The result of `explain`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from ireval.errors import InputError
+from ireval.measures import Measure
+from ireval.output.grid import Column, Grid, Style, percent, shortened, signed, span_column
+from ireval.output.printable import Printable, to_pandas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TEXT_WIDTH = 60
+STYLES: dict[str, Style] = {
+    "difference": signed,
+    "unjudged": percent,
+    "other_unjudged": percent,
+    "grade": "{:g}".format,
+    "score": "{:.6g}".format,
+    "text": lambda text: shortened(text, TEXT_WIDTH),
+}
+
+
+def extremes(queries: pl.DataFrame, sign: int, limit: int) -> list[pl.DataFrame]:
+    """The largest losses and the largest gains, or for one run its worst queries."""
+    if "difference" not in queries.columns:
+        return [queries.head(limit)]
+    merit = pl.col("difference") * sign
+    return [queries.filter(merit < 0).head(limit), queries.filter(merit > 0).reverse().head(limit)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Printable):
+    """A run, or a run against another. Each table is a pandas frame."""
+
+    measure: Measure
+    frames: dict[str, pl.DataFrame]
+    settings: dict[str, Any]
+
+    @property
+    def queries(self) -> pd.DataFrame:
+        """Every query, the worst first, with the unjudged share of each top."""
+        return self._table("queries")
+
+    @property
+    def losses(self) -> pd.DataFrame:
+        """The largest losses, or for one run its worst queries."""
+        return to_pandas(self._extremes()[0])
+
+    @property
+    def gains(self) -> pd.DataFrame:
+        """The largest gains."""
+        if len(self.settings["systems"]) < 2:
+            raise InputError("gains need a second run")
+        return to_pandas(self._extremes()[1])
+
+    @property
+    def ranges(self) -> pd.DataFrame:
+        """What each score could be if the unjudged were judged, and under any order of ties."""
+        return self._table("ranges")
+
+    @property
+    def rankings(self) -> pd.DataFrame:
+        """With `query=`: the top of each ranking. An unjudged document has no grade."""
+        return self._table("rankings")
+
+    @property
+    def moved(self) -> pd.DataFrame:
+        """With `query=`: the relevant documents whose ranks differ, or for one run lie below the top."""
+        return self._table("moved")
+
+    @property
+    def missed(self) -> pd.DataFrame:
+        """With `query=`: the relevant documents that were never retrieved."""
+        return self._table("missed")
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        if "rankings" in self.frames:
+            return {"rankings": self.frames["rankings"]} | self.frames
+        return self.frames if details else self.frames | {"queries": pl.concat(self._extremes())}
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        run, *other = self.settings["systems"]
+        name, queries = self.measure.name, self.frames["queries"]
+        caption = f"Unjudged: the share of the top {self.settings['top']} that has no judgment."
+        if "rankings" in self.frames:
+            grids = [
+                self._grid(queries, name, caption),
+                self._side_by_side(),
+                *self._documents(details),
+            ]
+        elif details:
+            grids = [self._grid(queries, f"{name} by query", caption)]
+        elif other:
+            merit = queries["difference"] * self.measure.sign
+            titles = [
+                f"{name}: {run} {verb} {other[0]} on {side.sum():,} of {len(queries):,} queries"
+                for verb, side in (("loses to", merit < 0), ("beats", merit > 0))
+            ]
+            grids = [
+                self._grid(t, title, caption)
+                for t, title in zip(self._extremes(), titles, strict=True)
+            ]
+        else:
+            grids = [
+                self._grid(self._extremes()[0], f"{name}: the worst queries of {run}", caption)
+            ]
+        return [*grids, self._ranges()]
+
+    def _table(self, name: str) -> pd.DataFrame:
+        if name not in self.frames:
+            raise InputError(f"{name} are about one query: give explain a query")
+        return to_pandas(self.frames[name])
+
+    def _extremes(self) -> list[pl.DataFrame]:
+        return extremes(self.frames["queries"], self.measure.sign, self.settings["limit"])
+
+    def _grid(self, table: pl.DataFrame, title: str, caption: str) -> Grid:
+        run, other = [*self.settings["systems"], ""][:2]
+        names = {"query_id": "query", "doc_id": "document", "value": run, "other_value": other}
+        for field in ("unjudged", "rank") if other else ():
+            names |= {field: f"{field}: {run}", f"other_{field}": f"{field}: {other}"}
+        grid = Grid.of(table, title, caption, STYLES)
+        for column in grid.columns:
+            column.name = names.get(column.name, column.name)
+        return grid
+
+    def _side_by_side(self) -> Grid:
+        rankings = self.frames["rankings"]
+        depth = rankings["rank"].n_unique()
+        columns = [Column("rank", [str(rank + 1) for rank in range(depth)], numeric=True)]
+        for system in self.settings["systems"]:
+            own = rankings.filter(system=system).drop("system", "rank")
+            documents, _, grades, *_ = side = Grid.of(own, styles=STYLES).columns
+            documents.name, grades.cells = system, [cell or "?" for cell in grades.cells]
+            for column in side:
+                column.cells += [""] * (depth - len(own))
+            columns += side
+        return Grid(columns, f"Query {self.settings['query']}", "? marks an unjudged document.")
+
+    def _documents(self, details: bool) -> list[Grid]:
+        is_pair = len(self.settings["systems"]) == 2
+        kinds = {
+            "moved": ("that moved", "No rank: not retrieved. ")
+            if is_pair
+            else ("further down", ""),
+            "missed": ("never retrieved", ""),
+        }
+        grids = []
+        for name, (title, caption) in kinds.items():
+            table = self.frames[name]
+            shown = table if details else table.head(self.settings["limit"])
+            if len(table):
+                caption += f"{len(shown):,} of {len(table):,} shown."
+                grids.append(self._grid(shown, f"Relevant documents {title}", caption))
+        return grids
+
+    def _ranges(self) -> Grid:
+        ranges = self.frames["ranges"]
+        columns = Grid.of(ranges.select("measure", "system", "value")).columns + [
+            span_column(name, ranges[f"{kind}_low"], ranges[f"{kind}_high"])
+            for kind, name in (
+                ("unjudged", "if all were judged"),
+                ("ties", "under any order of ties"),
+            )
+        ]
+        caption = "Unjudged documents may have any grade up to the highest in the qrels. Empty: this measure has no such bound."
+        return Grid(columns, "How far the scores can be trusted", caption)

@@ -1,0 +1,1 @@
+"""Class labels as small integer codes, for classification and raters."""

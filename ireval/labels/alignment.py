@@ -1,0 +1,117 @@
+"""Making sure that several sequences are about the same items, in the same order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Ints
+from ireval.errors import InputError, count, examples
+from ireval.sources.frames import is_pandas
+
+VOTED_ITEMS = "voted_items"
+
+
+class Items:
+    """All the items that were voted on. A ground truth carries them, since it may leave some out."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        self.ids = ids
+
+    def __deepcopy__(self, memo: object) -> Items:
+        return self  # pandas copies a Series' attributes at every step
+
+    def __repr__(self) -> str:
+        return f"<{count(len(self.ids), 'item')}>"
+
+    def select(self, values: Any, wanted: pl.Series, name: str) -> Any:
+        """The values of the wanted items: by id from a Series or mapping, else by position."""
+        if isinstance(values, Mapping) or _is_indexed(values):
+            ids = _as_text(list(values) if isinstance(values, Mapping) else values.index)
+            values = list(values.values()) if isinstance(values, Mapping) else values
+            # Numbering by position must not pass for ids that happen to be numbers.
+            if len(ids) != len(wanted):
+                _places(self.ids, ids, name)
+            return take(values, _places(wanted, ids, name))
+        if height(values) == len(self.ids):
+            return take(values, _places(wanted, self.ids, name))
+        if height(values) != len(wanted):
+            raise InputError(
+                f"{name} has {count(height(values), 'value')}, but there are votes on {count(len(self.ids), 'item')}"
+            )
+        return values
+
+
+def aligned(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The same columns, checked. Beside a ground truth from votes, the others lose what it left out."""
+    columns = {
+        name: list(each) if isinstance(each, Iterator) else each for name, each in columns.items()
+    }
+    voted = next(
+        (each for each in columns.values() if _is_indexed(each) and VOTED_ITEMS in each.attrs), None
+    )
+    if voted is not None:
+        items, wanted = voted.attrs[VOTED_ITEMS], _as_text(voted.index)
+        return {
+            name: each if each is voted else items.select(each, wanted, name)
+            for name, each in columns.items()
+        }
+    indexed = [(name, each.index) for name, each in columns.items() if _is_indexed(each)]
+    for name, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            raise InputError(
+                f"{indexed[0][0]} and {name} have different indexes. Align them with reindex(), "
+                "or pass to_numpy() to pair them by position."
+            )
+    heights = {name: height(each) for name, each in columns.items()}
+    if len(set(heights.values())) > 1:
+        raise InputError(
+            "the lengths differ: " + ", ".join(f"{name} has {n:,}" for name, n in heights.items())
+        )
+    if not any(heights.values()):
+        raise InputError("there are no items")
+    return columns
+
+
+def height(values: Any) -> int:
+    try:
+        return int(values.shape[0] if hasattr(values, "shape") else len(values))
+    except (TypeError, IndexError):
+        raise InputError(
+            f"expected a list, an array or a Series, but found {type(values).__name__}"
+        ) from None
+
+
+def take(values: Any, rows: Ints) -> Any:
+    """Rows by position, in the same kind of container."""
+    if _is_indexed(values):
+        return values.iloc[rows]
+    if hasattr(values, "tocsr"):
+        return values.tocsr()[rows]
+    return values[rows] if hasattr(values, "shape") else [values[row] for row in rows.tolist()]
+
+
+def _is_indexed(values: Any) -> bool:
+    return is_pandas(values, "Series") or is_pandas(values)
+
+
+def _as_text(ids: Any) -> pl.Series:
+    return pl.Series(list(map(str, ids)), dtype=pl.String)
+
+
+def _places(wanted: pl.Series, ids: pl.Series, name: str) -> Ints:
+    wanted, ids = wanted.cast(pl.String), ids.cast(pl.String)
+    if ids.n_unique() != len(ids):
+        raise InputError(
+            f"{name} has an item twice: {examples(ids.filter(ids.is_duplicated()), 1)}"
+        )
+    places = wanted.replace_strict(ids, pl.Series(np.arange(len(ids))), default=None)
+    if places.has_nulls():
+        raise InputError(
+            f"{name} lacks {count(places.null_count(), 'item')} with votes: {examples(wanted.filter(places.is_null()))}. "
+            f"It has {examples(ids)}."
+        )
+    return places.to_numpy()

@@ -1,0 +1,195 @@
+"""Plots of scored runs, comparisons and explanations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ireval.arrays import Floats
+from ireval.errors import InputError, check_choice, quote
+from ireval.evaluation import Result, Results
+from ireval.output.grid import confidence
+from ireval.plots.canvas import COLOURS, MARKERS, axes, label, legend, style
+from ireval.stats.paired import difference
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ireval.comparison import Comparison
+    from ireval.explanation import Explanation
+
+LABELLED_QUERIES = 60
+
+
+def cutoffs(
+    results: Result | Results, measure: str = "P", *, ax: Axes | None = None, key: bool = True
+) -> Axes:
+    """A measure against its cutoff N, at the cutoffs that were scored; see `ireval.curves`."""
+    ax = _lines(results, measure, "cutoff", ax, key)
+    ax.set(xscale="log", xlabel="N", ylim=(0, None))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter("")
+    return ax
+
+
+def precision_recall(
+    results: Result | Results, *, ax: Axes | None = None, key: bool = True
+) -> Axes:
+    """Interpolated precision against recall, at the levels that were scored; see `ireval.curves`."""
+    ax = _lines(results, "IPrec", "recall", ax, key)
+    ax.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(-0.02, 1.02), ylim=(0, 1.02))
+    return ax
+
+
+def differences(
+    source: Comparison | Explanation,
+    system: str | None = None,
+    *,
+    baseline: str | None = None,
+    measure: Any = None,
+    query_set: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A system's per-query differences from its baseline, sorted. By default the first of each."""
+    if hasattr(source, "analysis"):
+        analysis = source.analysis
+        if not len(analysis.first):
+            raise InputError("differences need a second system")
+        system = system or analysis.systems[analysis.first[0]]
+        baseline = baseline or analysis.baseline or next(s for s in analysis.systems if s != system)
+        query_set = query_set or next(iter(analysis.results))
+        check_choice("query_set", query_set, analysis.results)
+        for name in system, baseline:
+            check_choice("system", name, analysis.systems)
+        own, other = (
+            analysis.results[query_set][analysis.systems.index(s)] for s in (system, baseline)
+        )
+        name = own.measure(own.measures[0] if measure is None else measure).name
+        values, ids = difference(own.values[name], other.values[name]), own.query_ids
+    else:
+        queries, name = source.frames["queries"], source.measure.name
+        if "difference" not in queries.columns:
+            raise InputError("differences need a second run")
+        (system, baseline), values, ids = (
+            source.settings["systems"],
+            queries["difference"].to_numpy(),
+            queries["query_id"],
+        )
+    order = np.argsort(-values, kind="stable")
+    ax = _bars(axes(ax), values[order])
+    if len(order) <= LABELLED_QUERIES:
+        ax.set_xticks(
+            np.arange(len(order)) + 0.5,
+            list(map(label, ids.gather(order))),
+            rotation=90,
+            fontsize=6,
+        )
+    ax.set(xlabel="Queries, sorted by the difference", ylabel=f"Difference in {label(name)}")
+    ax.set_title(
+        f"{label(system)} − {label(baseline)}" + (f" on {label(query_set)}" if query_set else ""),
+        fontsize="medium",
+    )
+    return ax
+
+
+def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Each pair's difference and its interval on each query set. A filled mark is significant."""
+    analysis = comparison.analysis
+    some = next(iter(analysis.results.values()))[0]
+    name = some.measure(some.measures[0] if measure is None else measure).name
+    by_set = analysis.tests.filter(measure=name).partition_by("query_set")
+    if not by_set:
+        raise InputError(f"there is no test of {name} to draw")
+    pairs = by_set[0].select("system", "baseline").rows()
+    order = np.argsort(-by_set[-1]["difference"].to_numpy(), kind="stable")
+    ax, handles = axes(ax, (7.5, intervals_height(comparison))), []
+    for place, tests in enumerate(by_set):
+        tests = tests[order]
+        rows = np.arange(len(pairs)) + (place - (len(by_set) - 1) / 2) * 0.7 / len(by_set)
+        look: dict[str, Any] = {
+            "color": COLOURS[place % len(COLOURS)],
+            "marker": MARKERS[place % len(MARKERS)],
+        }
+        values, sure = (
+            tests["difference"].to_numpy(),
+            tests["p_adjusted"].to_numpy() <= analysis.procedure.level,
+        )
+        ax.hlines(
+            rows,
+            tests["low"].to_numpy(),
+            tests["high"].to_numpy(),
+            color=look["color"],
+            linewidth=1.2,
+        )
+        ax.plot(
+            values[~sure], rows[~sure], linestyle="", markersize=5, markerfacecolor="white", **look
+        )
+        handles += ax.plot(values[sure], rows[sure], linestyle="", markersize=5, **look)
+    names = [
+        label(a) if analysis.baseline else f"{label(a)} − {label(b)}"
+        for a, b in (pairs[i] for i in order)
+    ]
+    ax.set_yticks(range(len(pairs)), names, fontsize="small")
+    ax.set_ylim(len(pairs) - 0.5, -0.5)
+    ax.axvline(0, color="grey", linewidth=0.8, zorder=0)
+    against = f" from {label(analysis.baseline)}" if analysis.baseline else ""
+    share = confidence(analysis.procedure.level)
+    ax.set_xlabel(
+        f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: significant."
+    )
+    legend(ax, handles, [tests["query_set"][0] for tests in by_set])
+    return ax
+
+
+def intervals_height(comparison: Comparison) -> float:
+    """Inches that give each pair a readable row."""
+    analysis = comparison.analysis
+    marks = len(analysis.results) + (len(analysis.results) > 1)
+    return min(1.6 + len(analysis.first) * (0.12 + 0.09 * marks), 150)
+
+
+def _lines(
+    results: Result | Results, measure: str, parameter: str, ax: Axes | None, key: bool
+) -> Axes:
+    systems = [results] if isinstance(results, Result) else list(results)
+    scored = [m for m in systems[0].measures if m.definition.name.lower() == measure.lower()]
+    scored = sorted(
+        (m for m in scored if m.arguments.get(parameter) is not None),
+        key=lambda m: m.arguments[parameter],
+    )
+    if len({m.name.partition("@")[0] for m in scored}) != 1:
+        raise InputError(
+            f"score one form of {quote(measure)} at several points first, as ireval.curves does"
+        )
+    # Past the longest ranking, P only decays and R stays flat.
+    deepest = max(result.deepest for result in systems)
+    scored = scored[: 1 + sum((m.cutoff or 0) < deepest for m in scored)]
+    ax, handles = axes(ax), []
+    for place, result in enumerate(systems):
+        points = (
+            [m.arguments[parameter] for m in scored],
+            [result.aggregates[m.name] for m in scored],
+        )
+        handles += ax.plot(*points, linewidth=1.2, **style(place))
+    ax.set_ylabel(label(scored[0].name.partition("@")[0]) + "@N")
+    level = "" if scored[0].rel in (None, 1) else f", grade ≥ {scored[0].rel:g}"
+    ax.set_title(label(systems[0].query_set) + level, fontsize="medium")
+    ax.grid(alpha=0.25)
+    if key:
+        legend(ax, handles, [result.system for result in systems])
+    return ax
+
+
+def _bars(ax: Axes, values: Floats) -> Axes:
+    """Sorted values as two filled outlines, which stay small however many queries there are."""
+    corners = np.unique(np.linspace(0, len(values), 2001).round().astype(np.int64))
+    heights = values[corners[:-1]]
+    heights[-1] = values[-1]
+    for colour, side in (COLOURS[0], np.maximum), (COLOURS[1], np.minimum):
+        ax.stairs(side(heights, 0), corners, fill=True, color=colour)
+    ax.axhline(0, color="black", linewidth=0.8)
+    ax.set_xlim(0, len(values))
+    tally = f"{(values > 0).sum():,} higher, {(values == 0).sum():,} equal, {(values < 0).sum():,} lower"
+    ax.text(0.98, 0.97, tally, transform=ax.transAxes, ha="right", va="top", fontsize="small")
+    return ax

@@ -1,0 +1,27 @@
+"""From several raters' votes to a ground truth, their agreement, and a human baseline."""
+
+from ireval.raters.baseline import Entropy, entropy
+from ireval.raters.coefficients import Agreement, agreement
+from ireval.raters.judges import compare_qrels, merge_qrels
+from ireval.raters.pooling import pool
+from ireval.raters.reading import from_counts, read_votes
+from ireval.raters.summary import summarise
+from ireval.raters.truth import majority, mean, median
+from ireval.raters.votes import Votes
+
+__all__ = [
+    "Agreement",
+    "Entropy",
+    "Votes",
+    "agreement",
+    "compare_qrels",
+    "entropy",
+    "from_counts",
+    "majority",
+    "mean",
+    "median",
+    "merge_qrels",
+    "pool",
+    "read_votes",
+    "summarise",
+]

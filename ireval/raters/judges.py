@@ -1,0 +1,201 @@
+"""Several judges' qrels as votes: merging them, and whether they lead to the same conclusions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from ireval.choices import MERGES
+from ireval.comparison import compare
+from ireval.comparison.inputs import systems
+from ireval.errors import InputError, check_choice, count, note
+from ireval.loaders import Qrels, read_qrels
+from ireval.loaders.names import named, opened
+from ireval.loaders.roles import Columns
+from ireval.output.grid import Grid, p_value, signed
+from ireval.output.printable import Printable, to_pandas
+from ireval.raters.coefficients import Agreement, agreement
+from ireval.raters.truth import mean_values, middles, winners
+from ireval.raters.votes import Ballot, Votes
+from ireval.stats.orders import kendall_tau, tau_ap
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PAIR = ["query_id", "doc_id"]
+
+
+def merge_qrels(
+    qrels: Any,
+    method: str = "majority",
+    *,
+    qrels_columns: Columns = None,
+    duplicates: str = "error",
+) -> Qrels:
+    """One qrels with every pair that any judge graded. A tie between grades goes to the lower."""
+    check_choice("method", method, MERGES)
+    pairs, votes = _votes(_judges(qrels, qrels_columns, duplicates))
+    values = votes.values(method)
+    if method == "mean":
+        grades = mean_values(votes)
+    else:
+        grades = values[middles(votes)[0] if method == "median" else winners(votes, "lowest")[0]]
+    return read_qrels(pairs.with_columns(relevance=grades))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Judges(Printable):
+    """The judges' `agreement` and, with runs, the `orders` and the `changes` in significance."""
+
+    agreement: Agreement
+    frames: dict[str, pl.DataFrame]
+    settings: dict[str, Any]
+
+    @property
+    def orders(self) -> pd.DataFrame:
+        """Kendall's tau and tau_AP between each two judges' orders of the systems."""
+        return self._table("orders")
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """The pairs of systems on which two judges' verdicts differ."""
+        return self._table("changes")
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        return self.agreement.tables(details) | self.frames
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        grids = self.agreement.grids(details)
+        if self.frames:
+            caption = (
+                f"On the {count(self.settings['queries'], 'query')} that all the judges share. tau_AP takes the first judge as the reference. "
+                f"changed: the pairs of systems whose verdict differs ({self.settings['method']})."
+            )
+            grids.append(Grid.of(self.frames["orders"], "Orders of the systems", caption))
+            styles = {
+                "difference": signed,
+                "other_difference": signed,
+                "p_adjusted": p_value,
+                "other_p_adjusted": p_value,
+            }
+            grids += [
+                Grid.of(self.frames["changes"], "Verdicts that change", styles=styles)
+            ] * bool(len(self.frames["changes"]))
+        return grids
+
+    def _table(self, name: str) -> pd.DataFrame:
+        if not self.frames:
+            raise InputError(f"{name} need runs")
+        return to_pandas(self.frames[name])
+
+
+def compare_qrels(
+    qrels: Any,
+    runs: Any = None,
+    measures: Any = "nDCG@10",
+    *,
+    rel: float | None = None,
+    scale: str = "nominal",
+    level: float = 0.05,
+    qrels_columns: Columns = None,
+    duplicates: str = "error",
+    **options: Any,
+) -> Judges:
+    """Agreement on the pairs that judges share, and with `runs` on the order of the systems.
+
+    With `rel`, grades agree if they fall on the same side of it. The other options are `compare`'s.
+    """
+    judges = _judges(qrels, qrels_columns, duplicates)
+    votes = _votes(judges, rel)[1]
+    if not (votes.totals > 1).any():
+        raise InputError("the judges have no (query, document) pair in common")
+    agreed, settings = (
+        agreement(votes, scale, level=level),
+        {"judges": list(judges), "rel": rel, "scale": scale, "level": level},
+    )
+    if runs is None:
+        return Judges(agreed, {}, settings)
+    sources = {name: opened(by_set[""]) for name, by_set in systems(runs, [""]).items()}
+    if len(sources) < 2:
+        raise InputError("comparing the judges' conclusions needs two or more runs")
+    own = [set(each.queries) for each in judges.values()]
+    shared = sorted(set.intersection(*own))
+    if left := len(set.union(*own)) - len(shared):
+        note(f"{count(left, 'query')} that not every judge has, left out of the systems' scores")
+    options |= {"rel": rel, "level": level, "duplicates": duplicates, "queries": shared}
+    analyses = {
+        name: compare({name: each}, sources, measures, **options).analysis
+        for name, each in judges.items()
+    }
+    orders, changes = [], []
+    for (name, first), (other, second) in combinations(analyses.items(), 2):
+        tests = pl.concat(
+            [
+                first.tests.select(*["measure", "system", "baseline"], "difference", "p_adjusted"),
+                second.tests.select(pl.col("difference", "p_adjusted").name.prefix("other_")),
+            ],
+            how="horizontal",
+        )
+        verdict, other_verdict = (
+            (pl.col(f"{side}p_adjusted") <= level) * pl.col(f"{side}difference").sign()
+            for side in ("", "other_")
+        )
+        changed = tests.filter(verdict != other_verdict).select(
+            pl.lit(name).alias("judge"), pl.lit(other).alias("other"), pl.all()
+        )
+        changes.append(changed)
+        for measure, other_measure in zip(first.measures, second.measures, strict=True):
+            a, b = (
+                m.sign * each.means.filter(measure=m.name)["value"].to_numpy()
+                for each, m in ((first, measure), (second, other_measure))
+            )
+            counts = len(first.first), len(changed.filter(measure=measure.name))
+            orders.append((measure.name, name, other, kendall_tau(a, b), tau_ap(a, b), *counts))
+    names = ["measure", "judge", "other", "tau", "tau_AP", "pairs", "changed"]
+    frames = {"orders": pl.DataFrame(orders, names, orient="row"), "changes": pl.concat(changes)}
+    procedure = next(iter(analyses.values())).procedure
+    return Judges(
+        agreed,
+        frames,
+        settings | vars(procedure) | {"queries": len(shared), "method": str(procedure)},
+    )
+
+
+def _judges(qrels: Any, columns: Columns, duplicates: str) -> dict[str, Qrels]:
+    judges = {
+        name: read_qrels(source, columns, duplicates)
+        for name, source in named(qrels, "qrels").items()
+    }
+    if len(judges) < 2:
+        raise InputError("give the qrels of two or more judges")
+    for each in judges.values():
+        each.require_one_grade()
+    if subdivided := [name for name, each in judges.items() if len(each.pairs) < len(each)]:
+        note(
+            f"{subdivided[0]} has pairs under several subtopics or rounds; each pair counts once, without them"
+        )
+    return judges
+
+
+def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[pl.DataFrame, Votes]:
+    """The distinct pairs, and the judges' grades as votes on them."""
+    rows = [each.pairs for each in judges.values()]
+    everything = pl.concat(
+        pl.DataFrame({"query_id": each.query_of_each_row(), "doc_id": each.docs}) for each in rows
+    )
+    pairs = everything.unique(maintain_order=True)
+    items = everything.join(pairs.with_row_index(), PAIR, maintain_order="left")["index"].to_numpy()
+    grades = np.concatenate([each.values for each in rows if each.values is not None])
+    values, labels = np.unique(
+        grades if rel is None else (grades >= rel) * 1.0, return_inverse=True
+    )
+    cuts = np.cumsum(list(map(len, rows)))[:-1]
+    ballots = dict(
+        zip(judges, map(Ballot, np.split(items, cuts), np.split(labels, cuts)), strict=True)
+    )
+    classes = [int(value) if value.is_integer() else value for value in values.tolist()]
+    return pairs, Votes.of(pairs["query_id"] + " " + pairs["doc_id"], classes, ballots)

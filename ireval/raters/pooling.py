@@ -1,0 +1,92 @@
+"""The pairs to judge next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from ireval.errors import InputError, count, examples, note
+from ireval.evaluation.selection import choose_queries
+from ireval.loaders import read_qrels
+from ireval.loaders.names import named
+from ireval.loaders.roles import Columns
+from ireval.loaders.run import open_run
+from ireval.output.grid import Grid
+from ireval.output.printable import Printable, to_pandas
+from ireval.ranking import Judgments
+from ireval.ranking.listing import listing
+from ireval.ranking.step import Rules
+from ireval.threads import in_threads
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pool(Printable):
+    frame: pl.DataFrame
+    unjudged: int
+    settings: dict[str, Any]
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """query_id, doc_id, value, the number of runs that have it, and its best rank."""
+        return to_pandas(self.frame)
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        return {"pool": self.frame}
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        caption = (
+            f"{len(self.frame):,} of {count(self.unjudged, 'unjudged pair')} in the top {self.settings['depth']:,}. "
+            "value: the sum over the runs of 1 / log2(rank + 1), which is how much a gain of 1 would add to their DCG."
+        )
+        return [Grid.of(self.frame, caption=caption)]
+
+
+def pool(
+    runs: Any,
+    depth: int,
+    qrels: Any = None,
+    *,
+    budget: int | None = None,
+    queries: Any = None,
+    order: str | None = None,
+    duplicates: str = "error",
+    ignore_self: bool = False,
+    qrels_columns: Columns = None,
+    run_columns: Columns = None,
+) -> Pool:
+    """The pairs in the runs' top `depth` that `qrels` lacks, the most valuable first."""
+    if budget is not None and not (isinstance(budget, Integral) and 0 < budget < 2**32):
+        raise InputError(f"budget must be a whole number of pairs above 0, not {budget!r}")
+    rules, sources = Rules(order, depth=depth, ignore_self=ignore_self), named(runs, "run")
+    judgments = None if qrels is None else Judgments(read_qrels(qrels, qrels_columns, "best"))
+    chosen = None if queries is None else choose_queries(queries)
+
+    def top(name: str) -> pl.DataFrame:
+        return listing(
+            open_run(sources[name], name, run_columns, duplicates), rules, judgments, chosen
+        )
+
+    ranked = pl.concat(in_threads(top, sources))
+    if not len(ranked):
+        raise InputError(f"the runs have none of the chosen queries: {examples(chosen or ())}")
+    if judgments and ranked["grade"].is_null().all():
+        note("nothing in the runs' top ranks is judged yet: do they use the ids of the qrels?")
+    pairs = (
+        ranked.filter(pl.col("grade").is_null())
+        .group_by("query_id", "doc_id")
+        # Rounded, so that the order of the runs cannot decide between equal sums.
+        .agg(
+            value=(1 / (pl.col("rank") + 1).log(2)).sum().round(12),
+            runs=pl.len(),
+            best_rank=pl.min("rank"),
+        )
+        .sort(-pl.col("value"), "query_id", "doc_id")
+    )
+    settings = {"runs": list(sources), "depth": depth, "budget": budget, "order": order}
+    return Pool(pairs.head(budget or len(pairs)), len(pairs), settings)

@@ -1,0 +1,257 @@
+"""Votes from a long table, a column for each rater, or counts for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval.arrays import Array, by_group, offsets
+from ireval.choices import LAYOUTS
+from ireval.errors import InputError, check_choice, examples, quote
+from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
+from ireval.labels.columns import MISSING, Cells, read_cells
+from ireval.raters.votes import Ballot, Votes, sparse
+from ireval.sources.cells import as_ids, as_numbers
+from ireval.sources.frames import is_pandas
+from ireval.sources.opening import open_table
+from ireval.sources.table import Table, plain
+
+LONG = ("item", "rater", "label")
+ID_NAMES = ("id", "itemid", "unit", "subject", "index", "name")
+
+
+def read_votes(
+    source: Any,
+    layout: str | None = None,
+    *,
+    item: str | None = None,
+    columns: str | Sequence[str] = (),
+    classes: str | Sequence[Any] | None = None,
+    missing: str | Collection[str] = (),
+    exact_labels: bool = False,
+    skip: Collection[str] = (),
+) -> Votes:
+    """Read a file, a frame or an array. `layout` is `long`, `raters` or `counts`.
+
+    - `item`: the column of item ids. Without one, each row is an item.
+    - `columns`: the raters' or the classes' columns, by default all but `item` and those in
+      `skip`. In a long table, the rater's column and the label's.
+    - `classes`: all the classes, from lowest to highest, for labels that are ordered words.
+    - `missing`: text that stands for no vote, beside an empty cell.
+    """
+    if isinstance(source, Votes):
+        return source
+    check_choice("layout", layout, (None, *LAYOUTS))
+    expected = [item] if item else LONG if layout in (None, "long") and not columns else ()
+    table = open_table(source, expected, "the votes")
+    spelled = [plain(name) for name in table.names]
+    if layout is None and not set(LONG) <= set(spelled):
+        raise table.origin.error(
+            f"the columns are {examples(table.names, 12)}, not item, rater and label, so say how "
+            "the votes are laid out: --layout long, raters or counts (layout= in Python)."
+        )
+    is_indexed = is_pandas(source) and len(table.names) > source.shape[1]
+    item = item or ("item" if "item" in spelled else table.names[0] if is_indexed else None)
+    missing = [missing] if isinstance(missing, str) else list(map(str, missing))
+    if layout in (None, "long"):
+        names = table.named(columns) or list(LONG[1:])
+        if len(names) == 3:
+            item, *names = names
+        if len(names) != 2:
+            raise InputError("for a long table, the columns are the rater's and the label's")
+        ids, raters, labels = (
+            (read := read_cells(table, [item or "item", *names]))[item or "item"],
+            read[names[0]],
+            read[names[1]],
+        )
+        labelled = _ordered(
+            encode([labels], exact=exact_labels, missing=missing, allow_missing=True), classes
+        )
+        votes = _from_long(ids, raters, labelled, classes is not None)
+    else:
+        left_out = {table.position(name) for name in [*skip, *filter(None, [item])]}
+        others = [
+            n
+            for place, n in enumerate(table.names)
+            if place not in left_out and n and not plain(n).startswith("unnamed")
+        ]
+        names = table.named(columns) or others
+        if not names:
+            raise table.origin.error("there is no column of votes")
+        read = read_cells(
+            table, [*names, *filter(None, [item])], names if layout == "counts" else ()
+        )
+        cells = [read[name] for name in dict.fromkeys(names)]
+        items = _distinct_ids(read[item]) if item else _row_ids(source, len(cells[0]))
+        if not columns:
+            _refuse_ids(cells)
+        if layout == "counts":
+            votes = _from_counts(items, cells, classes, missing, table)
+        else:
+            found, codes = _ordered(
+                encode(cells, exact=exact_labels, missing=missing, allow_missing=True), classes
+            )
+            ballots = {each.name: _ballot(own) for each, own in zip(cells, codes, strict=True)}
+            votes = Votes.of(
+                items,
+                found or [""],
+                {name: own for name, own in ballots.items() if len(own.items)} or ballots,
+                classes is not None,
+            )
+    if not votes.counts.nnz:
+        raise table.origin.error("there are no votes")
+    return votes
+
+
+def from_counts(frame: Any, **options: Any) -> Votes:
+    """Votes from a frame or an array with a row for each item and a column for each class."""
+    return read_votes(frame, "counts", **options)
+
+
+def _ballot(codes: Array) -> Ballot:
+    items = np.flatnonzero(codes != MISSING).astype(np.int32)
+    return Ballot(items, (codes if len(items) == len(codes) else codes[items]).astype(np.int32))
+
+
+def _ordered(labelled: Labelled, classes: str | Sequence[Any] | None) -> Labelled:
+    if classes is None:
+        return labelled
+    given = (
+        [from_text(each.strip()) for each in classes.split(",")]
+        if isinstance(classes, str)
+        else list(classes)
+    )
+    places = [find_class(label, given) for label in labelled.classes]
+    if None in places or len(set(given)) < len(given):
+        raise InputError(
+            f"classes must name each label once. The labels are {examples(labelled.classes, 20)}."
+        )
+    table = np.array([*places, MISSING], dtype=np.int32)
+    return Labelled(given, [table[codes] for codes in labelled.codes])
+
+
+def _ids(cells: Cells, what: str) -> pl.Series:
+    assert cells.origin
+    if cells.values.has_nulls():
+        raise cells.error(f"the {what} is missing", int(cells.values.is_null().arg_true()[0]))
+    return (
+        cells.values
+        if cells.values.dtype.is_integer()
+        else as_ids(cells.values, what, cells.origin)
+    )
+
+
+def _distinct_ids(cells: Cells) -> pl.Series:
+    ids = _ids(cells, "item")
+    if ids.n_unique() < len(ids):
+        row = int((~ids.is_first_distinct()).arg_true()[0])
+        raise cells.error(f"item {quote(ids[row])} has a second row", row)
+    return ids
+
+
+def _row_ids(source: Any, size: int) -> pl.Series:
+    if is_pandas(source) and source.index.is_unique:
+        return pl.Series(
+            source.index.to_numpy()
+            if source.index.dtype.kind in "iu"
+            else list(map(str, source.index))
+        )
+    return pl.Series(np.arange(size))
+
+
+def _refuse_ids(columns: list[Cells]) -> None:
+    """A column of ids would pass for a rater who never agrees."""
+    heads = [cells.values.head(1000) for cells in columns]
+    kinds = [head.n_unique() for head in heads]
+    for cells, head, own in zip(columns, heads, kinds, strict=True):
+        stands_out = (
+            len(head) >= 10
+            and sorted(kinds)[(len(kinds) - 1) // 2] <= own / 2
+            and not head.dtype.is_float()
+        )
+        if own == len(head) > 1 and (plain(cells.name) in ID_NAMES or stands_out):
+            raise cells.error(
+                "this looks like the items' ids. Name it with --item, or the votes' columns with --columns."
+            )
+
+
+def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes:
+    items, item = _in_order_of_rows(_ids(ids, "item"))
+    names, rater = _in_order_of_rows(_ids(raters, "rater"))
+    (label,) = labelled.codes
+    rows = by_group(rater, by_group(item, np.flatnonzero(label != MISSING)))
+    again = np.flatnonzero((np.diff(rater[rows]) == 0) & (np.diff(item[rows]) == 0)) + 1
+    for place in again[label[rows[again]] != label[rows[again - 1]]][:1]:
+        first, second = int(rows[place - 1]), int(rows[place])
+        raise raters.error(
+            f"rater {quote(raters.values[second])} gave item {quote(ids.values[second])} another label on {raters.place(first)}",
+            second,
+        )
+    rows = np.delete(rows, again)
+    edges = offsets(np.bincount(rater[rows], minlength=len(names))).tolist()
+    item, label = item[rows], label[rows].astype(np.int32)
+    spans = zip(names.cast(pl.String), edges[:-1], edges[1:], strict=True)
+    ballots = {
+        name: Ballot(item[start:stop], label[start:stop])
+        for name, start, stop in spans
+        if start < stop or not len(rows)
+    }
+    return Votes.of(items, labelled.classes or [""], ballots, is_ordered)
+
+
+def _in_order_of_rows(ids: pl.Series) -> tuple[pl.Series, Array]:
+    """The distinct ids as they first appear, and each row's place among them."""
+    distinct = ids.unique(maintain_order=True)
+    places = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+    return distinct, ids.replace_strict(distinct, places).to_numpy()
+
+
+def _from_counts(
+    items: pl.Series, columns: list[Cells], classes: Any, missing: Collection[str], table: Table
+) -> Votes:
+    names: list[Label] = [from_text(cells.name) for cells in columns]
+    if len(set(names)) < len(names):
+        raise table.origin.error(
+            f"two columns are of one class: {examples([c.name for c in columns], 20)}"
+        )
+    in_order = sorted(names, key=lambda label: (isinstance(label, str), label))
+    found, (places,) = _ordered(
+        Labelled(in_order, [np.array(list(map(in_order.index, names)))]), classes
+    )
+    grid = np.zeros((len(found), len(items)), dtype=np.int32)
+    for place, cells in zip(places, columns, strict=True):
+        values = cells.values
+        if values.dtype == pl.String:
+            values = values.set(values.is_in([*missing, "NA"]), None).fill_null("0")
+        numbers = as_numbers(
+            values.fill_nan(None).fill_null(0)
+            if values.dtype.is_float()
+            else values.fill_null(strategy="zero")
+        )
+        with np.errstate(invalid="ignore"):
+            grid[place] = numbers
+        for row in np.flatnonzero((grid[place] != numbers) | (numbers < 0))[:1].tolist():
+            raise cells.error(
+                f"expected a count of votes, but found {quote(cells.values[row])}. Choose the columns with --columns and --item.",
+                row,
+            )
+    for place, cells in zip(places, columns, strict=True):
+        if (
+            plain(cells.name) in ("total", "sum", "n", "votes", "count")
+            and (2 * grid[place] == grid.sum(axis=0)).all()
+        ):
+            raise cells.error(
+                "this is the sum of the other columns. Choose the classes with --columns."
+            )
+    flat = np.ascontiguousarray(grid.T).ravel()
+    filled = np.flatnonzero(flat != 0)
+    return Votes(
+        items,
+        found,
+        sparse(filled, flat[filled], (len(items), len(found))),
+        {},
+        classes is not None,
+    )

@@ -1,0 +1,151 @@
+"""All that `ireval raters` prints: the ground truth, the agreement and the entropy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ireval.errors import count, quote
+from ireval.labels.classes import encode
+from ireval.labels.columns import MISSING, read_cells
+from ireval.loaders.names import opened
+from ireval.output.grid import Grid
+from ireval.output.printable import Printable
+from ireval.raters.baseline import Entropy, entropy
+from ireval.raters.coefficients import Agreement, agreement
+from ireval.raters.reading import read_votes
+from ireval.raters.truth import mean_values, middles, winners
+from ireval.raters.votes import Votes
+from ireval.sources.cells import as_ids
+from ireval.sources.opening import open_table
+from ireval.sources.table import plain
+
+MAX_SHARE_COLUMNS = 100
+CLASSES_SHOWN = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary(Printable):
+    """With `details`, the first table is each item's ground truth."""
+
+    votes: Votes
+    agreement: Agreement
+    entropy: Entropy
+    winners: Any
+    tied: int
+    settings: dict[str, Any]
+
+    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+        items = {"items": self._items()} if details else {}
+        return (
+            items
+            | self.agreement.tables(details)
+            | {"classes": self._classes()}
+            | self.entropy.tables()
+        )
+
+    def grids(self, details: bool = False) -> list[Grid]:
+        rule = (
+            "left out" if self.settings["ties"] == "drop" else f"settled as {self.settings['ties']}"
+        )
+        classes = self._classes() if details else self._classes().head(CLASSES_SHOWN)
+        truth = Grid.of(
+            classes, "Ground truth", f"{count(self.tied, 'item')} with a tied majority, {rule}."
+        )
+        items = [Grid.of(self._items(), "Items")] if details else []
+        return [*items, truth, *self.agreement.grids(details), *self.entropy.grids()]
+
+    def _names(self) -> pl.Series:
+        return pl.Series(list(map(str, self.votes.classes)))
+
+    def _classes(self) -> pl.DataFrame:
+        won = np.bincount(self.winners[self.winners != MISSING], minlength=len(self.votes.classes))
+        cast = self.votes.counts.sum(axis=0).astype(np.int64)
+        return pl.DataFrame({"class": self._names(), "votes": cast, "majority_of": won})
+
+    def _items(self) -> pl.DataFrame:
+        votes, names = self.votes, self._names()
+        voted = votes.totals > 0
+        columns: dict[str, Any] = {
+            "item": votes.items.cast(pl.String),
+            "votes": votes.totals.astype(np.int64),
+            "majority": names.gather(pl.Series(self.winners).replace(MISSING, None)),
+        }
+        if votes.are_numbers:
+            middle = sum(votes.values("the median")[each] for each in middles(votes)) / 2
+            columns |= {"mean": mean_values(votes), "median": np.where(voted, middle, np.nan)}
+        else:
+            if votes.is_ordered:
+                columns["median"] = names.gather(middles(votes)[0]).set(pl.Series(~voted), None)
+            if len(names) <= MAX_SHARE_COLUMNS:
+                shares = votes.counts.toarray() / np.maximum(votes.totals, 1)[:, np.newaxis]
+                columns |= {f"share_{name}": own for name, own in zip(names, shares.T, strict=True)}
+        return pl.DataFrame(columns)
+
+
+def summarise(
+    source: Any,
+    layout: str | None = None,
+    *,
+    predicted: str | None = None,
+    predictions: Any = None,
+    scale: str = "nominal",
+    ties: str = "drop",
+    seed: int = 0,
+    level: float = 0.05,
+    **reading: Any,
+) -> Summary:
+    """Read votes as `read_votes` does, and report on them.
+
+    A classifier's labels are in the column `predicted`: of the table `predictions`, or without
+    one, of the votes' own table.
+    """
+    source = opened(source)
+    is_inside = predicted is not None and predictions is None
+    votes = read_votes(
+        source, layout, skip=[predicted] if predicted and is_inside else [], **reading
+    )
+    labels = None
+    if predicted is not None or predictions is not None:
+        labels = _predictions(
+            source if is_inside else predictions, predicted, reading.get("item"), votes
+        )
+    settings = {
+        "layout": layout or "long",
+        "scale": scale,
+        "ties": ties,
+        "seed": seed,
+        "level": level,
+    }
+    agreed, judged = agreement(votes, scale, level=level), entropy(votes, labels, level=level)
+    return Summary(votes, agreed, judged, *winners(votes, ties, seed), settings)
+
+
+def _predictions(source: Any, predicted: str | None, item: str | None, votes: Votes) -> Any:
+    """By id where the table has the items' column, and otherwise in the order of its rows."""
+    table = open_table(source, [predicted] if predicted else [], "the predictions")
+    key = next(
+        (name for name in table.names if plain(name) in (plain(item or "item"), "item")), None
+    )
+    others = [name for name in table.names if name and name != key]
+    if predicted is None and len(others) != 1:
+        raise table.origin.error("say which column holds the predictions, with --predicted")
+    if key is None and not votes.items.equals(pl.Series(np.arange(len(votes)))):
+        raise table.origin.error(
+            f"the predictions need a column {quote(item or 'item')} with the items' ids"
+        )
+    cells = read_cells(table, [name := predicted or others[0], *filter(None, [key])])
+    classes, (codes,) = encode([cells[name]], exact=True)
+    labels = [classes[code] for code in codes.tolist()]
+    if key is None:
+        return labels
+    by_item: dict[str, Any] = {}
+    for row, (own, label) in enumerate(
+        zip(as_ids(cells[key].values, "item", table.origin), labels, strict=True)
+    ):
+        if by_item.setdefault(own, label) != label:
+            raise cells[name].error(f"item {quote(own)} has a second prediction", row)
+    return by_item

@@ -1,0 +1,149 @@
+"""Reading, averaging and printing as trec_eval does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ireval.arrays import Floats, Ints
+from ireval.errors import InputError, check_choice, count, examples, note, quote
+from ireval.evaluation.coverage import require_overlap
+from ireval.loaders import Qrels, read_qrels
+from ireval.loaders.reading import TableReader
+from ireval.loaders.run import RunStream
+from ireval.loaders.tables import Layout
+from ireval.ranking import Judgments, Ranking
+from ireval.ranking.step import Rules, rank
+from ireval.sources.files import open_file
+from ireval.sources.spaced import Spaced, split
+from ireval.sources.table import Part
+from ireval.trec_eval.catalogue import SUMMARY_ONLY, Catalogue, Line
+
+ROLES = {"query_id": 0, "doc_id": 2, "score": 4}
+
+
+class _Tagged(Spaced):
+    """A run that remembers the tag on its last line, which is trec_eval's `runid`."""
+
+    tag = ""
+
+    def parts(
+        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> Iterator[Callable[[], Part]]:
+        for block in self.file.blocks():
+            end, fields = len(block.data), ["#"]
+            while end > 0 and (not fields or fields[0].startswith("#")):
+                start = block.data.rfind(b"\n", 0, end - 1) + 1
+                fields, end = split(block.data[start:end].decode()), start
+            if len(fields) > 5 and not fields[0].startswith("#"):
+                self.tag = fields[5]
+            yield partial(self.part, block, wanted, numbers)
+
+
+def run(
+    qrels: Any,
+    results: Any,
+    measures: Sequence[str] = (),
+    *,
+    version: int = 10,
+    per_query: bool = False,
+    complete: bool = False,
+    summary: bool = True,
+    judged_only: bool = False,
+    rel: int = 1,
+    depth: int | None = None,
+    collection_size: int = 0,
+) -> str:
+    """What trec_eval 10.0, or 9.0.8, prints. The options are its -m -q -c -n -J -l -M and -N."""
+    check_choice("version", version, (9, 10))
+    if rel < 0:
+        raise InputError(f"the relevance level must be 0 or more, not {rel}")
+    requests = [measures] if isinstance(measures, str) else measures
+    lines = list(Catalogue(version, rel, collection_size).lines(requests))
+    judgments = Judgments(_whole_grades(read_qrels(qrels)))
+    table = _Tagged(open_file(results), [""] * 6, ragged=True)
+    stream = RunStream("run", table.origin, TableReader(Layout(table, ROLES), "run"), "error")
+    (ranked,) = rank(
+        stream, [(judgments, Rules("score", depth=depth, single_precision=version == 9))]
+    )
+    require_overlap(ranked, table.origin.name)
+    ranking = ranked.ranking.judged_only() if judged_only else ranked.ranking
+
+    everything, present = np.arange(judgments.size), np.sort(ranked.present)
+    missing = np.setdiff1d(everything, present, assume_unique=True)
+    if len(missing) and not complete:
+        which = f"{count(len(missing), 'judged query')} ({examples(judgments.ids.gather(missing))})"
+        if version == 10:
+            raise table.origin.error(
+                f"the run lacks {which}. Give -c to score them 0, or --as 9 to skip them."
+            )
+        note(f"the run lacks {which}, which trec_eval 9 leaves out of the averages without -c")
+    averaged = everything if complete else present
+    values = {line.name: line.measure(ranking) for line in lines if line.measure}
+    text = (
+        _per_query(lines, values, ranking, averaged if version == 10 else present)
+        if per_query
+        else ""
+    )
+    if complete and version == 9:
+        _complete_as_9(lines, values, missing, ranking)
+    for line in lines if summary else ():
+        if line.measure:
+            text += _template(line) % ("all", line.measure.aggregate(values[line.name][averaged]))
+        elif line.family == "runid":
+            text += f"{line.name:22}\tall\t{table.tag}\n"
+    return text
+
+
+def _whole_grades(qrels: Qrels) -> Qrels:
+    qrels.require_one_grade()
+    for row in np.flatnonzero(qrels.grades % 1)[:1]:
+        raise qrels.origin.error(
+            f"trec_eval would cut the grade {quote(qrels.grades[row].item())} to a whole number. "
+            "`ireval eval` takes fractional grades.",
+            int(qrels.rows.lines[row]),
+        )
+    return qrels
+
+
+def _complete_as_9(
+    lines: list[Line], values: dict[str, Floats], missing: Ints, ranking: Ranking
+) -> None:
+    """A missing query adds 0 to every sum but two, and num_rel forgets the relevance level."""
+    for line in lines:
+        if line.family == "num_rel":
+            values[line.name] = ranking.total_relevant(1).astype(np.float64)
+        elif line.measure and line.family != "num_q":
+            values[line.name][missing] = 0
+
+
+def _template(line: Line) -> str:
+    value = "%d" if line.family.startswith("num_") else "%6.4f" if line.measure else "'%s'"
+    return f"{line.name:22}".replace("%", "%%") + f"\t%s\t{value}\n"
+
+
+def _per_query(lines: list[Line], values: dict[str, Floats], ranking: Ranking, shown: Ints) -> str:
+    ids = ranking.judgments.ids.gather(shown).to_list()
+    lines = [line for line in lines if line.family not in SUMMARY_ONLY]
+    columns = [
+        values[line.name][shown].tolist()
+        if line.measure
+        else _relstrings(ranking, line.length, shown)
+        for line in lines
+    ]
+    template = "".join(map(_template, lines))
+    rows = zip(*chain.from_iterable((ids, column) for column in columns), strict=True)
+    return "".join(template % row for row in rows)
+
+
+def _relstrings(ranking: Ranking, length: int, shown: Ints) -> list[str]:
+    """The top grades as characters: - is unjudged, . is negative and > is above 9."""
+    top = ranking.filled(length, np.nan).judged
+    grades = np.where(np.isnan(top.grade), 12, np.clip(top.grade, -1, 10) + 1).astype(np.int64)
+    text = np.frombuffer(b".0123456789>-", np.uint8)[grades].tobytes().decode()
+    ends, sizes = top.count().cumsum()[shown].tolist(), top.count()[shown].tolist()
+    return [text[end - size : end] for end, size in zip(ends, sizes, strict=True)]

@@ -1,0 +1,192 @@
+"""Explanations, plots and the report."""
+
+import base64
+import html
+import io
+import itertools
+import json
+import shutil
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import ireval
+from ireval import InputError, explain, plots
+from tests.conftest import ROOT
+
+SAMPLE = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
+NEWS = [ROOT / "qrels/news.txt", ROOT / "runs/news/dense.txt", ROOT / "runs/news/bm25.txt"]
+QRELS = {"t": {"a": 2, "b": 1, "c": 1, "n": 0}, "u": {"a": 1}, "v": {"a": 1}}
+NEW = {"t": ["x", "n", "a"], "u": ["a"], "v": ["a"]}
+OLD = {"t": ["a", "b", "n"], "u": ["x", "a"], "v": ["a"]}
+SCRIPT, DOLLARS = "<script>alert(1)</script>", "$x_1$ & co"
+
+
+def test_losses_and_gains():
+    found = explain(QRELS, NEW, OLD, "RR", top=2, query_text={"t": "trees"})
+    assert found.losses.to_dict("records") == [
+        {
+            "query_id": "t",
+            "value": 1 / 3,
+            "other_value": 1,
+            "difference": 1 / 3 - 1,
+            "unjudged": 0.5,
+            "other_unjudged": 0,
+            "text": "trees",
+        }
+    ]
+    assert found.gains["query_id"].tolist() == ["u"]
+    assert explain(QRELS, OLD, measures="RR", limit=1).losses["query_id"].tolist() == ["u"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        'a\t"Ash" trees\nc\tCedar\n',
+        'docno,text\na,"""Ash"" trees"\nc,Cedar\n',
+        '{"_id": "a", "title": "\\"Ash\\"", "text": "trees"}\n{"_id": "c", "text": "Cedar"}\n',
+        '{"a": {"title": "\\"Ash\\"", "text": "trees"}, "c": "Cedar"}',
+    ],
+)
+def test_one_query(write, texts):
+    found = explain(QRELS, NEW, OLD, query="t", doc_text=write("texts", texts))
+    rankings = found.rankings
+    assert rankings["doc_id"].tolist() == NEW["t"] + OLD["t"]
+    assert rankings["grade"].fillna(-1).tolist() == [-1, 0, 2, 2, 1, 0]
+    assert rankings["text"][2] == '"Ash" trees'
+    assert found.moved[["doc_id", "rank", "other_rank"]].fillna(0).values.tolist() == [
+        ["a", 3, 1],
+        ["b", 0, 2],
+    ]
+    assert found.missed[["doc_id", "text"]].values.tolist() == [["c", "Cedar"]]
+    assert "?" in str(found)
+    with pytest.raises(InputError, match="not among the judged queries"):
+        explain(QRELS, NEW, query="nothing")
+
+
+def test_the_unjudged_range_is_that_of_every_way_to_judge():
+    names, judged = (
+        ["P@3", "Success@1", "RR@4", "RBP(p=0.5)@4", "DCG@4", "P(rel=2)@9"],
+        {"a": 2, "n": 0},
+    )
+    run = {"t": ["x", "n", "y", "a", "z"]}
+    ways = [
+        ireval.evaluate({"t": judged | dict(zip("xyz", grades, strict=True))}, run, names).means
+        for grades in itertools.product(range(3), repeat=3)
+    ]
+    ranges = explain({"t": judged}, run, measures=[*names, "AP"]).ranges
+    assert ranges["unjudged_low"][:-1].tolist() == pytest.approx(np.min(ways, axis=0))
+    assert ranges["unjudged_high"][:-1].tolist() == pytest.approx(np.max(ways, axis=0))
+    assert np.isnan(ranges["unjudged_high"].iloc[-1])
+
+
+def test_a_run_that_is_almost_all_ties(data):
+    found = explain(
+        data / "robust03/qrels.txt.gz", data / "robust03/runs/rutcor03100.txt.gz", measures="P@10"
+    )
+    assert found.ranges[["value", "ties_low", "ties_high"]].values[0] == pytest.approx(
+        [0.158, 0.081, 0.261]
+    )
+
+
+def test_plots_take_and_return_axes_and_keep_names_as_text():
+    runs = {DOLLARS: NEWS[1], "_hidden": NEWS[2]}
+    comparison, curves = (
+        ireval.compare(NEWS[0], runs, baseline="_hidden"),
+        ireval.curves(NEWS[0], runs),
+    )
+    for draw, result in [
+        (plots.cutoffs, curves),
+        (plots.precision_recall, curves),
+        (plots.differences, comparison),
+        (plots.intervals, comparison),
+    ]:
+        ax, picture = Figure().subplots(), io.StringIO()
+        assert draw(result, ax=ax) is ax
+        assert ax.get_xlabel()
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            ax.figure.savefig(picture, format="svg")
+        assert html.escape(DOLLARS) in picture.getvalue()
+        assert "_hidden" in picture.getvalue()
+    line = plots.cutoffs(curves, "R", ax=Figure().subplots()).lines[0]
+    assert dict(line.get_xydata())[10] == ireval.evaluate(NEWS[0], NEWS[1], "R@10")["R@10"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "magic"),
+    [
+        (["eval", *NEWS], "p.png", b"\x89PNG"),
+        (["explain", *NEWS], "p.pdf", b"%PDF"),
+        *(
+            (["compare", *SAMPLE, "--plot-kind", kind], "p.svg", b"<?xml")
+            for kind in ireval.choices.PLOTS
+        ),
+    ],
+)
+def test_plot_files(command, tmp_path, arguments, name, magic):
+    command(*arguments, "--plot", tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(magic)
+
+
+def test_the_report_stays_small_with_7000_queries(tmp_path):
+    rng = np.random.default_rng(0)
+    qrels = {query: {str(rng.integers(4))} for query in range(7000)}
+    runs = {f"s{n}": dict(enumerate(rng.random((7000, 4)).argsort().tolist())) for n in range(17)}
+    texts = dict.fromkeys(range(7000), "long text " * 50)
+    ireval.write_report(
+        ireval.compare({"big": qrels}, runs, baseline="s0"), tmp_path / "r.html", query_text=texts
+    )
+    assert (tmp_path / "r.html").stat().st_size < 10e6
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_the_report_in_a_browser(command, write, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    qrels = write("q.json", json.dumps(QRELS))
+    new, old = (
+        write(name, json.dumps(run))
+        for name, run in (("n", NEW | {"t": [SCRIPT, "a"]}), ("o", OLD))
+    )
+    texts = write("texts.tsv", "t\t</script><img src=x>\n")
+    options = [
+        "-m",
+        "RR",
+        "--baseline",
+        "old",
+        "--query-text",
+        texts,
+        "--report",
+        tmp_path / "r.html",
+    ]
+    command("compare", qrels, f"old={old}", f"{DOLLARS}={new}", *options)
+    flags = "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=flags.split()
+        ).new_page()
+        problems, requests = [], []
+        for event in "console", "pageerror", "dialog":
+            page.on(event, lambda problem: problems.append(problem))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "r.html").as_uri())
+        queries = page.locator("#queries tbody td:first-child")
+        assert queries.all_inner_texts() == ["t", "v", "u"]
+        page.locator("#queries th").get_by_text("difference").click()
+        assert queries.all_inner_texts() == ["u", "v", "t"]
+        page.locator("#queries td button").get_by_text("t").click()
+        shown = page.locator("#rankings").inner_text()
+        assert all(text in shown for text in (SCRIPT, DOLLARS, "</script><img src=x>"))
+        assert DOLLARS in page.locator("table").first.inner_text()
+        images = page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth && i.src)")
+    assert len(images) == 2
+    assert all(
+        html.escape(DOLLARS) in base64.b64decode(image.partition(",")[2]).decode()
+        for image in images
+    )
+    assert not problems
+    assert [url for url in requests if not url.startswith("data:")] == [
+        (tmp_path / "r.html").as_uri()
+    ]

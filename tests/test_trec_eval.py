@@ -1,0 +1,108 @@
+"""The drop-in, byte for byte."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests import generated
+
+PARAMETERS = (
+    "-q -miprec_at_recall..10,.20,.25,.75,.50 -m P.5,7,3 -m recall.20,2000 -m Rprec_mult.5.0,0.2,0.35 "
+    "-mutility.2,-1,0,0 -m 11pt_avg..25,.5,.75 -mndcg.1=3,2=9,4=4.5 -mndcg_cut.10,20,23.4 "
+    "-msuccess.2,5,20 qrels.test results.test"
+)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("qrels.test results.test", "out.test"),
+        ("qrels.test.with-comments results.test", "out.test"),
+        ("-m all_trec qrels.test results.test", "out.test.a"),
+        ("-m all_trec -q qrels.test results.test", "out.test.aq"),
+        ("-m all_trec -q -c qrels.test results.trunc", "out.test.aqc"),
+        ("-m all_trec -q -c -M100 qrels.test results.trunc", "out.test.aqcM"),
+        ("-m all_trec -mrelstring.20 -q -l2 qrels.rel_level results.test", "out.test.aql"),
+        (PARAMETERS, "out.test.meas_params"),
+    ],
+)
+def test_version_10(data, command, monkeypatch, arguments, expected):
+    monkeypatch.chdir(data / "trec_eval")
+    printed = command("trec_eval", *arguments.split()).stdout_bytes
+    assert printed.splitlines(True) == (data / "trec_eval" / expected).read_bytes().splitlines(True)
+
+
+@pytest.mark.parametrize("system", ["bm25", "bm25+rm3+bert"])
+def test_version_9(data, command, system):
+    folder, options = data / "dl-hard", "--as 9 -l 2 -c -M1000 -q -m all_trec"
+    printed = command(
+        "trec_eval", *options.split(), folder / "qrels.txt", folder / f"runs/{system}.txt.gz"
+    )
+    assert printed.stdout_bytes.splitlines(True) == (
+        folder / f"published/{system}.txt"
+    ).read_bytes().splitlines(True)
+
+
+@pytest.mark.skipif(not shutil.which("trec_eval"), reason="trec_eval 9.0.8 is not installed")
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "-q -m all_trec",
+        "-qc -l2 -m all_trec",
+        "-q -J -M7 -m all_trec",
+        "-nq -m set",
+        "-c -N 500 -m utility.2,-1,-3,0.01 -m set_F.0.5 -m official -m P.7",
+        "-q -m ndcg.0=-1,1=2.5 -m G.1=2,2=7 -m Rndcg.2=9 -m ndcg_rel.1=4 -m relstring.30",
+        "--query_eval_wanted --level_for_rel=3 --measure map --Max_retrieved_per_topic 5",
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_against_the_program(command, write, seed, options):
+    qrels, run = generated.case(seed, grades=(-1, 0, 0, 1, 2, 3, 12))
+    files = write("q", generated.qrels_text(qrels)), write("r", generated.run_text(run))
+    theirs = subprocess.run(
+        ["trec_eval", *options.split(), *files], capture_output=True, check=True
+    )
+    ours = command("trec_eval", "--as", "9", *options.split(), *files)
+    assert ours.stdout_bytes.splitlines(True) == theirs.stdout.splitlines(True)
+
+
+@pytest.fixture
+def small(write):
+    run = "t Q0 a 1 0.700000002 one extra\n# note\nt Q0 b x 0.700000001 two\n\n# end\n"
+    return write("q", "t 0 a 1\n"), write("r", run)
+
+
+def test_precision_comments_extra_fields_and_standard_input(command, small):
+    qrels, run = small
+    lines = command("trec_eval", "-mrunid", "-mmap", qrels, "-", stdin=run.read_bytes()).stdout
+    assert lines.split() == ["runid", "all", "two", "map", "all", "1.0000"]
+    assert "0.5000" in command("trec_eval", "--as", 9, "-mmap", *small).stdout
+
+
+def test_a_second_list_of_cutoffs_is_not_ignored(command, small):
+    printed = command("trec_eval", "-m", "P.10", "-m", "P.5", *small).stdout
+    assert printed.split()[::3] == ["P_5", "P_10"]
+
+
+@pytest.mark.parametrize(
+    ("options", "qrels", "message"),
+    [
+        ("", "t 0 a 1\nu 0 a 1\n", "Give -c"),
+        ("", "t 0 a 1.5\n", "line 1: trec_eval would cut the grade 1.5"),
+        ("-Z z", "t 0 a 1\n", "not supported"),
+        ("-R prefs", "t 0 a 1\n", "not supported"),
+        ("-m all_prefs", "t 0 a 1\n", "not supported"),
+        ("-m map_avgjg", "t 0 a 1\n", "not supported"),
+        ("-m map.5", "t 0 a 1\n", "no parameter"),
+        ("-m P.x", "t 0 a 1\n", "takes numbers"),
+        ("-m ndgc", "t 0 a 1\n", "Did you mean"),
+        ("--as 9 -m rbp", "t 0 a 1\n", "has no measure"),
+    ],
+)
+def test_refusals(command, write, small, options, qrels, message):
+    result = command("trec_eval", *options.split(), write("q", qrels), small[1], status=2)
+    assert message in result.stderr
+    assert not result.stdout
