@@ -22,7 +22,7 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None,
     if len(first) < 2:
         yield from map(work, first)
         return
-    pool = ThreadPoolExecutor(THREADS)
+    pool, wait = ThreadPoolExecutor(THREADS), True
     running: deque[Future[R]] = deque()
     try:
         for item in chain((first.popleft() for _ in range(2)), rest):
@@ -31,5 +31,8 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None,
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    except KeyboardInterrupt:
+        wait = False
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait, cancel_futures=True)

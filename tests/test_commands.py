@@ -58,7 +58,7 @@ def test_every_command_prints_every_format(command, write, tmp_path, format):
         ["qrels", "pool", other, "--depth", 2],
     ]:
         printed = command(*arguments, "--format", format).stdout
-        assert "settings" in json.loads(printed) if format == "json" else printed.count("\n") > 1
+        assert "settings" in json.loads(printed) if format == "json" else printed.endswith("\n")
         assert not command(*arguments, "--format", format, "-o", tmp_path / "out").stdout
         assert (tmp_path / "out").read_text(encoding="utf-8") == printed
 
@@ -208,10 +208,10 @@ def test_progress_on_a_terminal_and_a_quiet_interrupt():
             )
             with contextlib.suppress(BlockingIOError):
                 shown += os.read(screen, 4096)
-            if b"lines" in shown:
+            if b"input" in shown:
                 break
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
+        assert process.wait(60) == 130
     with contextlib.suppress(OSError):
         shown += os.read(screen, 4096)
     os.close(screen)

@@ -235,7 +235,6 @@ def test_latex_compiles(oddly_named, write, tmp_path):
     assert (tmp_path / "t.pdf").stat().st_size > 1000
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("kind", ["threads", *multiprocessing.get_all_start_methods()])
 def test_any_executor(kind):
     expected = compare(*SAMPLE, "AP").per_query

@@ -54,13 +54,15 @@ def test_version_9(data, command, system):
         "-q -J -M7 -m all_trec",
         "-nq -m set",
         "-c -N 500 -m utility.2,-1,-3,0.01 -m set_F.0.5 -m official -m P.7",
-        "-q -m ndcg.0=-1,1=2.5 -m G.1=2,2=7 -m Rndcg.2=9 -m ndcg_rel.1=4 -m relstring.30",
+        "-q -m ndcg.0=-1,1=4.5 -m G.1=2,2=7 -m Rndcg.2=9 -m ndcg_rel.1=4 -m relstring.30",
         "--query_eval_wanted --level_for_rel=3 --measure map --Max_retrieved_per_topic 5",
     ],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_against_the_program(command, write, seed, options):
     qrels, run = generated.case(seed, grades=(-1, 0, 0, 1, 2, 3, 12))
+    for query in run:  # under -J, trec_eval prints -nan for a ranking that is left empty
+        qrels[query]["known"], run[query]["known"] = 0, 9
     files = write("q", generated.qrels_text(qrels)), write("r", generated.run_text(run))
     theirs = subprocess.run(
         ["trec_eval", *options.split(), *files], capture_output=True, check=True

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ireval import progress
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, note, quote
 from ireval.evaluation import Evaluator, Result
 from ireval.evaluation.evaluator import Options
 from ireval.loaders import read_qrels, read_run
@@ -112,6 +112,9 @@ def run_tasks(
 ) -> list[tuple[list[Result], str | None]]:
     """The outcomes in order, so that the first bad file is the one reported wherever this runs."""
     outcomes: Iterable[tuple[list[Result], str | None]]
+    if _forks(executor):
+        note("polars hangs in a forked process, so threads did the work of this process pool")
+        executor = None
     futures = [executor.submit(_run, task) for task in tasks] if executor else []
     outcomes = (future.result() for future in futures) if executor else in_threads(_run, tasks)
     done = []
@@ -138,6 +141,11 @@ def cluster(address: str) -> Iterator[Executor]:
         raise InputError(f"no Dask scheduler answers at {quote(address)} ({error})") from None
     with client:
         yield client.get_executor(pure=False)
+
+
+def _forks(executor: Executor | None) -> bool:
+    context = getattr(executor, "_mp_context", None)
+    return context is not None and context.get_start_method() == "fork"
 
 
 def _run(task: Task) -> tuple[list[Result], str | None]:

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import signal
+
 import polars as pl
+
+# Importing polars makes system calls restart after Ctrl-C, so a wait on a pipe could not be ended.
+if hasattr(signal, "siginterrupt"):
+    signal.siginterrupt(signal.SIGINT, True)
 
 
 def read_fields(

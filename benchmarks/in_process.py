@@ -1,0 +1,156 @@
+"""Work that is timed inside Python. `python in_process.py CASE TOOL` prints its median seconds.
+
+Each case makes its input, then returns a call for each tool. Imports and a first call are not timed.
+"""
+
+import statistics
+import sys
+import time
+import warnings
+from functools import partial
+
+import numpy as np
+from inputs import SEED, frames, nested
+
+import ireval
+
+MEASURES = ["AP", "nDCG@10", "P@10", "R@1000", "RR"]
+TREC_NAMES = {"map", "ndcg_cut_10", "P_10", "recall_1000", "recip_rank"}
+DIVERSITY = ["alpha-nDCG@20", "ERR-IA@20", "nERR-IA@20", "P-IA@20", "strec@20", "MAP-IA", "NRBP", "nNRBP"]
+
+
+def dicts(queries, depth, judged):
+    import pytrec_eval
+
+    qrels, run = frames(queries, depth, judged)
+    qrels, run = nested(qrels, "grade"), nested(run, "score")
+    return {
+        "ireval": lambda: dict(ireval.evaluate(qrels, run, MEASURES)),
+        "pytrec_eval": lambda: pytrec_eval.RelevanceEvaluator(qrels, TREC_NAMES).evaluate(run),
+    }
+
+
+def loop():
+    import pytrec_eval
+
+    qrels, run = frames(32, 100, 10)
+    qrels, run = nested(qrels, "grade"), nested(run, "score")
+    ours, theirs = ireval.Evaluator(qrels, MEASURES), pytrec_eval.RelevanceEvaluator(qrels, TREC_NAMES)
+    return {
+        "ireval": lambda: [ours(run)["AP"] for _ in range(2000)],
+        "pytrec_eval": lambda: [len(theirs.evaluate(run)) for _ in range(2000)],
+    }
+
+
+def pandas_frames():
+    import ir_measures
+    import pandas as pd
+
+    names = {"query": "query_id", "doc": "doc_id", "grade": "relevance", "score": "score"}
+    qrels, run = (
+        pd.DataFrame({new: frame[old].to_numpy() for old, new in names.items() if old in frame}).astype({"query_id": str})
+        for frame in frames(250, 1000, 200)
+    )
+    theirs = list(map(ir_measures.parse_measure, MEASURES))
+    return {
+        "ireval": lambda: dict(ireval.evaluate(qrels, run, MEASURES)),
+        "ir_measures": lambda: ir_measures.calc_aggregate(theirs, qrels, run),
+    }
+
+
+def diversity():
+    import pyndeval
+
+    qrels, run = frames(200, 1000, 300)
+    rng = np.random.default_rng(SEED)
+    rows = [
+        (str(query), str(subtopic), doc, grade and int(rng.random() < 0.4))
+        for query, _, doc, grade in qrels.iter_rows()
+        for subtopic in range(1, 5)
+    ]
+    scored = [(str(q), doc, score) for q, doc, score in run.select("query", "doc", "score").iter_rows()]
+    columns = "query_id subtopic_id doc_id relevance"
+    return {
+        "ireval": lambda: dict(ireval.evaluate(rows, scored, DIVERSITY, qrels_columns=columns)),
+        "pyndeval": lambda: pyndeval.ndeval(rows, scored, DIVERSITY),
+    }
+
+
+def all_pairs(qrels, *runs):
+    def theirs():
+        import ranx
+
+        loaded = [ranx.Run.from_file(path, "trec", name=path) for path in runs]
+        options = {"stat_test": "fisher", "n_permutations": 10_000, "make_comparable": True}
+        return ranx.compare(ranx.Qrels.from_file(qrels, "trec"), loaded, "map", **options)
+
+    options = {"test": "randomisation", "samples": 10_000, "correction": "none"}
+    return {"ireval": lambda: str(ireval.compare(qrels, runs, "AP", **options)), "ranx": theirs}
+
+
+def report(text):
+    from sklearn.metrics import classification_report
+
+    rng, size = np.random.default_rng(SEED), 5_000_000
+    truth = rng.integers(10, size=size)
+    predicted = np.where(rng.random(size) < 0.8, truth, rng.integers(10, size=size))
+    if text:
+        names = np.array([f"class {number}" for number in range(10)])
+        truth, predicted = names[truth], names[predicted]
+    return {
+        "ireval": lambda: str(ireval.classification.evaluate(truth, predicted)),
+        "scikit-learn": lambda: classification_report(truth, predicted),
+    }
+
+
+def auc():
+    from sklearn.metrics import roc_auc_score
+
+    rng = np.random.default_rng(SEED)
+    truth = rng.integers(2, size=5_000_000)
+    scores = truth + rng.normal(size=len(truth))
+    return {
+        "ireval": lambda: ireval.classification.roc(truth, scores).auc,
+        "scikit-learn": lambda: roc_auc_score(truth, scores),
+    }
+
+
+def votes(everything):
+    import krippendorff
+
+    rng, shape = np.random.default_rng(SEED), (1_000_000, 10)
+    truth = rng.integers(5, size=(shape[0], 1))
+    table = np.where(rng.random(shape) < 0.7, truth, rng.integers(5, size=shape))
+
+    def ours():
+        read = ireval.raters.read_votes(table, "raters")
+        alpha = ireval.raters.agreement(read)["alpha"]
+        return (ireval.raters.majority(read), ireval.raters.entropy(read, truth)) if everything else alpha
+
+    return {"ireval": ours, "krippendorff": lambda: krippendorff.alpha(table.T, level_of_measurement="nominal")}
+
+
+CASES = {
+    "dicts": partial(dicts, 6980, 1000, 2),
+    "small-dicts": partial(dicts, 43, 1000, 215),
+    "loop": loop,
+    "frames": pandas_frames,
+    "diversity": diversity,
+    "all-pairs": all_pairs,
+    "integer-labels": partial(report, False),
+    "text-labels": partial(report, True),
+    "auc": auc,
+    "alpha": partial(votes, False),
+    "votes": partial(votes, True),
+}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    case, tool, *paths = sys.argv[1:]
+    call, times = CASES[case](*paths)[tool], []
+    call()
+    while sum(times) < 1:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    print(statistics.median(times))

@@ -1,0 +1,92 @@
+"""Synthetic qrels and runs, made from a seed and kept between runs of the benchmark."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+SEED = 0
+FIELDS = ["query", "q0", "doc", "rank", "score", "tag"]
+
+
+def doc_ids(numbers, style):
+    number = pl.lit(pl.Series(numbers))
+    if style == "clueweb":
+        parts = [(number // 10**6, 4), (number // 10**4 % 100, 2), (number % 10**4, 5)]
+        text = pl.format("clueweb12-{}wb-{}-{}", *(p.cast(pl.String).str.zfill(n) for p, n in parts))
+    elif style == "marco21":
+        text = pl.format("msmarco_v2.1_doc_{}_{}#{}_{}", number % 60, number * 211, number % 9, number * 457)
+    else:
+        text = number.cast(pl.String)
+    return pl.select(text).to_series()
+
+
+def frames(queries, depth, judged=2, style="plain", levels=0, first=0, system=0):
+    """Qrels, and one system's run. With `levels`, a ranking has only that many distinct scores."""
+    rng = np.random.default_rng([SEED, first])
+    width = depth + judged
+    docs = (rng.integers(8_841_823, size=(queries, 1)) + np.arange(width) * 104_729) % 8_841_823
+    ids = np.arange(first, first + queries) * 137 + 1000
+    # Most judged documents are near the top, and some are never retrieved.
+    places = np.cumsum(rng.geometric(min(0.5, 4 * judged / width), (queries, judged)), axis=1) - 1
+    places = np.minimum(places, depth + np.arange(judged))
+    grades = rng.choice(4, (queries, judged), p=[0.6, 0.2, 0.13, 0.07])
+    grades[:, 0] = 1
+    judged_docs = doc_ids(np.take_along_axis(docs, places, 1).ravel(), style)
+    qrels = pl.DataFrame({"query": ids.repeat(judged), "zero": 0, "doc": judged_docs, "grade": grades.ravel()})
+    rng = np.random.default_rng([SEED, first, system])
+    if system:
+        docs = np.take_along_axis(docs, (np.arange(width) * rng.lognormal(0, 0.5, docs.shape)).argsort(), 1)
+    scores = 30 - np.cumsum(rng.exponential(20 / depth, (queries, depth)), axis=1)
+    ranks = np.tile(np.arange(depth), queries)
+    columns = [
+        ids.repeat(depth),
+        "Q0",
+        doc_ids(docs[:, :depth].ravel(), style),
+        ranks + 1,
+        (levels - ranks * levels // depth) * 1.0 if levels else scores.ravel(),
+        "system",
+    ]
+    return qrels, pl.DataFrame(dict(zip(FIELDS, columns, strict=True)))
+
+
+def nested(frame, value):
+    groups = frame.group_by("query", maintain_order=True).agg("doc", value)
+    return {str(q): dict(zip(docs, values, strict=True)) for q, docs, values in groups.iter_rows()}
+
+
+def files(folder, queries, depth, layout="trec", **shape):
+    """The paths of qrels and of a run in this layout."""
+    name = "-".join(map(str, [queries, depth, layout, *(f"{k}{v}" for k, v in shape.items())]))
+    extension = {"gzip": ".txt.gz", "json": ".json", "csv": ".csv"}.get(layout, ".txt")
+    qrels_path, run_path = Path(folder, f"{name}.qrels"), Path(folder, name + extension)
+    if qrels_path.exists():
+        return qrels_path, run_path
+    from xopen import xopen
+
+    step, judged = max(1, 7_000_000 // depth), []
+    with xopen(run_path, "wb", threads=0) as stream:
+        for first in range(0, queries, step):
+            qrels, run = frames(min(step, queries - first), depth, first=first, **shape)
+            judged.append(qrels)
+            stream.write(_text(run, layout).encode())
+    pl.concat(judged).write_csv(qrels_path, separator=" ", include_header=False)
+    return qrels_path, run_path
+
+
+def _text(run, layout):
+    if layout == "json":
+        import json
+
+        return json.dumps(nested(run.with_columns(pl.col("score").round(6)), "score"))
+    if layout == "csv":
+        return run.select(qid="query", docno="doc", rank="rank", score="score").write_csv(float_precision=6)
+    if layout == "shuffled":
+        run = run.sample(fraction=1, shuffle=True, seed=SEED)
+    if layout == "aligned":
+        run = run.with_columns(
+            pl.col("query", "doc").cast(pl.String).str.pad_end(10),
+            pl.col("rank").cast(pl.String).str.pad_start(5),
+        )
+    separator = "\t" if layout == "tabs" else " "
+    return run.write_csv(separator=separator, include_header=False, float_precision=6, quote_style="never")

@@ -1,0 +1,165 @@
+"""Time ireval beside its peers, alternating, and print a Markdown table of medians and peak memory.
+
+    python benchmarks/run.py [CASE...] [--repeat 3] [--folder DIR]
+
+It needs the `bench` extra, GNU time, and trec_eval on the PATH. The Robust 2003 cases use the real
+runs if IREVAL_TEST_DATA is set, and otherwise synthetic ones of the same size.
+"""
+
+import argparse
+import gzip
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import inputs
+
+HERE = Path(__file__).parent
+PYTHON = shlex.quote(sys.executable)
+IREVAL, IR_MEASURES = (shlex.quote(str(Path(sys.executable).with_name(n))) for n in ("ireval", "ir_measures"))
+MEASURES = "'AP nDCG@10 P@10 R@1000 RR'"
+TREC_MEASURES = "-c -m map -m ndcg_cut.10 -m P.10 -m recall.1000 -m recip_rank"
+
+
+def script(name, *arguments):
+    return shlex.join(map(str, [sys.executable, HERE / name, *arguments]))
+
+
+def scoring(folder, peers, *size, flags="", **shape):
+    qrels, run = paths = inputs.files(folder, *size, **shape)
+    both = shlex.join(map(str, paths))
+    commands = {
+        "ireval": f"{IREVAL} eval {both} -m {MEASURES} {flags}",
+        "trec_eval": f"trec_eval {TREC_MEASURES} {both}",
+        "zcat | trec_eval": f"zcat {shlex.quote(str(run))} | trec_eval {TREC_MEASURES} {shlex.quote(str(qrels))} /dev/stdin",
+        "ir_measures": f"{IR_MEASURES} {both} {MEASURES} {flags}",
+        "pytrec_eval": script("peer.py", "pytrec_eval", *paths),
+        "ranx": script("peer.py", "ranx", *paths),
+        "import polars, numpy": f"{PYTHON} -c 'import polars, numpy'",
+    }
+    return {tool: commands[tool] for tool in ["ireval", *peers]}
+
+
+def all_trec(folder):
+    arguments = "-m all_trec " + shlex.join(map(str, inputs.files(folder, 6980, 1000)))
+    return {"ireval": f"{IREVAL} trec_eval {arguments}", "trec_eval": f"trec_eval {arguments}"}
+
+
+def systems(folder, number, *size, **shape):
+    pairs = [inputs.files(folder, *size, system=system, **shape) for system in range(number)]
+    return [pairs[0][0], *(run for _, run in pairs)]
+
+
+def robust(folder):
+    if not (data := os.environ.get("IREVAL_TEST_DATA")):
+        return systems(folder, 17, 100, 1000, judged=1000)
+    packed = [Path(data, "robust03/qrels.txt.gz"), *sorted(Path(data, "robust03/runs").iterdir())]
+    for path in packed:
+        Path(folder, path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+    return [Path(folder, path.stem) for path in packed]
+
+
+def each_run(paths, command, flags=""):
+    qrels, *runs = map(shlex.quote, map(str, paths))
+    return {
+        "ireval": f"{IREVAL} {command} {qrels} {' '.join(runs)} -m {MEASURES} {flags}",
+        "trec_eval": f"for run in {' '.join(runs)}; do trec_eval {TREC_MEASURES} {qrels} $run; done",
+    }
+
+
+def resampling(folder, test):
+    paths = shlex.join(map(str, systems(folder, 3, 100_000, 10)))
+    return {"ireval": f"{IREVAL} compare {paths} -m AP --test {test}"}
+
+
+def inside(folder, case, *peers):
+    paths = robust(folder) if case == "all-pairs" else []
+    return {tool: script("in_process.py", case, tool, *paths) for tool in ["ireval", *peers]}
+
+
+def case(title, function, *arguments, **options):
+    return title, lambda folder: function(folder, *arguments, **options)
+
+
+TREC = ["trec_eval"]
+CASES = {
+    "main": case("6,980 × 1,000", scoring, [*TREC, "pytrec_eval", "ir_measures", "ranx"], 6980, 1000),
+    "tabs": case("The same, tab-separated", scoring, TREC, 6980, 1000, "tabs"),
+    "aligned": case("The same, in aligned columns", scoring, TREC, 6980, 1000, "aligned"),
+    "shuffled": case("The same, lines shuffled", scoring, TREC, 6980, 1000, "shuffled"),
+    "gzip": case("The same, gzip", scoring, ["zcat | trec_eval"], 6980, 1000, "gzip"),
+    "json": case("The same, nested JSON", scoring, ["pytrec_eval"], 6980, 1000, "json"),
+    "csv": case("The same, CSV", scoring, [], 6980, 1000, "csv"),
+    "clueweb": case("The same, ClueWeb ids", scoring, TREC, 6980, 1000, style="clueweb"),
+    "marco21": case("The same, MS MARCO v2.1 ids", scoring, TREC, 6980, 1000, style="marco21"),
+    "ties": case("The same, 3 distinct scores", scoring, TREC, 6980, 1000, levels=3),
+    "deep": case("The same, 300 judgments a query", scoring, TREC, 6980, 1000, judged=300),
+    "all-trec": case("The same, `trec_eval -m all_trec`", all_trec),
+    "tenfold": case("69,800 × 1,000", scoring, [], 69_800, 1000),
+    "short": case("50,000 × 100", scoring, ["pytrec_eval"], 50_000, 100),
+    "per-query": case("The same, `-q`", scoring, ["ir_measures"], 50_000, 100, flags="-q"),
+    "million": case("1,000,000 × 10", scoring, ["pytrec_eval"], 1_000_000, 10),
+    "small": case("43 × 1,000", scoring, ["ir_measures", *TREC, "import polars, numpy"], 43, 1000, judged=215),
+    "robust": ("17 Robust 2003 runs", lambda folder: each_run(robust(folder), "eval")),
+    "500-runs": (
+        "`compare`, 500 runs of 50 × 1,000",
+        lambda folder: each_run(systems(folder, 500, 50, 1000, judged=200), "compare", "--baseline 50-1000-trec-system0-judged200"),
+    ),
+    "randomisation": case("Randomisation, 3 runs of 100,000 queries", resampling, "randomisation"),
+    "bootstrap": case("Bootstrap, the same", resampling, "bootstrap"),
+    "tukey": case("Tukey HSD, the same", resampling, "tukey"),
+    "dicts": case("Python: dicts, 6,980 × 1,000", inside, "dicts", "pytrec_eval"),
+    "small-dicts": case("Python: dicts, 43 × 1,000", inside, "small-dicts", "pytrec_eval"),
+    "loop": case("Python: 2,000 `Evaluator` calls, 32 × 100", inside, "loop", "pytrec_eval"),
+    "frames": case("Python: pandas frames, 250 × 1,000", inside, "frames", "ir_measures"),
+    "diversity": case("Python: 8 diversity measures, 200 × 1,000", inside, "diversity", "pyndeval"),
+    "all-pairs": case("Python: Robust 2003, all pairs, 10,000 randomisations", inside, "all-pairs", "ranx"),
+    "integer-labels": case("Python: report, 5 million integer labels", inside, "integer-labels", "scikit-learn"),
+    "text-labels": case("Python: report, 5 million text labels", inside, "text-labels", "scikit-learn"),
+    "auc": case("Python: AUC, 5 million scores", inside, "auc", "scikit-learn"),
+    "alpha": case("Python: alpha, a million items × 10 votes", inside, "alpha", "krippendorff"),
+    "votes": case("Python: the same, with majority and entropy", inside, "votes"),
+}
+
+
+def measure(command):
+    """Seconds and peak MB. GNU time gives the peak, since a child of this process would inherit ours."""
+    start = time.perf_counter()
+    done = subprocess.run(["time", "-f", "%M", "sh", "-c", command], capture_output=True)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{command[:200]} failed:\n{done.stderr.decode()}")
+    return float(done.stdout) if "in_process.py" in command else seconds, int(done.stderr.split()[-1]) / 1024
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "ireval-benchmark"))
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
+    options = parser.parse_args()
+    options.folder.mkdir(exist_ok=True)
+    print("| Work | ireval | Peer | Peer's figures | Peer's time ÷ ours |\n|---|--:|---|--:|--:|")
+    for name in options.cases or CASES:
+        title, prepare = CASES[name]
+        commands = list(prepare(options.folder).items())[: 1 if options.alone else None]
+        measure(commands[0][1])  # so that every tool finds the files in memory
+        rounds = [[measure(command) for _, command in commands] for _ in range(options.repeat)]
+        medians = [tuple(map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+        ours, *theirs = (f"{seconds:.3g} s, {peak:,.0f} MB" for seconds, peak in medians)
+        peers = [
+            f"{tool} | {figures} | {seconds / medians[0][0]:.2f}"
+            for (tool, _), figures, (seconds, _) in zip(commands[1:], theirs, medians[1:], strict=True)
+        ]
+        for place, peer in enumerate(peers or [" | | "]):
+            print(f"| {title} | {ours} | {peer} |" if not place else f"| | | {peer} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
