@@ -16,7 +16,16 @@ import ireval
 
 MEASURES = ["AP", "nDCG@10", "P@10", "R@1000", "RR"]
 TREC_NAMES = {"map", "ndcg_cut_10", "P_10", "recall_1000", "recip_rank"}
-DIVERSITY = ["alpha-nDCG@20", "ERR-IA@20", "nERR-IA@20", "P-IA@20", "strec@20", "MAP-IA", "NRBP", "nNRBP"]
+DIVERSITY = [
+    "alpha-nDCG@20",
+    "ERR-IA@20",
+    "nERR-IA@20",
+    "P-IA@20",
+    "strec@20",
+    "MAP-IA",
+    "NRBP",
+    "nNRBP",
+]
 
 
 def dicts(queries, depth, judged):
@@ -35,7 +44,10 @@ def loop():
 
     qrels, run = frames(32, 100, 10)
     qrels, run = nested(qrels, "grade"), nested(run, "score")
-    ours, theirs = ireval.Evaluator(qrels, MEASURES), pytrec_eval.RelevanceEvaluator(qrels, TREC_NAMES)
+    ours, theirs = (
+        ireval.Evaluator(qrels, MEASURES),
+        pytrec_eval.RelevanceEvaluator(qrels, TREC_NAMES),
+    )
     return {
         "ireval": lambda: [ours(run)["AP"] for _ in range(2000)],
         "pytrec_eval": lambda: [len(theirs.evaluate(run)) for _ in range(2000)],
@@ -48,7 +60,9 @@ def pandas_frames():
 
     names = {"query": "query_id", "doc": "doc_id", "grade": "relevance", "score": "score"}
     qrels, run = (
-        pd.DataFrame({new: frame[old].to_numpy() for old, new in names.items() if old in frame}).astype({"query_id": str})
+        pd.DataFrame(
+            {new: frame[old].to_numpy() for old, new in names.items() if old in frame}
+        ).astype({"query_id": str})
         for frame in frames(250, 1000, 200)
     )
     theirs = list(map(ir_measures.parse_measure, MEASURES))
@@ -68,7 +82,9 @@ def diversity():
         for query, _, doc, grade in qrels.iter_rows()
         for subtopic in range(1, 5)
     ]
-    scored = [(str(q), doc, score) for q, doc, score in run.select("query", "doc", "score").iter_rows()]
+    scored = [
+        (str(q), doc, score) for q, doc, score in run.select("query", "doc", "score").iter_rows()
+    ]
     columns = "query_id subtopic_id doc_id relevance"
     return {
         "ireval": lambda: dict(ireval.evaluate(rows, scored, DIVERSITY, qrels_columns=columns)),
@@ -125,9 +141,16 @@ def votes(everything):
     def ours():
         read = ireval.raters.read_votes(table, "raters")
         alpha = ireval.raters.agreement(read)["alpha"]
-        return (ireval.raters.majority(read), ireval.raters.entropy(read, truth)) if everything else alpha
+        return (
+            (ireval.raters.majority(read), ireval.raters.entropy(read, truth))
+            if everything
+            else alpha
+        )
 
-    return {"ireval": ours, "krippendorff": lambda: krippendorff.alpha(table.T, level_of_measurement="nominal")}
+    return {
+        "ireval": ours,
+        "krippendorff": lambda: krippendorff.alpha(table.T, level_of_measurement="nominal"),
+    }
 
 
 CASES = {

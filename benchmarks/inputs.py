@@ -13,9 +13,13 @@ def doc_ids(numbers, style):
     number = pl.lit(pl.Series(numbers))
     if style == "clueweb":
         parts = [(number // 10**6, 4), (number // 10**4 % 100, 2), (number % 10**4, 5)]
-        text = pl.format("clueweb12-{}wb-{}-{}", *(p.cast(pl.String).str.zfill(n) for p, n in parts))
+        text = pl.format(
+            "clueweb12-{}wb-{}-{}", *(p.cast(pl.String).str.zfill(n) for p, n in parts)
+        )
     elif style == "marco21":
-        text = pl.format("msmarco_v2.1_doc_{}_{}#{}_{}", number % 60, number * 211, number % 9, number * 457)
+        text = pl.format(
+            "msmarco_v2.1_doc_{}_{}#{}_{}", number % 60, number * 211, number % 9, number * 457
+        )
     else:
         text = number.cast(pl.String)
     return pl.select(text).to_series()
@@ -33,10 +37,14 @@ def frames(queries, depth, judged=2, style="plain", levels=0, first=0, system=0)
     grades = rng.choice(4, (queries, judged), p=[0.6, 0.2, 0.13, 0.07])
     grades[:, 0] = 1
     judged_docs = doc_ids(np.take_along_axis(docs, places, 1).ravel(), style)
-    qrels = pl.DataFrame({"query": ids.repeat(judged), "zero": 0, "doc": judged_docs, "grade": grades.ravel()})
+    qrels = pl.DataFrame(
+        {"query": ids.repeat(judged), "zero": 0, "doc": judged_docs, "grade": grades.ravel()}
+    )
     rng = np.random.default_rng([SEED, first, system])
     if system:
-        docs = np.take_along_axis(docs, (np.arange(width) * rng.lognormal(0, 0.5, docs.shape)).argsort(), 1)
+        docs = np.take_along_axis(
+            docs, (np.arange(width) * rng.lognormal(0, 0.5, docs.shape)).argsort(), 1
+        )
     scores = 30 - np.cumsum(rng.exponential(20 / depth, (queries, depth)), axis=1)
     ranks = np.tile(np.arange(depth), queries)
     columns = [
@@ -80,7 +88,9 @@ def _text(run, layout):
 
         return json.dumps(nested(run.with_columns(pl.col("score").round(6)), "score"))
     if layout == "csv":
-        return run.select(qid="query", docno="doc", rank="rank", score="score").write_csv(float_precision=6)
+        return run.select(qid="query", docno="doc", rank="rank", score="score").write_csv(
+            float_precision=6
+        )
     if layout == "shuffled":
         run = run.sample(fraction=1, shuffle=True, seed=SEED)
     if layout == "aligned":
@@ -89,4 +99,6 @@ def _text(run, layout):
             pl.col("rank").cast(pl.String).str.pad_start(5),
         )
     separator = "\t" if layout == "tabs" else " "
-    return run.write_csv(separator=separator, include_header=False, float_precision=6, quote_style="never")
+    return run.write_csv(
+        separator=separator, include_header=False, float_precision=6, quote_style="never"
+    )

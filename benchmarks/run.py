@@ -21,7 +21,9 @@ import inputs
 
 HERE = Path(__file__).parent
 PYTHON = shlex.quote(sys.executable)
-IREVAL, IR_MEASURES = (shlex.quote(str(Path(sys.executable).with_name(n))) for n in ("ireval", "ir_measures"))
+IREVAL, IR_MEASURES = (
+    shlex.quote(str(Path(sys.executable).with_name(n))) for n in ("ireval", "ir_measures")
+)
 MEASURES = "'AP nDCG@10 P@10 R@1000 RR'"
 TREC_MEASURES = "-c -m map -m ndcg_cut.10 -m P.10 -m recall.1000 -m recip_rank"
 
@@ -88,7 +90,9 @@ def case(title, function, *arguments, **options):
 
 TREC = ["trec_eval"]
 CASES = {
-    "main": case("6,980 × 1,000", scoring, [*TREC, "pytrec_eval", "ir_measures", "ranx"], 6980, 1000),
+    "main": case(
+        "6,980 × 1,000", scoring, [*TREC, "pytrec_eval", "ir_measures", "ranx"], 6980, 1000
+    ),
     "tabs": case("The same, tab-separated", scoring, TREC, 6980, 1000, "tabs"),
     "aligned": case("The same, in aligned columns", scoring, TREC, 6980, 1000, "aligned"),
     "shuffled": case("The same, lines shuffled", scoring, TREC, 6980, 1000, "shuffled"),
@@ -104,11 +108,17 @@ CASES = {
     "short": case("50,000 × 100", scoring, ["pytrec_eval"], 50_000, 100),
     "per-query": case("The same, `-q`", scoring, ["ir_measures"], 50_000, 100, flags="-q"),
     "million": case("1,000,000 × 10", scoring, ["pytrec_eval"], 1_000_000, 10),
-    "small": case("43 × 1,000", scoring, ["ir_measures", *TREC, "import polars, numpy"], 43, 1000, judged=215),
+    "small": case(
+        "43 × 1,000", scoring, ["ir_measures", *TREC, "import polars, numpy"], 43, 1000, judged=215
+    ),
     "robust": ("17 Robust 2003 runs", lambda folder: each_run(robust(folder), "eval")),
     "500-runs": (
         "`compare`, 500 runs of 50 × 1,000",
-        lambda folder: each_run(systems(folder, 500, 50, 1000, judged=200), "compare", "--baseline 50-1000-trec-system0-judged200"),
+        lambda folder: each_run(
+            systems(folder, 500, 50, 1000, judged=200),
+            "compare",
+            "--baseline 50-1000-trec-system0-judged200",
+        ),
     ),
     "randomisation": case("Randomisation, 3 runs of 100,000 queries", resampling, "randomisation"),
     "bootstrap": case("Bootstrap, the same", resampling, "bootstrap"),
@@ -118,9 +128,15 @@ CASES = {
     "loop": case("Python: 2,000 `Evaluator` calls, 32 × 100", inside, "loop", "pytrec_eval"),
     "frames": case("Python: pandas frames, 250 × 1,000", inside, "frames", "ir_measures"),
     "diversity": case("Python: 8 diversity measures, 200 × 1,000", inside, "diversity", "pyndeval"),
-    "all-pairs": case("Python: Robust 2003, all pairs, 10,000 randomisations", inside, "all-pairs", "ranx"),
-    "integer-labels": case("Python: report, 5 million integer labels", inside, "integer-labels", "scikit-learn"),
-    "text-labels": case("Python: report, 5 million text labels", inside, "text-labels", "scikit-learn"),
+    "all-pairs": case(
+        "Python: Robust 2003, all pairs, 10,000 randomisations", inside, "all-pairs", "ranx"
+    ),
+    "integer-labels": case(
+        "Python: report, 5 million integer labels", inside, "integer-labels", "scikit-learn"
+    ),
+    "text-labels": case(
+        "Python: report, 5 million text labels", inside, "text-labels", "scikit-learn"
+    ),
     "auc": case("Python: AUC, 5 million scores", inside, "auc", "scikit-learn"),
     "alpha": case("Python: alpha, a million items × 10 votes", inside, "alpha", "krippendorff"),
     "votes": case("Python: the same, with majority and entropy", inside, "votes"),
@@ -134,14 +150,18 @@ def measure(command):
     seconds = time.perf_counter() - start
     if done.returncode:
         sys.exit(f"{command[:200]} failed:\n{done.stderr.decode()}")
-    return float(done.stdout) if "in_process.py" in command else seconds, int(done.stderr.split()[-1]) / 1024
+    return float(done.stdout) if "in_process.py" in command else seconds, int(
+        done.stderr.split()[-1]
+    ) / 1024
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--repeat", type=int, default=3)
-    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "ireval-benchmark"))
+    parser.add_argument(
+        "--folder", type=Path, default=Path(tempfile.gettempdir(), "ireval-benchmark")
+    )
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
@@ -151,11 +171,16 @@ def main():
         commands = list(prepare(options.folder).items())[: 1 if options.alone else None]
         measure(commands[0][1])  # so that every tool finds the files in memory
         rounds = [[measure(command) for _, command in commands] for _ in range(options.repeat)]
-        medians = [tuple(map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+        medians = [
+            tuple(map(statistics.median, zip(*own, strict=True)))
+            for own in zip(*rounds, strict=True)
+        ]
         ours, *theirs = (f"{seconds:.3g} s, {peak:,.0f} MB" for seconds, peak in medians)
         peers = [
             f"{tool} | {figures} | {seconds / medians[0][0]:.2f}"
-            for (tool, _), figures, (seconds, _) in zip(commands[1:], theirs, medians[1:], strict=True)
+            for (tool, _), figures, (seconds, _) in zip(
+                commands[1:], theirs, medians[1:], strict=True
+            )
         ]
         for place, peer in enumerate(peers or [" | | "]):
             print(f"| {title} | {ours} | {peer} |" if not place else f"| | | {peer} |", flush=True)

@@ -170,8 +170,11 @@ def test_published_values_of_cifar(data, command, tmp_path):
         tmp_path / "p.png",
     ]
     printed = command(
-        "classify", path, *options, *"-m accuracy -m F1 -m MCC -m AUC --format json".split()
-    )  # noqa: SIM905
+        "classify",
+        path,
+        *options,
+        *["-m", "accuracy", "-m", "F1", "-m", "MCC", "-m", "AUC", "--format", "json"],
+    )
     values = [row["value"] for row in json.loads(printed.stdout)["measures"]]
     assert values == pytest.approx([0.9294, 0.929491, 0.921577, 0.996449], abs=5e-7)
     assert (tmp_path / "p.png").exists()

@@ -121,7 +121,9 @@ def test_no_measure_depends_on_line_order_container_or_block_size(seed, write, m
 def test_hash_collisions_change_nothing(monkeypatch):
     qrels, run = generated.case(0)
     expected = evaluate(qrels, run, list(CORE)).per_query
-    monkeypatch.setattr(pl.Series, "hash", lambda ids: pl.Series(np.zeros(len(ids), np.uint64)))
+    monkeypatch.setattr(
+        pl.DataFrame, "hash_rows", lambda ids: pl.Series(np.zeros(len(ids), np.uint64))
+    )
     assert not pairs.hash_ids(pl.Series(["a"])).any()
     pd.testing.assert_frame_equal(evaluate(qrels, run, list(CORE)).per_query, expected)
 

@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from typing import TypeVar
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from ireval.arrays import by_group, offsets
 from ireval.loaders.reading import Reader
-from ireval.loaders.rows import Rows, concat, interned
+from ireval.loaders.rows import Rows, concat, interned, mended
 from ireval.sources.table import PART_ROWS
 from ireval.threads import in_threads
 
 R = TypeVar("R")
-BUCKETS = 256
+BUCKETS = 64
 
 
 class _Scattered(Exception):
@@ -31,11 +32,13 @@ def over_queries(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
     """
     try:
         with closing(in_threads(lambda job: job(), reader.jobs())) as parts:
-            return list(in_threads(lambda pieces: work(_mended(pieces)), _stitched(parts)))
+            return list(in_threads(lambda pieces: work(mended(pieces)), _stitched(parts)))
     except _Scattered:
         if reader.origin.faults:
             reader.origin.faults.clear()
-    return list(in_threads(lambda pieces: work(concat(pieces).grouped()), _bucketed(reader)))
+    return list(
+        in_threads(lambda pieces: work(_widened(concat(pieces)).grouped()), _bucketed(reader))
+    )
 
 
 def _stitched(parts: Iterable[Rows]) -> Iterator[list[Rows]]:
@@ -62,31 +65,49 @@ def _stitched(parts: Iterable[Rows]) -> Iterator[list[Rows]]:
         yield [*waiting, held]
 
 
-def _mended(pieces: list[Rows]) -> Rows:
-    """Join pieces of which all but the last hold only the start of its first query."""
-    *starts, last = pieces
-    if not starts:
-        return last
-    sizes = last.sizes.copy()
-    sizes[0] += sum(map(len, starts))
-    return replace(concat(pieces), queries=last.queries, sizes=sizes)
-
-
 def _bucketed(reader: Reader) -> Iterator[list[Rows]]:
-    """Deal the queries into buckets, and give about a part's worth of buckets at a time."""
+    """Deal the queries into buckets, and give enough buckets at a time to be worth a batch."""
     categories = pl.Categories.random()
 
-    def deal(job: Callable[[], Rows]) -> tuple[Rows, list[int]]:
+    def deal(job: Callable[[], Rows]) -> list[Rows]:
         part = job()
         part = replace(part, queries=interned(part.queries, categories))
         buckets = part.queries.to_physical().to_numpy() % BUCKETS
-        edges = offsets(np.bincount(buckets, minlength=BUCKETS))
-        return part.take_groups(by_group(buckets)), edges.tolist()
+        edges = offsets(np.bincount(buckets, minlength=BUCKETS)).tolist()
+        part = _narrowed(part.take_groups(by_group(buckets)))
+        return [part.slice_groups(start, stop) for start, stop in pairwise(edges)]
 
-    dealt = list(in_threads(deal, reader.jobs()))
-    step = max(1, BUCKETS * PART_ROWS // max(1, sum(len(part) for part, _ in dealt)))
-    for start in range(0, BUCKETS, step):
-        stop = min(start + step, BUCKETS)
-        pieces = [part.slice_groups(edges[start], edges[stop]) for part, edges in dealt]
-        if any(len(piece.sizes) for piece in pieces):
+    pieces: list[Rows] = []
+    for bucket in zip(*in_threads(deal, reader.jobs()), strict=True):
+        pieces += (piece for piece in bucket if len(piece.sizes))
+        if sum(map(len, pieces)) >= PART_ROWS // 2:
             yield pieces
+            pieces = []
+    if pieces:
+        yield pieces
+
+
+def _narrowed(rows: Rows) -> Rows:
+    """The same numbers in half the bytes where they fit, since the whole run is about to be held."""
+
+    def narrow(numbers: Any, kind: type[np.generic]) -> Any:
+        with np.errstate(over="ignore"):
+            return (
+                short
+                if numbers is not None and ((short := numbers.astype(kind)) == numbers).all()
+                else numbers
+            )
+
+    return replace(
+        rows,
+        sizes=narrow(rows.sizes, np.int32),
+        lines=narrow(rows.lines, np.int32),
+        ranks=narrow(rows.ranks, np.float32),
+    )
+
+
+def _widened(rows: Rows) -> Rows:
+    ranks = None if rows.ranks is None else rows.ranks.astype(np.float64)
+    return replace(
+        rows, sizes=rows.sizes.astype(np.int64), lines=rows.lines.astype(np.int64), ranks=ranks
+    )

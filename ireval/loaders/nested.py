@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+import struct
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from operator import itemgetter, methodcaller
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -82,11 +83,9 @@ class NestedReader(Reader):
             if not set(map(type, docs)) <= {tuple, list} or set(map(len, docs)) - {2}:
                 raise self.origin.error("each document must be paired with exactly one number")
             pairs, docs = docs, list(map(itemgetter(0), docs))
-            values = _floats(lambda: map(itemgetter(1), pairs), len(docs))
+            values = _floats([list(map(itemgetter(1), pairs))])
         elif shape == "mapping":
-            values = _floats(
-                lambda: chain.from_iterable(map(methodcaller("values"), groups)), len(docs)
-            )
+            values = _floats([documents.values() for documents in groups])
         elif self.kind == "run":
             ranks = ranges(np.ones_like(sizes), sizes).astype(np.float64)
         lines = np.arange(first, first + len(docs))
@@ -121,12 +120,14 @@ class NestedReader(Reader):
         return self.origin.error(f"query {quote(query)} {problem}")
 
 
-def _floats(values: Callable[[], Iterable[Any]], count: int) -> Floats:
+def _floats(groups: list[Collection[Any]]) -> Floats:
     """The values as floats, with NaN for each that is no number."""
-    with suppress(TypeError, ValueError, OverflowError):
-        return np.fromiter(values(), np.float64, count)
-    numbers = np.full(count, np.nan)
-    for place, value in enumerate(values()):
+    with suppress(
+        struct.error, TypeError, OverflowError
+    ):  # packing is twice as fast as NumPy's own ways
+        return np.frombuffer(b"".join([struct.pack(f"{len(each)}d", *each) for each in groups]))
+    numbers = np.full(sum(map(len, groups)), np.nan)
+    for place, value in enumerate(chain.from_iterable(groups)):
         with suppress(TypeError, ValueError, OverflowError):
             numbers[place] = float(value)
     return numbers

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Ints, changes, offsets, ranges
+from ireval.arrays import Array, Ints, by_group, changes, offsets
 
 
 def hash_ids(ids: pl.Series) -> Array:
-    return ids.hash().to_numpy()
+    # `Series.hash` and `Series.gather` plan a query first, which small runs would feel.
+    return ids.to_frame().hash_rows().to_numpy()
 
 
 class PairIndex:
@@ -31,31 +32,36 @@ class PairIndex:
         return (self.words & self.row_mask).view(np.int64)
 
     def find(self, groups: Ints, hashes: Array, ids: pl.Series, picks: Ints) -> tuple[Ints, Ints]:
-        """Look for `ids[picks]`, each in its group. Returns the picks found, and their rows."""
+        """Look for `ids[picks]`, each in its group. Returns those found, and the first row of each."""
+        if not len(self.words):
+            return picks[:0], picks[:0]
         keys = self._keys(hashes) | self._prefixes(groups)
-        low = self.words.searchsorted(keys)
-        near = (
-            (self.words.take(low, mode="clip") ^ keys <= self.row_mask).nonzero()[0]
-            if len(self.words)
-            else low[:0]
-        )
-        matches = self.words.searchsorted(keys[near] | self.row_mask) - low[near]
-        rows = (self.words[ranges(low[near], matches)] & self.row_mask).view(np.int64)
-        picks = picks[near].repeat(matches)
-        same = (self.docs.gather(rows) == ids.gather(picks)).to_numpy()
-        return picks[same], rows[same]
+        places, found = self.words.searchsorted(keys), []
+        while True:  # a second turn is needed only after a collision
+            near = (self.words.take(places, mode="clip") ^ keys <= self.row_mask) & (
+                places < len(self.words)
+            )
+            keys, places, picks = (each.compress(near) for each in (keys, places, picks))
+            rows = (self.words[places] & self.row_mask).view(np.int64)
+            same = (self.docs[rows] == ids[picks]).to_numpy()
+            found.append((picks[same], rows[same]))
+            if same.all():
+                picks, rows = map(np.concatenate, zip(*found, strict=True))
+                return picks, rows
+            keys, places, picks = keys[~same], places[~same] + 1, picks[~same]
 
     def repeats(self) -> tuple[Ints, Ints]:
         """Every row whose pair has several rows, in order, and the first row of its pair."""
-        twins = (self.words[1:] ^ self.words[:-1] <= self.row_mask).nonzero()[0]
-        if not len(twins):
-            return twins, twins
-        rows = np.unique(self.rows[np.concatenate([twins, twins + 1])])
-        groups = offsets(self.sizes).searchsorted(rows, side="right")
-        frame = pl.DataFrame({"row": rows, "group": groups, "doc": self.docs.gather(rows)})
-        frame = frame.with_columns(first=pl.col("row").min().over("group", "doc"))
-        frame = frame.filter(pl.col("first").is_duplicated())
-        return frame["row"].to_numpy(), frame["first"].to_numpy()
+        twins = self.words[1:] ^ self.words[:-1] <= self.row_mask
+        if not twins.any():
+            return np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
+        suspects = np.sort(self.rows[np.append(twins, False) | np.append(False, twins)])
+        groups = offsets(self.sizes).searchsorted(suspects, side="right") - 1
+        rows, found = self.find(groups, hash_ids(self.docs[suspects]), self.docs, suspects)
+        firsts = np.arange(len(self.docs))
+        firsts[rows] = found
+        repeated = suspects[np.bincount(firsts)[firsts[suspects]] > 1]
+        return repeated, firsts[repeated]
 
     def _keys(self, hashes: Array) -> Array:
         keys = hashes >> np.uint64(self.group_bits)
@@ -68,5 +74,5 @@ class PairIndex:
 
 def losers(rows: Ints, sets: Ints, merit: Array) -> Ints:
     """All but the best row of each set. Among equals the first wins."""
-    order: Ints = np.lexsort((rows, -merit, sets))
+    order = by_group(sets, (-merit).argsort(kind="stable"))
     return rows[order][~changes(sets[order])]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Floats, Ints
+from ireval.arrays import Floats, Ints, by_group, changes, stretches
 from ireval.choices import DUPLICATES
 from ireval.errors import InputError, check_choice, count, note, quote
 from ireval.lazy import cached_property
@@ -19,7 +19,7 @@ from ireval.loaders.opening import open_reader
 from ireval.loaders.pairs import losers
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Columns
-from ireval.loaders.rows import Rows, concat
+from ireval.loaders.rows import Rows, interned, mended
 from ireval.loaders.writing import Writable, nested, tidy
 from ireval.sources.origin import Origin
 from ireval.threads import in_threads
@@ -126,7 +126,7 @@ def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
     parts = [part for part in in_threads(lambda job: job(), reader.jobs()) if len(part)]
     if not parts:
         raise reader.origin.error("there are no judgments")
-    rows = concat(parts).grouped()
+    rows = mended(parts).grouped()
     if not rows.sizes.all():
         rows = rows.take_groups(rows.sizes.nonzero()[0])
     grades = np.ones(len(rows)) if rows.values is None else rows.values
@@ -149,9 +149,11 @@ def _merged(rows: Rows, origin: Origin, duplicates: str) -> Rows:
     if not len(repeated):
         return rows
     if rows.subtopics is not None:
-        subtopics = rows.subtopics.gather(repeated).replace("Q0", "0")
-        frame = pl.DataFrame({"row": repeated, "pair": firsts, "subtopic": subtopics})
-        firsts = frame.select(pl.col("row").min().over("pair", "subtopic")).to_series().to_numpy()
+        subtopics = interned(rows.subtopics[repeated].replace("Q0", "0")).to_physical().to_numpy()
+        order = by_group(firsts, by_group(subtopics))
+        starts, sizes = stretches(changes(firsts[order]) | changes(subtopics[order]))
+        firsts = np.empty_like(firsts)
+        firsts[order] = repeated[order[starts]].repeat(sizes)
     if duplicates == "error":
         describe = partial(_two_grades, rows, origin, repeated, firsts)
         origin.reject("pair with two grades", _clashes(rows, repeated, firsts), describe)

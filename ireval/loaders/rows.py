@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,17 +64,15 @@ class Rows:
         return self.queries[int(self.group_of(np.array(row)))], self.docs[row]
 
     def query_of_each_row(self) -> pl.Series:
-        return self.queries.gather(owners(self.sizes))
+        return self.queries[owners(self.sizes)]
 
     def take(self, rows: Ints, queries: pl.Series, sizes: Ints) -> Rows:
         """These rows, in new groups."""
-        return self._with(
-            queries, sizes, lambda c: c.gather(rows) if isinstance(c, pl.Series) else c[rows]
-        )
+        return self._with(queries, sizes, lambda column: column[rows])
 
     def take_groups(self, groups: Ints) -> Rows:
         sizes = self.sizes[groups]
-        return self.take(ranges(self.edges[groups], sizes), self.queries.gather(groups), sizes)
+        return self.take(ranges(self.edges[groups], sizes), self.queries[groups], sizes)
 
     def only(self, queries: list[str]) -> Rows:
         wanted = pl.Series(queries, dtype=pl.String).implode()
@@ -104,7 +102,7 @@ class Rows:
         order = by_group(codes)
         firsts = changes(codes[order]).nonzero()[0]
         rows = ranges(self.edges[order], self.sizes[order])
-        queries = self.queries.gather(order[firsts]).cast(pl.String)
+        queries = self.queries[order[firsts]].cast(pl.String)
         return self.take(rows, queries, np.add.reduceat(self.sizes[order], firsts))
 
     def _with(self, queries: pl.Series, sizes: Ints, change: Callable[[Any], Any]) -> Rows:
@@ -127,3 +125,12 @@ def concat(pieces: Sequence[Rows]) -> Rows:
         return None if columns[0] is None else np.concatenate(columns)
 
     return pieces[0] if len(pieces) == 1 else Rows(*map(join, ("queries", "sizes", *COLUMNS)))
+
+
+def mended(pieces: Sequence[Rows]) -> Rows:
+    """Consecutive pieces as one, without a break in a query that runs from one into the next."""
+    rows = concat(pieces)
+    if len(pieces) == 1:
+        return rows
+    starts = np.append(True, (rows.queries[1:] != rows.queries[:-1]).to_numpy()).nonzero()[0]
+    return replace(rows, queries=rows.queries[starts], sizes=np.add.reduceat(rows.sizes, starts))

@@ -41,7 +41,7 @@ class Judgments(Remembering):
         assert pairs.values is not None
         self.docs, self.grades = pairs.docs, pairs.values
         groups = pairs.queries.arg_sort().to_numpy()
-        self.ids = pairs.queries.gather(groups)
+        self.ids = pairs.queries[groups]
         self.size, self.sizes = len(groups), pairs.sizes[groups]
         self._starts = offsets(self.sizes)
         self._numbers = dict(zip(self.ids.to_list(), range(self.size), strict=True))

@@ -30,9 +30,9 @@ def listing(
         top = np.flatnonzero(ranks <= (rules.depth or len(rows)))
         scores = np.full(len(top), np.nan) if rows.values is None else rows.values[top]
         columns = {
-            "query_id": detached(rows.queries).gather(groups[top]),
+            "query_id": detached(rows.queries)[groups[top]],
             "rank": ranks[top],
-            "doc_id": detached(rows.docs.gather(top)),
+            "doc_id": detached(rows.docs[top]),
             "score": pl.Series(scores, nan_to_null=True),
             "grade": pl.Series(grades[top]).replace(-np.inf, None),
         }

@@ -73,7 +73,7 @@ class Rules:
         sizes = edges[ties + 1] - edges[ties]
         slots = ranges(edges[ties], sizes)
         own = slots.searchsorted(places[in_ties])
-        docs = rows.docs.gather(slots if order is None else order[slots])
+        docs = rows.docs[slots if order is None else order[slots]]
         inside = docs.arg_sort(descending=True).to_numpy().astype(np.int64)
         if self.ties != "id":
             merit = np.full(len(slots), -np.inf)

@@ -21,10 +21,11 @@ class Subtopics(Remembering):
         self.judgments, qrels = judgments, judgments.qrels
         rows, relevant = qrels.rows, (qrels.grades >= rel).nonzero()[0]
         groups = rows.group_of(relevant)
-        hashes = hash_ids(rows.docs.gather(relevant))
-        pairs = qrels.pairs.index.find(groups, hashes, rows.docs, relevant)[1]
+        hashes = hash_ids(rows.docs[relevant])
+        relevant, pairs = qrels.pairs.index.find(groups, hashes, rows.docs, relevant)
+        groups = rows.group_of(relevant)
         assert rows.subtopics is not None
-        codes = interned(rows.subtopics.gather(relevant)).to_physical().to_numpy()
+        codes = interned(rows.subtopics[relevant]).to_physical().to_numpy()
         keys, subtopics = np.unique(
             judgments.numbers(rows.queries)[groups] << 32 | codes, return_inverse=True
         )
@@ -54,7 +55,7 @@ class Subtopics(Remembering):
     def _search(self, alpha: float, depth: int) -> Documents:
         judged = self.judgments.documents
         judged = judged.where(self._sizes[judged.pair] > 0)
-        by_id = self.judgments.docs.gather(judged.pair).arg_sort(descending=True).to_numpy()
+        by_id = self.judgments.docs[judged.pair].arg_sort(descending=True).to_numpy()
         judged = judged.where(by_group(judged.query, by_id.astype(np.int64)))
         element, subtopic = self._expand(judged.pair)
         starts, sizes = stretches(changes(judged.query))

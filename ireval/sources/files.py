@@ -53,6 +53,14 @@ class Line(NamedTuple):
         return self.text.lstrip().startswith("#")
 
 
+def count_bytes(data: bytes, compare: np.ufunc, value: int) -> int:
+    """In pieces that stay in the processor's cache."""
+    text, step = np.frombuffer(data, np.uint8), 1 << 19
+    return sum(
+        int(np.count_nonzero(compare(text[i : i + step], value))) for i in range(0, len(text), step)
+    )
+
+
 def is_file(source: object) -> bool:
     return isinstance(source, str | os.PathLike | File) or hasattr(source, "read")
 
@@ -117,7 +125,7 @@ class File:
             end = chunk.rfind(b"\n") + 1 or chunk.rstrip(b"\r").rfind(b"\r") + 1
             if end:
                 data = self._checked(b"".join([rest, memoryview(chunk)[:end]]), line)
-                lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+                lines = count_bytes(data, np.equal, ord("\n"))
                 if line + lines > start:
                     yield Block(line, lines, data).from_line(start)
                 line, rest = line + lines, chunk[end:]

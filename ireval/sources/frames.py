@@ -149,7 +149,7 @@ def _from_records(records: list[Any], origin: Origin) -> Columns:
     def column(position: int, rows: slice) -> pl.Series:
         try:
             cells = list(map(getters[position], records[rows]))
-            if not any(names) and set(map(len, records[rows])) != {len(names)}:
+            if not any(names) and position == 0 and set(map(len, records[rows])) != {len(names)}:
                 raise IndexError("they differ in length")
         except (AttributeError, LookupError, TypeError) as error:
             raise origin.error(f"every row must have the fields of the first: {error}") from None

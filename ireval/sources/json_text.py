@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -23,8 +23,23 @@ MAX_DEPTH = 64
 STRING = rb'"(?:[^"\\]++|\\.)*+"'
 
 
-class Pairs(list[tuple[str, Any]]):
-    """A JSON object in which a repeated key keeps all of its values."""
+class Members(Mapping[str, Any]):
+    """A JSON object in which a repeated key comes again, with its own value."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        self.pairs = pairs
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, _ in self.pairs)
+
+    def __getitem__(self, key: str) -> Any:
+        return dict(self.pairs)[key]
+
+    def values(self) -> Any:
+        return [value for _, value in self.pairs]
 
 
 def json_kind(file: File) -> str | None:
@@ -47,8 +62,10 @@ def read_document(file: File) -> Any:
 
 def read_members(file: File) -> Iterator[tuple[str, Any]]:
     """The members of the top object, one at a time, so that they are never all in memory."""
+    import orjson
+
     text = _text(file)
-    decode = json.JSONDecoder(object_pairs_hook=Pairs).raw_decode
+    decode = json.JSONDecoder(object_pairs_hook=Members).raw_decode
     marks = re.compile(r"\s*(\S?)\s*")
 
     def after(allowed: list[str], position: int) -> tuple[str, int]:
@@ -59,6 +76,15 @@ def read_members(file: File) -> Iterator[tuple[str, Any]]:
             raise json.JSONDecodeError(f"Expecting {expected}", text, found.start(1))
         return found[1], found.end()
 
+    def decode_value(start: int) -> tuple[Any, int]:
+        # orjson is four times as fast, but hides a repeated key. Counting the quotes shows one.
+        if text.startswith("{", start):
+            with suppress(orjson.JSONDecodeError):
+                value = orjson.loads(flat := text[start : text.find("}", start) + 1])
+                if flat.count('"') == 2 * len(value):
+                    return value, start + len(flat)
+        return decode(text, start)
+
     with _decoding(file):
         mark, position = after(["{"], 0)
         if text.startswith("}", position):
@@ -66,7 +92,7 @@ def read_members(file: File) -> Iterator[tuple[str, Any]]:
         while mark != "}":
             after(['"'], position)
             key, position = decode(text, position)
-            value, position = decode(text, after([":"], position)[1])
+            value, position = decode_value(after([":"], position)[1])
             mark, position = after([",", "}"], position)
             yield key, value
         after([""], position)

@@ -11,10 +11,11 @@ import polars as pl
 
 from ireval.errors import InputError, count, quote
 from ireval.sources.fields import read_fields
-from ireval.sources.files import Block, File
+from ireval.sources.files import Block, File, count_bytes
 from ireval.sources.table import Part, Table
 
 BLANK, NEWLINE = ord(" "), ord("\n")
+TO_BLANKS = bytes(byte if byte == NEWLINE else max(byte, BLANK) for byte in range(256))
 
 
 def split(line: str) -> list[str]:
@@ -42,7 +43,11 @@ class Spaced(Table):
         width, floats = len(self.names), {wanted[key] for key in numbers}
         data = block.data if self._is_tidy(block) else _squeeze(block.data)
         fields = _parse(data, width, floats)
-        if fields is not None and not any(field.has_nulls() for field in fields):
+        if (
+            fields
+            and not any(field.has_nulls() for field in fields)
+            and not _has_comment(data, fields[0])
+        ):
             return Part({key: fields[i] for key, i in wanted.items()}, lines)
 
         # Blank lines, comments or faults: a spare column shows which lines are too long.
@@ -57,7 +62,7 @@ class Spaced(Table):
 
     def _is_tidy(self, block: Block) -> bool:
         """Whether there is one blank or line end for each field, and one kind of blank."""
-        blanks = np.count_nonzero(np.frombuffer(block.data, np.uint8) <= BLANK)
+        blanks = count_bytes(block.data, np.less_equal, BLANK)
         mixed = b" " in block.data and b"\t" in block.data
         return blanks == block.lines * len(self.names) and not mixed
 
@@ -74,8 +79,6 @@ def _parse(
     data: bytes, width: int, floats: set[int], ragged: bool = False
 ) -> list[pl.Series] | None:
     """One column for each field and one row for each line, or None if the lines do not fit."""
-    if not ragged and b"#" in data and (data.startswith(b"#") or b"\n#" in data):
-        return None
     try:
         return read_fields(
             data,
@@ -89,15 +92,17 @@ def _parse(
         return None
 
 
+def _has_comment(data: bytes, first: pl.Series) -> bool:
+    return b"#" in data and first.dtype == pl.String and first.str.starts_with("#").any()
+
+
 def _squeeze(data: bytes) -> bytes:
     """The same lines with a single blank between fields, and none before or after them."""
+    if count_bytes(data, np.less, BLANK) > count_bytes(data, np.equal, NEWLINE):
+        data = data.translate(TO_BLANKS)
     text = np.frombuffer(data, np.uint8)
-    solid = text > BLANK
-    keep = solid | (text == NEWLINE)
-    keep[1:] |= solid[:-1]
+    keep = text != BLANK
+    keep[1:] |= text[:-1] > BLANK
     text = text[keep]
-    ends = text == NEWLINE
-    np.maximum(text, BLANK, out=text)
-    text[ends] = NEWLINE
-    trailing = ends[1:] & (text[:-1] == BLANK)
-    return bytes(text[np.append(~trailing, True)] if trailing.any() else text)
+    keep = (text[:-1] != BLANK) | (text[1:] != NEWLINE)
+    return bytes(text if keep.all() else text[np.append(keep, True)])
