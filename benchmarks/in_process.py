@@ -132,11 +132,10 @@ def auc():
 
 
 def votes(everything):
-    import krippendorff
-
     rng, shape = np.random.default_rng(SEED), (1_000_000, 10)
     truth = rng.integers(5, size=(shape[0], 1))
-    table = np.where(rng.random(shape) < 0.7, truth, rng.integers(5, size=shape))
+    table = rng.integers(5, size=shape)
+    np.copyto(table, truth, where=rng.random(shape, np.float32) < 0.7)
 
     def ours():
         read = ireval.raters.read_votes(table, "raters")
@@ -147,10 +146,12 @@ def votes(everything):
             else alpha
         )
 
-    return {
-        "ireval": ours,
-        "krippendorff": lambda: krippendorff.alpha(table.T, level_of_measurement="nominal"),
-    }
+    def theirs():
+        import krippendorff
+
+        return krippendorff.alpha(table.T, level_of_measurement="nominal")
+
+    return {"ireval": ours, "krippendorff": theirs}
 
 
 CASES = {

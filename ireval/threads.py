@@ -12,7 +12,7 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-THREADS = min(os.cpu_count() or 1, 4)
+THREADS = min((os.cpu_count() or 1) + 1, 4)
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:

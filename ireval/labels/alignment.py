@@ -37,7 +37,7 @@ class Items:
                 _places(self.ids, ids, name)
             return take(values, _places(wanted, ids, name))
         if height(values) == len(self.ids):
-            return take(values, _places(wanted, self.ids, name))
+            return values if wanted is self.ids else take(values, _places(wanted, self.ids, name))
         if height(values) != len(wanted):
             raise InputError(
                 f"{name} has {count(height(values), 'value')}, but there are votes on {count(len(self.ids), 'item')}"

@@ -125,7 +125,9 @@ def _floats(groups: list[Collection[Any]]) -> Floats:
     with suppress(
         struct.error, TypeError, OverflowError
     ):  # packing is twice as fast as NumPy's own ways
-        return np.frombuffer(b"".join([struct.pack(f"{len(each)}d", *each) for each in groups]))
+        return np.frombuffer(
+            b"".join([struct.Struct(f"{len(each)}d").pack(*each) for each in groups])
+        )
     numbers = np.full(sum(map(len, groups)), np.nan)
     for place, value in enumerate(chain.from_iterable(groups)):
         with suppress(TypeError, ValueError, OverflowError):

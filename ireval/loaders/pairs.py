@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Ints, by_group, changes, offsets
+from ireval.arrays import Array, Ints, by_group, changes, stretches
 
 
 def hash_ids(ids: pl.Series) -> Array:
@@ -17,7 +17,7 @@ class PairIndex:
     """One sorted word for each row: its group, then its document's hash, then its number."""
 
     def __init__(self, sizes: Ints, docs: pl.Series) -> None:
-        self.sizes, self.docs = sizes, docs
+        self.docs = docs
         self.group_bits = len(sizes).bit_length()
         self.row_bits = len(docs).bit_length()
         self.row_mask = np.uint64((1 << self.row_bits) - 1)
@@ -36,32 +36,36 @@ class PairIndex:
         if not len(self.words):
             return picks[:0], picks[:0]
         keys = self._keys(hashes) | self._prefixes(groups)
-        places, found = self.words.searchsorted(keys), []
-        while True:  # a second turn is needed only after a collision
-            near = (self.words.take(places, mode="clip") ^ keys <= self.row_mask) & (
-                places < len(self.words)
-            )
-            keys, places, picks = (each.compress(near) for each in (keys, places, picks))
-            rows = (self.words[places] & self.row_mask).view(np.int64)
-            same = (self.docs[rows] == ids[picks]).to_numpy()
-            found.append((picks[same], rows[same]))
-            if same.all():
-                picks, rows = map(np.concatenate, zip(*found, strict=True))
-                return picks, rows
-            keys, places, picks = keys[~same], places[~same] + 1, picks[~same]
+        return self._confirm(keys, self.words.searchsorted(keys), ids, picks)
 
     def repeats(self) -> tuple[Ints, Ints]:
         """Every row whose pair has several rows, in order, and the first row of its pair."""
         twins = self.words[1:] ^ self.words[:-1] <= self.row_mask
         if not twins.any():
             return np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
-        suspects = np.sort(self.rows[np.append(twins, False) | np.append(False, twins)])
-        groups = offsets(self.sizes).searchsorted(suspects, side="right") - 1
-        rows, found = self.find(groups, hash_ids(self.docs[suspects]), self.docs, suspects)
+        starts, sizes = stretches(np.append(True, ~twins))
+        later = twins.nonzero()[0] + 1
+        places = starts.repeat(sizes)[later]
+        rows, found = self._confirm(self.words[later], places, self.docs, self.rows[later])
         firsts = np.arange(len(self.docs))
         firsts[rows] = found
-        repeated = suspects[np.bincount(firsts)[firsts[suspects]] > 1]
+        repeated = (np.bincount(firsts)[firsts] > 1).nonzero()[0]
         return repeated, firsts[repeated]
+
+    def _confirm(self, keys: Array, places: Ints, ids: pl.Series, picks: Ints) -> tuple[Ints, Ints]:
+        """Compare each id with the rows that share its key, from its place on."""
+        found: list[tuple[Ints, Ints]] = []
+        while True:  # a second turn is needed only after a collision
+            near = self.words.take(places, mode="clip") ^ keys <= self.row_mask
+            near &= places < len(self.words)
+            keys, places, picks = (each.compress(near) for each in (keys, places, picks))
+            rows = (self.words[places] & self.row_mask).view(np.int64)
+            same = (self.docs[rows] == ids[picks]).to_numpy()
+            if same.all():
+                picks, rows = map(np.concatenate, zip(*found, (picks, rows), strict=True))
+                return picks, rows
+            found.append((picks[same], rows[same]))
+            keys, places, picks = keys[~same], places[~same] + 1, picks[~same]
 
     def _keys(self, hashes: Array) -> Array:
         keys = hashes >> np.uint64(self.group_bits)

@@ -87,21 +87,21 @@ def g(ranking: Ranking, *, gains: Gains = None) -> Floats:
 
 
 def _gained(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
-    """The documents that have a gain, with that gain as their grade."""
+    """The documents that may have a gain, with that gain as their grade."""
+    documents = documents if gains else documents.where(documents.grade > 0)
     gain = np.maximum(documents.grade, 0)
     for grade, worth in (gains or {}).items():
         gain[documents.grade == grade] = worth
     if dcg == "exp-log2":
         with np.errstate(over="ignore"):
             gain = np.exp2(gain) - 1
-    gained = Documents(documents.queries, documents.query, documents.rank, gain, documents.pair)
-    return gained.where(gain != 0)
+    return Documents(documents.queries, documents.query, documents.rank, gain, documents.pair)
 
 
 def _ideal(ranking: Ranking, gains: Gains, dcg: str = "log2") -> Documents:
     def ranked() -> Documents:
         gained = _gained(ranking.judgments.documents, gains, dcg)
-        gained = gained.where(gained.grade > 0)
+        gained = gained.where(gained.grade > 0) if gains else gained
         return gained.best_first(gained.grade)
 
     return ranking.judgments.remember(("ideal", dcg, str(gains)), ranked)

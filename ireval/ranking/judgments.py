@@ -40,11 +40,13 @@ class Judgments(Remembering):
         self.qrels, pairs = qrels, qrels.pairs
         assert pairs.values is not None
         self.docs, self.grades = pairs.docs, pairs.values
-        groups = pairs.queries.arg_sort().to_numpy()
-        self.ids = pairs.queries[groups]
-        self.size, self.sizes = len(groups), pairs.sizes[groups]
+        ids = pairs.queries.to_list()
+        # Python orders text by code point, which is the order of its UTF-8 bytes.
+        order = sorted(range(len(ids)), key=ids.__getitem__)
+        groups = np.array(order)
+        self.ids, self.size, self.sizes = pairs.queries[groups], len(ids), pairs.sizes[groups]
         self._starts = offsets(self.sizes)
-        self._numbers = dict(zip(self.ids.to_list(), range(self.size), strict=True))
+        self._numbers = dict(zip(map(ids.__getitem__, order), range(self.size), strict=True))
         # In hash order, a query's pairs are looked up in one sweep through a run's index.
         self._pairs = pairs.index.rows[ranges(pairs.edges[groups], self.sizes)]
         self._hashes = hash_ids(self.docs)[self._pairs]

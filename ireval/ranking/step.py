@@ -131,7 +131,7 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
     rows, numbers = rules.kept(rows), judgments.numbers(rows.queries)
     pairs, wanted = judgments.match(rows, numbers)
     places = rules.places(rows, wanted, judgments.grades[pairs])
-    order = places.argsort()
+    order = by_group(places)
     places, known = places[order], numbers >= 0
     groups = rows.group_of(places)
     example = None

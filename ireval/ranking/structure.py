@@ -53,7 +53,12 @@ class Ranking(Remembering):
 
     def counts(self, cutoff: int | Ints | None = None, rel: float = 1) -> Counts:
         """The top ranks as yes-or-no decisions. An empty rank is a false positive."""
-        tp = self.relevant(cutoff, rel).count()
+        found = self.relevant(rel=rel)
+        limit = cutoff[found.query] if isinstance(cutoff, np.ndarray) else cutoff
+        tp = np.bincount(
+            found.query if limit is None else found.query.compress(found.rank <= limit),
+            minlength=self.size,
+        )
         ranks = self.retrieved if cutoff is None else cutoff
         return Counts(tp, ranks - tp, self.total_relevant(rel) - tp, undefined=0.0)
 

@@ -11,7 +11,7 @@ from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
 
 # One search to this depth serves all the usual cutoffs.
-USUAL_DEPTH = 20
+USUAL_DEPTH = 64
 
 
 class Subtopics(Remembering):

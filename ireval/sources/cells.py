@@ -26,7 +26,9 @@ def from_list(values: list[Any], what: str, origin: Origin) -> pl.Series:
         kinds = set(map(type, values))
         if kinds == {int}:
             with suppress(OverflowError):
-                return pl.Series(np.array(values, dtype=np.int64))
+                return pl.Series(np.fromiter(values, np.int64, len(values)))
+        if kinds == {float}:
+            return pl.Series(values, dtype=pl.Float64)
         kinds.discard(type(None))
         if kinds <= {bool, np.bool_}:
             return pl.Series([v if v is None else bool(v) for v in values], dtype=pl.Boolean)
