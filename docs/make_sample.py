@@ -1,4 +1,4 @@
-"""Write the synthetic sample in qrels/ and runs/: `python docs/make_sample.py [FOLDER]`.
+"""Write the synthetic sample in qrels/, runs/ and docs/sample/: `python docs/make_sample.py`.
 
 Each document has a true grade, and each system sees it through noise:
 
@@ -9,8 +9,8 @@ Each document has a true grade, and each system sees it through noise:
   had no part in the pool that was judged.
 """
 
+import math
 import random
-import sys
 from pathlib import Path
 
 SEED = 3
@@ -41,6 +41,38 @@ def rankings(rng, prefix):
     }
 
 
+def second_judge(rng, lines):
+    """The same pairs, with about one grade in five moved by a step."""
+    for line in lines:
+        *pair, grade = line.split()
+        step = rng.choice([-1, 1]) * (rng.random() < 0.2)
+        yield f"{' '.join(pair)} {min(max(int(grade) + step, 0), 3)}"
+
+
+def mail(rng):
+    """Two spam filters' labels and scores."""
+    yield "id,sender,label,old,new,old_score,new_score"
+    for number in range(300):
+        is_spam = rng.random() < 0.3
+        scores = [1 / (1 + math.exp(rng.gauss(1.5 - 3 * is_spam, noise))) for noise in (1.8, 1.0)]
+        labels = ["spam" if each else "ham" for each in (is_spam, *(s >= 0.5 for s in scores))]
+        yield f"m{number},s{rng.randrange(40)},{','.join(labels)},{scores[0]:.4f},{scores[1]:.4f}"
+
+
+def votes(rng):
+    """Four simulated raters, who skip some clips, and a classifier."""
+    moods = ["calm", "glad", "sad", "angry"]
+    yield "clip,r1,r2,r3,r4,model"
+    for number in range(120):
+        mood = rng.choice(moods)
+        said = [
+            mood if rng.random() < skill else rng.choice(moods)
+            for skill in (0.85, 0.8, 0.8, 0.5, 0.7)
+        ]
+        given = [vote * (rng.random() > 0.1) for vote in said[:4]]
+        yield f"c{number},{','.join(given)},{said[4]}"
+
+
 def write_sample(folder):
     rng, files = random.Random(SEED), {}
     for name, (first, queries) in SETS.items():
@@ -54,10 +86,15 @@ def write_sample(folder):
                     f"{query} Q0 {doc} {rank} {score:.4f} {system}"
                     for rank, (doc, score) in enumerate(ranking, 1)
                 )
+    files["docs/sample/news-second-judge.txt"] = list(second_judge(rng, files["qrels/news.txt"]))
+    files["docs/sample/mail.csv"], files["docs/sample/votes.csv"] = (
+        list(mail(rng)),
+        list(votes(rng)),
+    )
     for path, lines in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text("\n".join(lines) + "\n", newline="\n")
 
 
 if __name__ == "__main__":
-    write_sample(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent)
+    write_sample(Path(__file__).parent.parent)

@@ -62,8 +62,8 @@ def test_the_sample_has_a_gain_noise_and_unjudged_documents(tmp_path):
     from docs.make_sample import write_sample
 
     write_sample(tmp_path)
-    made = list(tmp_path.rglob("*.txt"))
-    assert len(made) == 10
+    made = list(tmp_path.rglob("*.*"))
+    assert len(made) == 13
     assert all(
         path.read_bytes() == (ROOT / path.relative_to(tmp_path)).read_bytes() for path in made
     )

@@ -24,7 +24,10 @@ def method(analysis: Analysis, settings: dict[str, Any]) -> str:
 
 
 def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
-    """A row for each set and system, and a column for each measure."""
+    """A row for each set and system, and a column for each measure.
+
+    Past three measures only the first shows its interval, so that the table stays narrow.
+    """
     systems, means = analysis.systems, analysis.means
     keys = means.filter(measure=analysis.measures[0].name)
     row_of = {key: row for row, key in enumerate(keys.select("query_set", "system").iter_rows())}
@@ -56,7 +59,9 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
             marks if analysis.baseline else {row: _spans(each) for row, each in beaten.items()}
         )
         columns.append(column)
-        if measure is analysis.measures[0] and not own["low"].is_nan().all():
+        if (measure is analysis.measures[0] or len(analysis.measures) <= 3) and not own[
+            "low"
+        ].is_nan().all():
             columns.append(
                 interval_column(own["low"], own["high"], analysis.procedure.level, decimals)
             )

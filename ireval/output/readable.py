@@ -33,7 +33,8 @@ def as_markdown(grid: Grid) -> str:
 
 def as_latex(grid: Grid) -> str:
     def superscript(text: str) -> str:
-        return rf"\textsuperscript{{{for_latex(text)}}}"
+        raised = rf"\textsuperscript{{{for_latex(text)}}}"
+        return rf"\rlap{{{raised}}}" if len(text) == 1 else raised  # the digits stay aligned
 
     columns = grid.shown(for_latex, r"\textbf{%s}", superscript)
     for cells, column in zip(columns, grid.columns, strict=True):
@@ -47,11 +48,11 @@ def as_latex(grid: Grid) -> str:
     is_wide = len(grid.columns) > 6
     lines = [
         r"\begin{table}",
-        r"\centering" + is_wide * r"\scriptsize\setlength{\tabcolsep}{3pt}",
-        caption and rf"\caption{{{for_latex(caption)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\centering" + is_wide * r"\scriptsize\setlength{\tabcolsep}{4pt}",
+        caption and rf"\caption{{{for_latex(caption)}}}\smallskip",
+        rf"\makebox[\linewidth]{{\begin{{tabular}}{{{alignment}}}",
         *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(filter(None, lines)) + "\n"

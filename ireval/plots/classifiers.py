@@ -67,7 +67,7 @@ def confusion(report: Report, *, ax: Axes | None = None) -> Axes:
         raise InputError(f"more than {MAX_CLASSES:,} classes cannot be drawn")
     ax, matrix = axes(ax, (6, 5.5)), report.matrix()
     shares = ratio(matrix, matrix.sum(axis=1, keepdims=True))
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     if size <= NAMED_CLASSES:
         names, font = list(map(label, report.classes)), 9 if size <= NUMBERED_CLASSES else 5
         ax.set_xticks(

@@ -58,7 +58,7 @@ def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[st
                     for query in shown
                 ],
                 "values": [
-                    np.rint(analysis.values(name, place)[systems][:, kept] * 10_000)
+                    np.rint(analysis.values(name, place)[systems][:, kept] * 1e6)
                     .astype(np.int64)
                     .tolist()
                     for place in range(len(measures))

@@ -4,7 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const documents = new Map(data.documents);
 const find = (selector) => document.querySelector(selector);
 const PAGE = 200;
-const SCALE = 10000;
+const SCALE = 1e6;
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 let sort = { key: "difference", direction: 1 };
 let shown = PAGE;
@@ -47,7 +47,7 @@ function drawChart(rows) {
   const count = (sign) => sorted.filter((value) => Math.sign(value) === sign).length;
   find("#highest").textContent = signed(high);
   find("#lowest").textContent = signed(low);
-  find("#tally").textContent = `${count(1)} higher, ${count(0)} equal to four decimals, ${count(-1)} lower`;
+  find("#tally").textContent = `${count(1)} higher, ${count(0)} equal, ${count(-1)} lower`;
 }
 
 function drawTable(rows) {

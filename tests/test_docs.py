@@ -1,0 +1,104 @@
+"""The examples in the README and the docs. As a program, this rewrites their generated parts."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import ireval
+from ireval.measures.reference import reference_page
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"```(sh|console|python)\n(.*?)```", re.DOTALL)
+
+
+def with_fresh_output(page, folder):
+    """Run the page's examples beside a copy of the sample, and return it with their output."""
+    for name in "qrels", "runs", "docs":
+        shutil.copytree(ROOT / name, folder / name)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment, program = os.environ | {"PATH": path, "MPLBACKEND": "agg", "LC_ALL": "C"}, []
+
+    def run(*arguments):
+        done = subprocess.run(
+            arguments, cwd=folder, env=environment, capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def refresh(block):
+        kind, text = block.groups()
+        if kind == "console":
+            command = text.partition("\n")[0]
+            return f"```console\n{command}\n{run('sh', '-ec', command.removeprefix('$ '))}```"
+        if kind == "sh":
+            run("sh", "-ec", text)
+        else:
+            program.append(text)
+        return block[0]
+
+    text = BLOCK.sub(refresh, page.read_text(encoding="utf-8"))
+    run(sys.executable, "-c", "\n".join(program))
+    before, heading, _ = text.partition("## Reference\n\n")
+    return before + heading + reference_page() * bool(heading)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, tmp_path):
+    text = page.read_text(encoding="utf-8")
+    assert with_fresh_output(page, tmp_path) == text
+    for target in re.findall(r"\]\(([^)#]+)[^)]*\)", BLOCK.sub("", text)):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_notebook_runs():
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(ROOT / "docs/tour.ipynb", 4)
+    nbclient.execute(notebook, cwd=ROOT / "docs")
+    kinds = [
+        kind
+        for cell in notebook.cells
+        for each in cell.get("outputs", ())
+        for kind in each.get("data", ())
+    ]
+    assert kinds.count("image/png") == 2
+    assert kinds.count("text/html") == 6
+
+
+def test_the_api_page_names_everything_public():
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    for module in ireval, ireval.classification, ireval.raters, ireval.plots:
+        for name in set(module.__all__) - {"__version__"}:
+            assert getattr(module, name)
+            assert re.search(rf"[`.]{name}[`.]", page), name
+
+
+def test_imports_follow_the_architecture_page():
+    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## The path")[0]
+    rows = [
+        re.findall(r"`(\w+)`", row.split("|")[1])
+        for row in table.splitlines()
+        if row.startswith("| `")
+    ]
+    layer = {name: place for place, names in enumerate(rows) for name in names}
+    for path in (ROOT / "ireval").rglob("*.py"):
+        own = path.relative_to(ROOT / "ireval").parts[0].removesuffix(".py")
+        if not own.startswith("__"):
+            for used in re.findall(
+                r"from ireval(?:\.| import )(\w+)", path.read_text(encoding="utf-8")
+            ):
+                assert used == own or layer[used] < layer[own] or layer[used] == 0, (path, used)
+
+
+if __name__ == "__main__":
+    for each in PAGES:
+        with tempfile.TemporaryDirectory() as scratch:
+            each.write_text(with_fresh_output(each, Path(scratch)), encoding="utf-8")
