@@ -1,6 +1,6 @@
 """Work that is timed inside Python. `python in_process.py CASE TOOL` prints its median seconds.
 
-Each case makes its input, then returns a call for each tool. Imports and a first call are not timed.
+Each case makes its input and returns a call for each tool. Imports and a first call are not timed.
 """
 
 import statistics

@@ -38,7 +38,10 @@ def scoring(folder, peers, *size, flags="", **shape):
     commands = {
         "ireval": f"{IREVAL} eval {both} -m {MEASURES} {flags}",
         "trec_eval": f"trec_eval {TREC_MEASURES} {both}",
-        "zcat | trec_eval": f"zcat {shlex.quote(str(run))} | trec_eval {TREC_MEASURES} {shlex.quote(str(qrels))} /dev/stdin",
+        "zcat | trec_eval": (
+            f"zcat {shlex.quote(str(run))} | trec_eval {TREC_MEASURES} {shlex.quote(str(qrels))} "
+            "/dev/stdin"
+        ),
         "ir_measures": f"{IR_MEASURES} {both} {MEASURES} {flags}",
         "pytrec_eval": script("peer.py", "pytrec_eval", *paths),
         "ranx": script("peer.py", "ranx", *paths),
@@ -70,7 +73,9 @@ def each_run(paths, command, flags=""):
     qrels, *runs = map(shlex.quote, map(str, paths))
     return {
         "ireval": f"{IREVAL} {command} {qrels} {' '.join(runs)} -m {MEASURES} {flags}",
-        "trec_eval": f"for run in {' '.join(runs)}; do trec_eval {TREC_MEASURES} {qrels} $run; done",
+        "trec_eval": (
+            f"for run in {' '.join(runs)}; do trec_eval {TREC_MEASURES} {qrels} $run; done"
+        ),
     }
 
 
@@ -144,7 +149,7 @@ CASES = {
 
 
 def measure(command):
-    """Seconds and peak MB. GNU time gives the peak, since a child of this process would inherit ours."""
+    """Seconds and peak MB. GNU time gives the peak: our own child would inherit ours."""
     start = time.perf_counter()
     done = subprocess.run(["time", "-f", "%M", "sh", "-c", command], capture_output=True)
     seconds = time.perf_counter() - start

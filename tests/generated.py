@@ -4,7 +4,7 @@ import random
 
 
 def case(seed, queries=8, grades=(-1, 0, 0, 0, 1, 1, 2, 3), ties=True, missing=True):
-    """Nested dicts with ties, short and missing rankings, and queries without a relevant document."""
+    """Nested dicts with ties, short and missing rankings, and a query with nothing relevant."""
     rng = random.Random(seed)
     qrels, run = {}, {}
     for number in range(queries):

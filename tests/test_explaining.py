@@ -162,7 +162,10 @@ def test_the_report_in_a_browser(command, write, tmp_path):
         tmp_path / "r.html",
     ]
     command("compare", qrels, f"old={old}", f"{DOLLARS}={new}", *options)
-    flags = "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    flags = (
+        "--disable-quic --no-first-run --disable-background-networking --disable-component-update "
+        "--disable-sync"
+    )
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=flags.split()

@@ -16,8 +16,8 @@ from ireval.measures.reference import reference_page
 from tests import generated
 from tests.conftest import ROOT
 
-IN_TREC_EVAL = """gm_map gm_bpref infAP Rprec_mult_0.40 Rprec_mult_2.00 utility binG G ndcg_rel Rndcg
-relative_P_5 relative_P_30 set_relative_P set_map set_F num_nonrel_judged_ret num_q""".split()  # noqa: SIM905
+IN_TREC_EVAL = """gm_map gm_bpref infAP Rprec_mult_0.40 Rprec_mult_2.00 utility binG G ndcg_rel
+Rndcg relative_P_5 relative_P_30 set_relative_P set_map set_F num_nonrel_judged_ret num_q""".split()  # noqa: SIM905
 
 
 def assert_per_query(result, name, expected):

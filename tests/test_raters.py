@@ -221,7 +221,10 @@ def test_faults_are_named(command, write, text, options, message):
 def test_the_command_with_ordered_words_and_predictions(command, write):
     votes = write("v.csv", "clip,ann,bo,cy\nx,low,high,mid\ny,high,high,NA\n")
     predictions = write("p.csv", "clip,model\ny,high\nx,low\n")
-    options = "--layout raters --item clip --columns ann bo cy --classes low,mid,high --missing NA -q --format json"
+    options = (
+        "--layout raters --item clip --columns ann bo cy --classes low,mid,high --missing NA -q "
+        "--format json"
+    )
     printed = json.loads(
         command("raters", votes, *options.split(), "--predictions", predictions).stdout
     )

@@ -253,7 +253,8 @@ def _thresholds(
     single = {name: curve for name, curve in curves.items() if isinstance(curve, Curve)}
     if not single or target.keys() - set(TARGETS):
         raise InputError(
-            "a threshold needs scores for one positive class, and a target is recall, precision or specificity"
+            "a threshold needs scores for one positive class, and a target is recall, "
+            "precision or specificity"
         )
     tables = {}
     for name, curve in single.items():

@@ -83,7 +83,8 @@ class Curve(Scored):
         else:
             self.auc = np.nan
             note(
-                f"AUC is undefined: {'every' if positives else 'no'} item is of class {quote(positive)}"
+                f"AUC is undefined: {'every' if positives else 'no'} item is of class "
+                f"{quote(positive)}"
             )
 
     @cached_property
@@ -153,7 +154,8 @@ class Curve(Scored):
         meets = (rates >= wanted - 1e-12).nonzero()[0]
         if not len(meets):
             raise InputError(
-                f"no threshold reaches a {name} of {wanted:g}; the most is {np.fmax.reduce(rates):.4f}"
+                f"no threshold reaches a {name} of {wanted:g}; "
+                f"the most is {np.fmax.reduce(rates):.4f}"
             )
         return float(
             self.thresholds[meets[0 if name == "recall" else self.counts.tp[meets].argmax()]]
@@ -223,7 +225,8 @@ def roc(
     classes, place = choose_positive(positive, classes)
     if place is None:
         raise InputError(
-            f"say which class the scores are for, with --positive (positive=): {examples(classes, 20)}"
+            "say which class the scores are for, with --positive (positive=): "
+            f"{examples(classes, 20)}"
         )
     return Curve(codes == place, as_cells(scores, "scores").numbers("score"), classes[place], level)
 
@@ -236,7 +239,7 @@ def one_against_rest(
     level: float = 0.05,
     exact_labels: bool = False,
 ) -> OneAgainstRest:
-    """Curves from a column of scores for each class: a frame, a mapping, or an array with `classes`."""
+    """From a column of scores for each class: a frame, a mapping, or an array and `classes`."""
     check_level(level)
     if isinstance(scores, Mapping):
         truth, *columns = aligned(
@@ -257,12 +260,14 @@ def one_against_rest(
         range(len(known))
     ):
         raise InputError(
-            f"each class needs one column of scores. The classes are {examples(known, 20)}, and the "
+            f"each class needs one column of scores. The classes are {examples(known, 20)}, "
+            "and the "
             f"columns {examples(names, 20)}. For an array, name its columns with classes=."
         )
     if unused := [name for name, place in zip(names, places, strict=True) if place is None]:
         note(
-            f"{count(len(unused), 'column')} of scores left out, for classes not in the truth: {examples(unused)}"
+            f"{count(len(unused), 'column')} of scores left out, for classes not in the truth: "
+            f"{examples(unused)}"
         )
     curves = {
         known[place]: Curve(

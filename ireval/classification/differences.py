@@ -41,7 +41,8 @@ def figures_of(estimate: Estimate, level: float, correction: str) -> dict[str, A
 
 def tests_grid(tests: pl.DataFrame, level: float, correction: str) -> Grid:
     caption = (
-        f"* marks a significant difference (two-sided, {corrections.NAMES[correction]}, level {level:g}; "
+        f"* marks a significant difference (two-sided, {corrections.NAMES[correction]}, "
+        f"level {level:g}; "
         "a family is the comparisons of one measure). The intervals are unadjusted."
     )
     return Grid(

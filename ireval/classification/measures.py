@@ -119,7 +119,8 @@ def base_and_scope(written: str) -> tuple[str, str | None]:
     known = ALIASES | {plain(name): name for name in NAMES}
     if plain(text) not in known:
         raise InputError(
-            f"unknown measure {quote(written)}.{suggest(text, NAMES)} There are {', '.join(NAMES)} and F2, F0.5 and so on."
+            f"unknown measure {quote(written)}.{suggest(text, NAMES)} There are {', '.join(NAMES)} "
+            "and F2, F0.5 and so on."
         )
     return known[plain(text)], scope
 
@@ -140,7 +141,8 @@ def parse(written: str, classes: list[Label], positive: int | None, is_multilabe
             raise InputError(f"{quote(written)}: the classes are {examples(classes, 20)}")
     elif base in TALLIES and scope in (None, "macro", "weighted"):
         raise InputError(
-            f"{base} is of one class: give a positive class, or write {base}(class=LABEL) or {base}(micro)"
+            f"{base} is of one class: give a positive class, "
+            f"or write {base}(class=LABEL) or {base}(micro)"
         )
     scope = "macro" if scope is None else scope
     return Measure(

@@ -60,7 +60,8 @@ class Decisions:
     def outcomes(self, classifier: int) -> Outcomes:
         truth, predicted, size = self.columns[0], self.columns[1 + classifier], len(self.classes)
         if self.is_multilabel:
-            # Equal rows have equal projections; 128 random bits make any other match impossible in practice.
+            # Equal rows have equal projections; 128 random bits make any other match impossible in
+            # practice.
             mix = np.random.default_rng(0).integers(2**63, size=(2, size, 2))
             keys = pl.DataFrame(truth @ mix[0] + predicted @ mix[1]).with_row_index()
             kinds = keys.group_by(pl.exclude("index"), maintain_order=True).agg(
@@ -117,7 +118,8 @@ def check_shared(outcomes: Outcomes, cells: str, known: Sequence[Label] = ()) ->
         min(len(true), len(said)) > 1 and not set(true) & set(said)
     ):
         raise InputError(
-            f"{cells} does not hold the truth's classes: it has {examples(said)}, and the truth has "
+            f"{cells} does not hold the truth's classes: it has {examples(said)}, "
+            "and the truth has "
             f"{examples(true)}. Is it a column of scores, or coded in another way?"
         )
 
@@ -135,8 +137,8 @@ def choose_positive(positive: Any, classes: list[Label]) -> tuple[list[Label], i
         return [*classes, type(classes[0])(absent)], len(classes)
     if len(classes) > 1 or str(positive).casefold() == str(classes[0]).casefold():
         raise InputError(
-            f"the positive class {quote(positive)} is not among the labels: {examples(classes, 20)}."
-            + suggest(str(positive), map(str, classes))
+            f"the positive class {quote(positive)} is not among the labels: "
+            f"{examples(classes, 20)}." + suggest(str(positive), map(str, classes))
         )
     note(f"the positive class {quote(positive)} never occurs")
     return [*classes, positive], len(classes)

@@ -139,7 +139,8 @@ class Report(Printable):
             " Accuracy counts an item only if its whole set is right." * self.outcomes.is_multilabel
         )
         return (
-            f"{count(self.items, 'item')}.{exact} {confidence(self.settings['level'])} intervals: Wilson's for "
+            f"{count(self.items, 'item')}.{exact} {confidence(self.settings['level'])} intervals: "
+            "Wilson's for "
             f"proportions, else a bootstrap of {self.settings['samples']:,} draws."
         )
 
@@ -228,7 +229,8 @@ class Report(Printable):
             if zeroed.any():
                 classes = examples(self.classes[place] for place in zeroed.nonzero()[0])
                 notes.append(
-                    f"{base} is undefined (0/0) for {count(int(zeroed.sum()), 'class')} ({classes}), and counts as 0 in averages"
+                    f"{base} is undefined (0/0) for {count(int(zeroed.sum()), 'class')} "
+                    f"({classes}), and counts as 0 in averages"
                 )
         return notes
 

@@ -77,7 +77,7 @@ class Population:
         return min(deals, key=imbalance)[self.groups]
 
     def _deal_items(self, shares: Floats, rng: np.random.Generator) -> Array:
-        """Line the items up by class and deal in a steady rhythm, so each class is within one of its share."""
+        """Deal the classes in turn at a steady rhythm, so each is within one of its share."""
         shuffled = rng.permutation(int(self.strata.max()) + 1)[self.strata]
         line, parts = (
             by_group(shuffled, rng.permutation(self.size)),
@@ -128,7 +128,7 @@ class Split(Printable):
 
     @property
     def distance(self) -> float:
-        """The total variation distance between the parts' classes: 0 for equal shares, at most 1."""
+        """The total variation distance between the parts' class shares, from 0 to 1."""
         table = self.tables()["balance"]
         return float(
             np.abs(table["train_share"].to_numpy() - table["test_share"].to_numpy()).sum() / 2
@@ -150,13 +150,19 @@ class Split(Printable):
 
     def grids(self, details: bool = False) -> list[Grid]:
         share = len(self.train) / self.population.size
-        caption = f"Training: {count(len(self.train), self.unit)} ({share:.1%}). Test: {count(len(self.test), self.unit)}."
+        caption = (
+            f"Training: {count(len(self.train), self.unit)} ({share:.1%}). Test: "
+            f"{count(len(self.test), self.unit)}."
+        )
         if (groups := self.population.groups) is not None:
             caption += " Groups: {:,} and {:,}, none in both.".format(
                 *(len(np.unique(groups[part])) for part in self)
             )
         if self.population.is_labelled:
-            caption += f" Distance between the parts' class shares: {self.distance:.4f} (0 is equal, 1 is disjoint)."
+            caption += (
+                f" Distance between the parts' class shares: {self.distance:.4f} (0 is equal, "
+                "1 is disjoint)."
+            )
         return [Grid.of(self.tables()["balance"], caption=caption)]
 
 

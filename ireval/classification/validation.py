@@ -86,7 +86,10 @@ class CrossValidation(Printable):
 
     def grids(self, details: bool = False) -> list[Grid]:
         tables = self.tables()
-        caption = f"Means of {len(self.reports)} rounds. The intervals have Nadeau and Bengio's correction."
+        caption = (
+            f"Means of {len(self.reports)} rounds. "
+            "The intervals have Nadeau and Bengio's correction."
+        )
         return [
             Grid.of(tables["rounds"]),
             measures_grid(tables["measures"], self.settings["level"], caption),

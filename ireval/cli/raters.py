@@ -15,7 +15,10 @@ from ireval.cli import console, options
 @click.option(
     "--layout",
     type=options.choice(choices.LAYOUTS),
-    help="A row for each vote, a column for each rater, or a count for each class. Needed unless the header is item, rater, label.",
+    help=(
+        "A row for each vote, a column for each rater, or a count for each class. "
+        "Needed unless the header is item, rater, label."
+    ),
 )
 @click.option("--item", metavar="COL", help="The items' ids. [default: each row is an item]")
 @click.option(

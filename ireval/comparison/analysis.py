@@ -150,7 +150,8 @@ class Analysis:
             if less:
                 listed = ", ".join(f"{system} ({shares[system]:.0%})" for system in less[:5])
                 self.notes.append(
-                    f"{name}: the top 10 is judged much less for {listed}{', ...' * (len(less) > 5)} than for "
+                    f"{name}: the top 10 is judged much less for "
+                    f"{listed}{', ...' * (len(less) > 5)} than for "
                     f"{against} ({shares[against]:.0%}). Unjudged documents count as not relevant; "
                     "`ireval explain` shows how much they could change"
                 )

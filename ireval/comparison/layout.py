@@ -84,9 +84,12 @@ def tests_grids(analysis: Analysis, settings: dict[str, Any], power: pl.DataFram
     level = analysis.procedure.level
     caption = (
         f"* marks a significant difference ({method(analysis, settings)}). The interval is the "
-        "unadjusted paired t interval, so it can exclude 0 where the corrected test does not reject. "
-        "Effect size: the difference over the deviation of the per-query differences. Detectable: the "
-        f"true difference that one uncorrected t test would find with probability {settings['power']:g}."
+        "unadjusted paired t interval, "
+        "so it can exclude 0 where the corrected test does not reject. "
+        "Effect size: the difference over the deviation of the per-query differences. Detectable: "
+        "the "
+        "true difference that one uncorrected t test would find with probability "
+        f"{settings['power']:g}."
     )
     if settings["detect"]:
         caption += (

@@ -30,14 +30,7 @@ KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(["samples", "seed", "depth"], (int,)),
     **dict.fromkeys(["qrels_columns", "run_columns"], (str, dict)),
 }
-KINDS = {
-    str: "text",
-    int: "a whole number",
-    float: "a number",
-    list: "a list",
-    dict: "a table",
-    bool: "true or false",
-}
+KINDS = {str: "text", int: "a whole number", list: "a list", bool: "true or false"}
 
 
 def run_plan(
@@ -86,9 +79,8 @@ def _read(file: File) -> dict[str, Any]:
                 f"unknown key {quote(key)}.{suggest(key, KEYS)} The keys are {', '.join(KEYS)}."
             )
         if type(value) not in KEYS[key]:
-            raise file.origin.error(
-                f"{key} must be {KINDS[KEYS[key][-1 if KEYS[key] is NUMBER else 0]]}, not {quote(value)}"
-            )
+            kind = "a number" if KEYS[key] is NUMBER else KINDS[KEYS[key][0]]
+            raise file.origin.error(f"{key} must be {kind}, not {quote(value)}")
         # In TOML, a key that follows a [table] belongs to it.
         if key in ("qrels", "runs") and isinstance(value, dict):
             for stray in value.keys() & KEYS.keys() - {"baseline", "test"}:

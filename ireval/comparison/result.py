@@ -70,9 +70,10 @@ class Comparison(Printable):
         for row in self.analysis.tests.filter(measure=measure.name).iter_rows(named=True):
             loss = -row["low"] if measure.sign > 0 else row["high"]
             if row["query_set"] in self.analysis.results and not loss <= margin + TOLERANCE:
+                amount = f"{loss:.4f}" if loss == loss else "any amount"
                 failures.append(
                     f"{row['system']} on {row['query_set']}: {measure.name} may be "
-                    f"{f'{loss:.4f}' if loss == loss else 'any amount'} worse than {row['baseline']}'s, past the margin of {margin:g}"
+                    f"{amount} worse than {row['baseline']}'s, past the margin of {margin:g}"
                 )
         return failures
 

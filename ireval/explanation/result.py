@@ -71,7 +71,7 @@ class Explanation(Printable):
 
     @property
     def moved(self) -> pd.DataFrame:
-        """With `query=`: the relevant documents whose ranks differ, or for one run lie below the top."""
+        """With `query=`: the relevant documents that moved, or for one run lie below the top."""
         return self._table("moved")
 
     @property
@@ -169,5 +169,8 @@ class Explanation(Printable):
                 ("ties", "under any order of ties"),
             )
         ]
-        caption = "Unjudged documents may have any grade up to the highest in the qrels. Empty: this measure has no such bound."
+        caption = (
+            "Unjudged documents may have any grade up to the highest in the qrels. Empty: "
+            "this measure has no such bound."
+        )
         return Grid(columns, "How far the scores can be trusted", caption)

@@ -16,7 +16,7 @@ VOTED_ITEMS = "voted_items"
 
 
 class Items:
-    """All the items that were voted on. A ground truth carries them, since it may leave some out."""
+    """All the items voted on. A ground truth carries them, since it may leave some out."""
 
     def __init__(self, ids: pl.Series) -> None:
         self.ids = ids
@@ -40,13 +40,14 @@ class Items:
             return values if wanted is self.ids else take(values, _places(wanted, self.ids, name))
         if height(values) != len(wanted):
             raise InputError(
-                f"{name} has {count(height(values), 'value')}, but there are votes on {count(len(self.ids), 'item')}"
+                f"{name} has {count(height(values), 'value')}, "
+                f"but there are votes on {count(len(self.ids), 'item')}"
             )
         return values
 
 
 def aligned(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """The same columns, checked. Beside a ground truth from votes, the others lose what it left out."""
+    """The columns, checked. Beside a ground truth from votes, they lose what it left out."""
     columns = {
         name: list(each) if isinstance(each, Iterator) else each for name, each in columns.items()
     }
@@ -111,7 +112,8 @@ def _places(wanted: pl.Series, ids: pl.Series, name: str) -> Ints:
     places = wanted.replace_strict(ids, pl.Series(np.arange(len(ids))), default=None)
     if places.has_nulls():
         raise InputError(
-            f"{name} lacks {count(places.null_count(), 'item')} with votes: {examples(wanted.filter(places.is_null()))}. "
+            f"{name} lacks {count(places.null_count(), 'item')} with votes: "
+            f"{examples(wanted.filter(places.is_null()))}. "
             f"It has {examples(ids)}."
         )
     return places.to_numpy()

@@ -104,8 +104,10 @@ def _without_missing(
             f"give --missing {suspects[0]} (missing=)" if allow_missing else "remove those rows"
         )
         raise InputError(
-            f"{cells.origin.name if cells.origin else cells.name}: {quote(suspects[0])} may be a class or a missing label. "
-            f"If it is missing, {remedy}. If it is a class, give --exact-labels (exact_labels=True)."
+            f"{cells.origin.name if cells.origin else cells.name}: "
+            f"{quote(suspects[0])} may be a class or a missing label. "
+            f"If it is missing, {remedy}. If it is a class, "
+            "give --exact-labels (exact_labels=True)."
         )
     return others
 
@@ -132,12 +134,14 @@ def _check_spellings(
     origin = next((cells.origin for cells in columns if cells.is_from_file), None)
     if origin:
         raise origin.error(
-            f"the labels {examples(twins)} differ only in how they are written. Spell them alike. {KEEP_APART}"
+            f"the labels {examples(twins)} differ only in how they are written. Spell them alike. "
+            f"{KEEP_APART}"
         )
     if len({isinstance(label, str) for label in twins}) > 1:
         raise InputError(
             f"the labels {examples(twins)} are a number and text. Give all as one type."
         )
     note(
-        f"the labels {examples(twins)} differ only in how they are written, and count as different classes"
+        f"the labels {examples(twins)} differ only in how they are written, "
+        "and count as different classes"
     )

@@ -88,7 +88,7 @@ def _bucketed(reader: Reader) -> Iterator[list[Rows]]:
 
 
 def _narrowed(rows: Rows) -> Rows:
-    """The same numbers in half the bytes where they fit, since the whole run is about to be held."""
+    """The same numbers in half the bytes where they fit, since the whole run will be held."""
 
     def narrow(numbers: Any, kind: type[np.generic]) -> Any:
         with np.errstate(over="ignore"):

@@ -32,7 +32,7 @@ class PairIndex:
         return (self.words & self.row_mask).view(np.int64)
 
     def find(self, groups: Ints, hashes: Array, ids: pl.Series, picks: Ints) -> tuple[Ints, Ints]:
-        """Look for `ids[picks]`, each in its group. Returns those found, and the first row of each."""
+        """Look for `ids[picks]`, each in its group. Returns those found, and their first rows."""
         if not len(self.words):
             return picks[:0], picks[:0]
         keys = self._keys(hashes) | self._prefixes(groups)

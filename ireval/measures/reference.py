@@ -41,7 +41,8 @@ class Reference(Printable):
             Column("values", [each.allowed.description for each in definition.parameters.values()]),
         ]
         caption = (
-            f"Formula: {facts['formula']} {_family(definition)[1]} Over queries: the {facts['aggregate']}. "
+            f"Formula: {facts['formula']} {_family(definition)[1]} Over queries: "
+            f"the {facts['aggregate']}. "
             f"Example: {facts['example']}. Other names: {facts['other_names'] or 'none'}."
         )
         return [

@@ -36,7 +36,7 @@ def cutoffs(
 def precision_recall(
     results: Result | Results, *, ax: Axes | None = None, key: bool = True
 ) -> Axes:
-    """Interpolated precision against recall, at the levels that were scored; see `ireval.curves`."""
+    """Interpolated precision against recall, at the levels that `ireval.curves` scores."""
     ax = _lines(results, "IPrec", "recall", ax, key)
     ax.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(-0.02, 1.02), ylim=(0, 1.02))
     return ax
@@ -136,7 +136,8 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
     against = f" from {label(analysis.baseline)}" if analysis.baseline else ""
     share = confidence(analysis.procedure.level)
     ax.set_xlabel(
-        f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: significant."
+        f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: "
+        "significant."
     )
     legend(ax, handles, [tests["query_set"][0] for tests in by_set])
     return ax
@@ -190,6 +191,9 @@ def _bars(ax: Axes, values: Floats) -> Axes:
         ax.stairs(side(heights, 0), corners, fill=True, color=colour)
     ax.axhline(0, color="black", linewidth=0.8)
     ax.set_xlim(0, len(values))
-    tally = f"{(values > 0).sum():,} higher, {(values == 0).sum():,} equal, {(values < 0).sum():,} lower"
+    tally = (
+        f"{(values > 0).sum():,} higher, {(values == 0).sum():,} equal, "
+        f"{(values < 0).sum():,} lower"
+    )
     ax.text(0.98, 0.97, tally, transform=ax.transAxes, ha="right", va="top", fontsize="small")
     return ax

@@ -128,7 +128,8 @@ def decisions(votes: Votes, predicted: Any) -> Array:
         is_misspelt = any(str(label).casefold().removesuffix(".") in spellings for label in unknown)
         if is_misspelt or (len(unknown) == len(labels) > 1):
             raise cells.error(
-                f"{examples(unknown)} must be written as in the votes: {examples(votes.classes, 20)}"
+                f"{examples(unknown)} must be written as in the votes: "
+                f"{examples(votes.classes, 20)}"
             )
         note(f"no rater used the predicted {examples(unknown)}")
     return np.array([MISSING if place is None else place for place in places])[codes]

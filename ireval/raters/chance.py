@@ -48,7 +48,7 @@ def alpha(votes: Votes, scale: str) -> Estimate:
 
 
 def cohen(first: Array, second: Array, values: Floats | None = None, power: int = 1) -> Estimate:
-    """Two raters' classes for the same items. With the classes' `values`, distances are weighted."""
+    """Two raters' classes for the same items. The classes' `values` weigh the distances."""
     size = int(max(first.max(), second.max())) + 1
     own, other = (np.bincount(each, minlength=size) / len(first) for each in (first, second))
     if values is None:

@@ -122,7 +122,8 @@ class Agreement(Printable):
         spelled = plain(f"alpha_{self.settings['scale']}") if spelled == "alpha" else spelled
         if not (name := next((name for name in self._ways if plain(name) == spelled), None)):
             raise InputError(
-                f"there is no coefficient {quote(key)} here, only alpha, {', '.join(self._ways)}. Cohen's kappa for more than two raters is in pairs."
+                f"there is no coefficient {quote(key)} here, only alpha, {', '.join(self._ways)}. "
+                "Cohen's kappa for more than two raters is in pairs."
             )
         if name not in self._known:
             self._known[name] = self._ways[name]()

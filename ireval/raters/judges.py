@@ -72,7 +72,8 @@ class Judges(Printable):
         grids = self.agreement.grids(details)
         if self.frames:
             caption = (
-                f"On the {count(self.settings['queries'], 'query')} that all the judges share. tau_AP takes the first judge as the reference. "
+                f"On the {count(self.settings['queries'], 'query')} that all the judges share. "
+                "tau_AP takes the first judge as the reference. "
                 f"changed: the pairs of systems whose verdict differs ({self.settings['method']})."
             )
             grids.append(Grid.of(self.frames["orders"], "Orders of the systems", caption))
@@ -176,7 +177,8 @@ def _judges(qrels: Any, columns: Columns, duplicates: str) -> dict[str, Qrels]:
         each.require_one_grade()
     if subdivided := [name for name, each in judges.items() if len(each.pairs) < len(each)]:
         note(
-            f"{subdivided[0]} has pairs under several subtopics or rounds; each pair counts once, without them"
+            f"{subdivided[0]} has pairs under several subtopics or rounds; each pair counts once, "
+            "without them"
         )
     return judges
 

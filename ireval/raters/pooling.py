@@ -41,8 +41,10 @@ class Pool(Printable):
 
     def grids(self, details: bool = False) -> list[Grid]:
         caption = (
-            f"{len(self.frame):,} of {count(self.unjudged, 'unjudged pair')} in the top {self.settings['depth']:,}. "
-            "value: the sum over the runs of 1 / log2(rank + 1), which is how much a gain of 1 would add to their DCG."
+            f"{len(self.frame):,} of {count(self.unjudged, 'unjudged pair')} in the top "
+            f"{self.settings['depth']:,}. "
+            "value: the sum over the runs of 1 / log2(rank + 1), "
+            "which is how much a gain of 1 would add to their DCG."
         )
         return [Grid.of(self.frame, caption=caption)]
 

@@ -174,7 +174,8 @@ def _refuse_ids(columns: list[Cells]) -> None:
         )
         if own == len(head) > 1 and (plain(cells.name) in ID_NAMES or stands_out):
             raise cells.error(
-                "this looks like the items' ids. Name it with --item, or the votes' columns with --columns."
+                "this looks like the items' ids. Name it with --item, "
+                "or the votes' columns with --columns."
             )
 
 
@@ -187,7 +188,8 @@ def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) 
     for place in again[label[rows[again]] != label[rows[again - 1]]][:1]:
         first, second = int(rows[place - 1]), int(rows[place])
         raise raters.error(
-            f"rater {quote(raters.values[second])} gave item {quote(ids.values[second])} another label on {raters.place(first)}",
+            f"rater {quote(raters.values[second])} gave item {quote(ids.values[second])} another "
+            f"label on {raters.place(first)}",
             second,
         )
     rows = np.delete(rows, again)
@@ -235,7 +237,8 @@ def _from_counts(
             grid[place] = numbers
         for row in np.flatnonzero((grid[place] != numbers) | (numbers < 0))[:1].tolist():
             raise cells.error(
-                f"expected a count of votes, but found {quote(cells.values[row])}. Choose the columns with --columns and --item.",
+                f"expected a count of votes, but found {quote(cells.values[row])}. "
+                "Choose the columns with --columns and --item.",
                 row,
             )
     for place, cells in zip(places, columns, strict=True):

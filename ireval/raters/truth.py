@@ -47,7 +47,7 @@ def mean(votes: Votes, *, shares: bool = False) -> pd.Series[float] | pd.DataFra
 
 
 def median(votes: Votes, ties: str | None = None) -> pd.Series[Any]:
-    """Each item's middle vote. Between two, `ties` takes their `mean`, the `lowest` or the `highest`.
+    """Each item's middle vote. Of two, `ties` takes the `mean`, `lowest` or `highest`.
 
     By default numbers take the mean, and ordered words the lowest.
     """
@@ -76,7 +76,8 @@ def winners(votes: Votes, ties: str, seed: int = 0) -> tuple[Ints, int]:
         picks = picks + generator(seed).integers(np.maximum(sizes, 1))
     elif ties == "error" and is_tied.any():
         raise InputError(
-            f"{count(int(is_tied.sum()), 'item')} with a tied majority: {examples(votes.items.filter(is_tied))}"
+            f"{count(int(is_tied.sum()), 'item')} with a tied majority: "
+            f"{examples(votes.items.filter(is_tied))}"
         )
     codes = votes.counts.indices[leading.take(picks, mode="clip")].astype(np.int64)
     codes[(sizes == 0) | (is_tied & (ties == "drop"))] = MISSING

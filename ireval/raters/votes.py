@@ -75,7 +75,10 @@ class Votes:
     @property
     def description(self) -> str:
         raters = f" by {count(len(self.ballots), 'rater')}" * bool(self.ballots)
-        return f"{count(int(self.totals.sum()), 'vote')}{raters} on {count(len(self), 'item')}, in {count(len(self.classes), 'class')}"
+        return (
+            f"{count(int(self.totals.sum()), 'vote')}{raters} on {count(len(self), 'item')}, "
+            f"in {count(len(self.classes), 'class')}"
+        )
 
     @cached_property
     def totals(self) -> Floats:
@@ -96,7 +99,8 @@ class Votes:
             return np.array(self.classes, dtype=np.float64)
         if not self.is_ordered:
             raise InputError(
-                f"{purpose} needs labels that are numbers, or their order: give --classes (classes=)"
+                f"{purpose} needs labels that are numbers, or their order: "
+                "give --classes (classes=)"
             )
         return np.arange(len(self.classes), dtype=np.float64)
 

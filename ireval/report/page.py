@@ -89,7 +89,8 @@ def _image(figure: Figure) -> str:
     from matplotlib import rc_context
 
     picture = io.BytesIO()
-    # Text stays text, which the browser draws in any script, and the same input gives the same page.
+    # Text stays text, which the browser draws in any script, and the same input gives the same
+    # page.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "ireval"}):
         figure.savefig(picture, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()

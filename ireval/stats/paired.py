@@ -93,7 +93,10 @@ class Procedure:
             too_few = float(orders) ** (1 - size) > needed
         draws = self.draws(family, len(sizes))
         if too_few:
-            return f"{count(min(sizes) if self.test == 't' else size, 'query')} cannot give p below {needed:.2g}"
+            return (
+                f"{count(min(sizes) if self.test == 't' else size, 'query')} cannot give p below "
+                f"{needed:.2g}"
+            )
         if draws and 1 / (draws + 1) > needed:
             return f"{count(draws, 'draw')} cannot give p below {needed:.2g}; raise the samples"
         return None
@@ -105,7 +108,8 @@ class Procedure:
         shuffled = len(strata[0]) * 300 if self.test == "tukey" else len(first)
         if draws * size * shuffled > MAX_WORK or draws > resampling.MAX_SAMPLES:
             raise InputError(
-                f"{draws:,} draws for {count(len(first), 'comparison')} on {size:,} queries are past "
+                f"{draws:,} draws for {count(len(first), 'comparison')} on {size:,} queries are "
+                "past "
                 "the limit. Name a baseline, lower the samples, or use the t test."
             )
         step = max(1, min(PAIRS_AT_ONCE, 4 * resampling.CELLS // size))
@@ -157,7 +161,8 @@ class Procedure:
         if self.test in ("t", "tukey"):
             return estimate.p
         if len(strata) > 1:
-            # Ranks and signs are taken inside each stratum; flipping them gives their weighted sum's law.
+            # Ranks and signs are taken inside each stratum; flipping them gives their weighted
+            # sum's law.
             scores = [
                 _signed_ranks(each) if self.test == "wilcoxon" else np.sign(each) for each in strata
             ]

@@ -83,7 +83,7 @@ def bootstrap(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
 
 
 def tukey(strata: Sequence[Floats], first: Ints, second: Ints, samples: int, seed: int) -> Floats:
-    """Randomised Tukey HSD on the systems' values: the range of the means, with the systems shuffled."""
+    """Randomised Tukey HSD on the systems' values: the range of the means once shuffled."""
     weighted = np.ascontiguousarray(np.hstack([each / each.shape[1] for each in strata]).T)
     means, rng = weighted.sum(axis=0), generator(seed)
     bar = np.abs(means[first] - means[second]) - SLACK * np.abs(means).max()
