@@ -258,6 +258,22 @@ def test_labels_in_files(write, rows, message):
             classification.classify(path, "t", "p")
 
 
+def test_score_columns_are_not_taken_for_the_wrong_class(write):
+    path = write("t.csv", "y,ham,spam,p0,p1\nham,.9,.1,.9,.1\nspam,.2,.8,.2,.8\n")
+    both = classification.classify(path, "y", score="ham,spam", positive="spam", threshold=0.5)
+    assert both.frames["thresholds"]["TP"].to_list() == [1]
+    for score, message in ("ham", "another class"), ("p0,p1", "add up to 1"):
+        with pytest.raises(InputError, match=message):
+            classification.classify(path, "y", score=score, positive="spam")
+
+
+def test_an_item_without_any_label_is_an_item(write):
+    found = classification.classify(
+        write("t.csv", "y,p\na|b,a|b\n,\na,b\n,\n"), "y", "p", separator="|"
+    )
+    assert found.reports["p"]["accuracy"] == 0.75
+
+
 def test_exact_labels_keeps_look_alikes_apart(write):
     path = write("t.csv", "t,p\na,A\nNA,NA\n")
     assert (

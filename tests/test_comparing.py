@@ -21,7 +21,7 @@ from tests.conftest import ROOT
 
 SAMPLE = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
 NEWS = ROOT / "qrels/news.txt", sorted((ROOT / "runs/news").iterdir())
-ODD_NAMES = ["a & b_c", "50% | <b>x</b>", "=cmd|x", "[1] $x_1$ ~^\\ #{}", "\x1b[31mred"]
+ODD_NAMES = ["a & b_c α≥1", "50% | <b>x</b>", "=cmd|x", "[1] $x_1$ ~^\\ #{}", "\x1b[31mred"]
 
 
 def test_deep_learning_tracks(data):
@@ -96,7 +96,12 @@ def test_every_way_to_give_sets_and_systems():
 
 
 def test_groups_from_files_and_overlaps(write):
-    for text in "query_id,set\n101,a\n102,a\n103,b\n104,b\n", "101 a\n102 a\n103 b\n104 b\n":
+    for text in [
+        "query_id,set\n101,a\n102,a\n103,b\n104,b\n999,c\n",
+        "101 a\n102 a\n103 b\n104 b\n",
+        "type,id\na,101\na,102\nb,103\nb,104\n",
+        '{"a": ["101", "102"], "b": [103, 104]}',
+    ]:
         with pytest.warns(Note, match="36 judged queries in no group"):
             found = compare(*NEWS, "AP", groups=write("groups", text))
         assert found.tests["query_set"].unique().tolist() == ["a", "b", "average"]
@@ -122,6 +127,42 @@ def test_values_are_paired_by_id():
     with pytest.warns(Note, match="only means are tested"):
         tests = compare(qrels, runs, "P@10 NumRet GMAP", baseline="B").tests
     assert tests["p"].tolist() == pytest.approx([0.0742], abs=5e-5)
+
+
+def test_marks_follow_the_test_and_not_the_means():
+    qrels = ireval.read_qrels(dict.fromkeys(range(35), frozenset("abcdefghij")))
+    runs = {
+        "old": dict(enumerate([list("ab")] * 30 + [["x"]] * 5)),
+        "new": dict(enumerate([list("a")] * 30 + [list("abcdefghij")] * 5)),
+    }
+    with pytest.warns(Note, match="opposite ways"):
+        assert "[0.2286]↓" in str(compare(qrels, runs, "P@10", baseline="old", test="sign"))
+
+
+def test_patterns_name_systems_as_files_do(write, tmp_path):
+    for name in "fever", "climate-fever":
+        write(f"q/{name}.txt", f"{name} 0 a 1\n")
+        for path in f"r/bm25-{name}.txt", f"a/{name}/run.txt", f"b/{name}/run.txt":
+            write(path, f"{name} Q0 a 1 1 x\n")
+
+    def systems(*patterns):
+        runs = [f"{tmp_path}/{each}" for each in patterns]
+        return compare(tmp_path / "q/{set}.txt", runs, "RR").settings["systems"]
+
+    assert systems("r/{system}-{set}.txt") == systems("r/bm25-{set}.txt") == ["bm25"]
+    assert systems("b/{set}/run.txt", "a/{set}/run.txt") == ["b/run", "a/run"]
+    assert systems("a/{set}/*.txt") == ["run"]
+
+
+def test_a_plan_means_the_same_from_anywhere(write, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "runs", tmp_path / "lr=0.1/runs")
+    text = (
+        f"qrels = '{NEWS[0]}'\nruns = 'runs/{{set}}/{{system}}.txt'\nmeasures = 'AP'\nqueries = "
+        "'101,102'"
+    )
+    write("lr=0.1/plan.toml", text)
+    monkeypatch.chdir(tmp_path)
+    assert set(ireval.run_plan("lr=0.1/plan.toml").coverage["scored"]) == {2}
 
 
 def test_clear_errors(tmp_path):
@@ -224,7 +265,7 @@ def test_tables_mark_and_state_their_method(oddly_named):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(oddly_named, write, tmp_path):
-    tables = oddly_named.render("latex") + compare(*SAMPLE, "AP").render("latex")
+    tables = oddly_named.render("latex") + compare(*SAMPLE, "AP").render("latex", details=True)
     write(
         "t.tex",
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}",
@@ -233,6 +274,7 @@ def test_latex_compiles(oddly_named, write, tmp_path):
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, capture_output=True
     )
     assert (tmp_path / "t.pdf").stat().st_size > 1000
+    assert "Float too large" not in (tmp_path / "t.log").read_text(errors="replace")
 
 
 @pytest.mark.parametrize("kind", ["threads", *multiprocessing.get_all_start_methods()])

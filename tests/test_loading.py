@@ -29,6 +29,7 @@ QRELS_LAYOUTS = {
     "ntcir": ("", "{q} {d} L{g}\n"),
     "beir": ("query-id\tcorpus-id\tscore\n", "{q}\t{d}\t{g}\n"),
     "header": ("topic iter docno rel\n", "{q} 0 {d} {g}\n"),
+    "text": ("qid,docid,text,label\n# a, b, c, d\n", '{q},{d},"x\n# heading",{g}\n'),
     "short header": ("query-id\tcorpus-id\tscore\n", "{q}\t0\t{d}\t{g}\n"),
     "unknown header": ("qid zero item_name how_good\n", "{q} 0 {d} {g}\n"),
     "pyterrier": (",qid,docno,label,iteration\n", "7,{q},{d},{g},0\n"),
@@ -46,6 +47,8 @@ RUN_LAYOUTS = {
     "four columns": ("", "{q} {d} {r} {s}\n"),
     "header": ("Query ID Q0 Doc ID Rank Score Tag\n", "{q} Q0 {d} {r} {s} tag\n"),
     "pyterrier": ("qid,docid,docno,rank,score,query\n", '{q},5,{d},{z},{s},"a, ""b""\nc"\n'),
+    "empty ranks": ("qid,docno,rank,score\n", "{q},{d},,{s}\n"),
+    "many headers": ("", "qid Q0 docid rank score tag\n{q} Q0 {d} {r} {s} tag\n"),
     "semicolons": ("SCORE;DOC_ID;QUERY_ID\r\n", "{c};{d};{q}\r\n"),
     "bare csv": ("", "{q},Q0,{d},{r},{s},tag\n"),
     "json lines": ("", '{{"query_id": "{q}", "doc_id": "{d}", "score": {s}, "x": [1]}}\n\n'),
@@ -111,6 +114,11 @@ def test_every_python_source_scores_alike(write):
             frame.set_index(["query_id", "doc_id"]),
             frame.to_dict("records"),
             frame.to_dict("list"),
+            frame.to_dict() | {"score": frame["score"][::-1]},
+            frame.to_records(),
+            io.StringIO(frame.to_json()),
+            frame.groupby("query_id")["doc_id"].apply(list),
+            {q: own.items() for q, own in run.items()},
             pl.DataFrame(frame.to_dict("list")).cast({"doc_id": pl.Categorical}).lazy(),
             {q: list(own.items()) for q, own in run.items()},
             {q: np.array(generated.ranked(own)) for q, own in reversed(run.items())},
@@ -184,6 +192,10 @@ GOOD = "t1 Q0 ash 1 3 sys\n"
         ("t1 Q0 a 1 1 0.9 x\nt1 Q0 a 2 2 0.8 x\n", "an id may have a blank"),
         ("t1 Q0 a 1 1,250 x\nt1 Q0 b 2 999 x\n", "line 1: .*thousands"),
         ("t1 ash 3\nt1 elm 2\n", "a rank or a score"),
+        ("t1 b 7\nt1 c 8\nt1 a 20\n", "a rank or a score"),
+        ("1 Q0 a 9 1 t\n1 Q0 b 5 2 t\n", "counts up like a rank"),
+        ("topic Q0 thing score rank tag\n1 Q0 a 2 1 t\n", "no column holds the doc_id"),
+        ("1\tQ0\tApollo 11\t1\t9.5\n1\tQ0\tGemini 13\t2\t8.5\n", "tabs and blanks"),
         ("t1 0 ash 1\nt1 0 elm 0\n", "looks like qrels"),
         ("qid,docno,label\nt1,a,1\n", "swapped"),
         ("qid,doc_id,pid,score\nt1,a,b,1\n", "could be any of 'doc_id', 'pid'"),
@@ -207,6 +219,11 @@ def test_faults_in_runs(write, text, message):
     ("text", "message"),
     [
         ("t1 0 ash 1\nt1 0 ash 0\n", "line 2: .*grade 0.*grade 1 on line 1"),
+        ("qid,docid,\n1,a,1\n1,b,0\n", "no column holds the relevance"),
+        ("qid,docid,0\n1,a,1\n1,b,0\n", "no column holds the relevance"),
+        ("0,1,2\n1,a,1\n", "pandas' header"),
+        ("query,doc,label\n#metoo,a,1\ncats,b,1\n", "line 2: this may be a comment or a row"),
+        ('[{"qid": 1, "docid": 1}, {"qid": 1, "docid": 2, "rel": 0}]', "the grade is missing"),
         ("t1 0 ash inf\n", "line 1: the grade must be a number"),
         (GOOD, "swapped"),
         ("".join(f"t1 d{n} {n}\n" for n in range(1, 11)), "swapped"),
@@ -230,6 +247,10 @@ def test_swapped_dicts_are_recognised():
     run, qrels = {"t": {f"d{n}": 30.5 - n for n in range(25)}}, {"t": {"d3": 1}}
     with pytest.raises(InputError, match="swapped"):
         evaluate(run, qrels)
+    with pytest.raises(InputError, match="swapped"):
+        evaluate({"t": {"a": 13.2, "b": 12.1, "c": 3.3, "d": 1.5}}, qrels)
+    with pytest.raises(InputError, match="swapped"):
+        evaluate(read_run(run), read_qrels(qrels))
 
 
 def test_repeats(write):

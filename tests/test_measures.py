@@ -189,6 +189,12 @@ def test_worked_cases(grades, ranking, expected):
     assert dict(result) == pytest.approx(expected, abs=5e-5)
 
 
+def test_ir_measures_objects_keep_their_explicit_defaults():
+    theirs = [ir_measures.RBP(p=0.8, rel=1), ir_measures.AP(rel=1), ir_measures.IPrec @ 0.5]
+    result = evaluate({"t": {"a": 2}}, {"t": ["a"]}, theirs, rel=2)
+    assert list(result) == ["RBP(p=0.8,rel=1)", "AP(rel=1)", "IPrec(rel=2)@0.5"]
+
+
 def test_relevance_levels():
     run = {"t": ["ash", "elm"]}
     assert evaluate({"t": {"ash": 1, "elm": 2}}, run, "nDCG", rel=2)["nDCG"] == pytest.approx(

@@ -182,6 +182,24 @@ def test_a_tied_item_is_left_out_and_the_rest_go_straight_into_evaluate():
     assert raters.mean(votes).loc[1].tolist() == [0.5, 0.5]
 
 
+def test_a_ground_truth_is_never_paired_with_the_wrong_rows():
+    table = pd.DataFrame({"item": [2, 0, 3, 1], "a": list("xyxy"), "b": list("xyxy")})
+    truth = raters.majority(raters.read_votes(table, "raters"))
+    assert classification.evaluate(truth.sort_index(), list("yyxx"))["accuracy"] == 1
+    with pytest.raises(InputError, match="set_index"):
+        classification.evaluate(truth, table["a"])
+
+
+def test_lists_arrays_and_missing_numbers():
+    for votes in [
+        raters.read_votes([[1, 2, -1], [2, 2, None]], "raters", missing=-1),
+        raters.read_votes(np.array([[1, 2, -1.0], [2, 2, np.nan]]), "raters", missing=[-1]),
+        raters.read_votes([(0, "a", 1), (0, "b", 2), (1, "a", 2), (1, "b", 2)], "long"),
+        raters.from_counts([[0, 1, 1], [0, 0, 2]]),
+    ]:
+        assert raters.mean(votes).tolist() == [1.5, 2]
+
+
 def test_who_and_what_is_disputed():
     found = raters.agreement(from_words("aaa", "aab", "aab", "abc", "cc"))
     assert found.raters["rater"][0] == "2"
@@ -200,6 +218,10 @@ def test_who_and_what_is_disputed():
     ("text", "options", "message"),
     [
         ("a,b\n1,2\n", "", "--layout"),
+        ("clip,a,b\n101,3,0\n102,1,2\n103,0,3\n", "--layout counts", "looks like the items' ids"),
+        ("a,b,notes\n" + "x,y,seen\ny,y,\n" * 3, "--layout raters", "no label in common"),
+        ("1,2\n1,1\n2,1\n", "--layout raters", "are labels too"),
+        ("a,b\n1,?\n2,1\n", "--layout raters", "may be a class or a missing"),
         ("id,a,b\n1,1,2\n2,1,1\n", "--layout raters", "looks like the items' ids"),
         ("item,a,b\n1,1,2\n1,1,1\n", "--layout raters", "line 3.*second row"),
         ("item,rater,label\n1,a,x\n2,a,x\n1,a,y\n", "", "line 4.*another label on line 2"),

@@ -3,6 +3,7 @@
 import gzip
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
@@ -128,6 +129,25 @@ def test_qrels_are_split_by_query(command, tmp_path, extension):
         ireval.read_qrels(tmp_path / f"{name}.{extension}").to_dict() for name in ("train", "test")
     )
     assert (len(train), len(test), train | test) == (30, 10, whole.to_dict())
+
+
+def test_no_row_or_query_lands_in_both_parts(command, write, tmp_path):
+    rows = [f"{n}.5,{'ab'[n % 2]}\n" for n in range(10)]
+    path = write("bare.csv", "".join(rows))
+    assert "--no-header" in command("split", path, "-o", tmp_path, status=2).stderr
+    command("split", path, "-o", tmp_path, "--no-header", "--label", 2)
+    parts = [(tmp_path / name).read_text().splitlines(True) for name in ("train.csv", "test.csv")]
+    assert sorted(parts[0] + parts[1]) == rows
+    path = write(
+        "q.csv", "query_id,doc_id,label\n" + "".join(f"{n // 4},{n},1\n" for n in range(20))
+    )
+    command("split", path, "-o", tmp_path, "--label", "label", "--force")
+    assert len(ireval.read_qrels(tmp_path / "test.csv").queries) == 1
+
+
+def test_predictions_that_keep_the_index_follow_it():
+    X = pd.DataFrame({"f": [0, 1] * 10})
+    assert cross_validate(lambda X, y, test: test["f"].sort_values(), X, X["f"])["accuracy"] == 1
 
 
 def test_a_table_without_labels(command, tmp_path):

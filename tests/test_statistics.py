@@ -67,6 +67,13 @@ def test_bootstrap_and_tukey_as_plain_loops():
     assert figures["p_adjusted"] == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.parametrize("test", ["t", "bootstrap"])
+def test_differences_that_do_not_vary_prove_little(test):
+    figures = paired([0.2, 0.3, 0.6], [0.1, 0.2, 0.5], test)
+    assert figures["p"] == 0.25
+    assert np.isnan([figures["effect_size"], figures["error"]]).all()
+
+
 def test_worked_cases():
     assert paired([0.2, 0.5, 0.9], [0.1, 0.3, 0.6])["p"] == pytest.approx(0.0742, abs=5e-5)
     assert adjust(np.array([0.01, 0.04]), "holm") == pytest.approx([0.02, 0.04])

@@ -55,6 +55,19 @@ def test_parquet_and_memory(tmp_path):
         assert read(source) == ROWS
 
 
+def test_rows_that_only_look_special_are_kept(write):
+    assert read(write("t", "truth,n\ntruth,n\ntruth,truth\n")) == [
+        ("truth", "n"),
+        ("truth", "truth"),
+    ]
+    assert read(write("t", "truth,n\nlow,low\naverage,low\n"))[1] == ("average", "low")
+    assert read(write("t", 'truth\tn\n"We\t1\nchose\t2\nit"\t3\n')) == [
+        ('"We', "1"),
+        ("chose", "2"),
+        ('it"', "3"),
+    ]
+
+
 def test_a_title_is_skipped_without_expected_names(write):
     assert open_table(write("t.csv", "Votes,,\n\na,b,c\n1,2,3\n")).names == ["a", "b", "c"]
 
@@ -95,6 +108,8 @@ def test_agrees_with_the_csv_module_at_any_block_size(write, monkeypatch, separa
         tuple("x" + "".join(rng.choices('ab ,;\t"\né', k=rng.randrange(5))) + "x" for _ in "ab")
         for _ in range(300)
     ]
+    if separator == "\t":  # a row whose every line is a whole row is taken for unquoted TSV
+        rows = [row for row in rows if not {"\t", "\n"} <= set("".join(row))]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("truth", "n"), *rows])
     lines = "\n".join(json.dumps({"truth": a, "n": b}) for a, b in rows)

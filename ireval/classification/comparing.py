@@ -10,19 +10,18 @@ import numpy as np
 import polars as pl
 
 from ireval.classification.curves import TARGETS, Curve, Scored, one_against_rest, roc
-from ireval.classification.differences import NO_TESTS, figures_of, tests_grid, tests_table
+from ireval.classification.differences import NO_TESTS, delong, mcnemar, tests_grid
 from ireval.classification.measures import FROM_SCORES, base_and_scope
-from ireval.classification.outcomes import check_shared, read_decisions
+from ireval.classification.outcomes import check_shared, choose_positive, read_decisions
 from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
-from ireval.errors import InputError, note, quote
+from ireval.errors import InputError, examples, note, quote
 from ireval.labels.alignment import aligned
-from ireval.labels.classes import encode, find_class
+from ireval.labels.classes import Label, encode, find_class
 from ireval.labels.columns import Cells, read_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
 from ireval.sources.opening import open_table
-from ireval.stats.paired import Procedure, difference, pairs_of
-from ireval.stats.student import Estimate
+from ireval.stats.paired import Procedure, pairs_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +53,16 @@ class Classifiers(Printable):
             kind: _stacked({name: each[kind] for name, each in own.items()}) for kind in kinds
         }
         return classes | self.frames if details else self.frames | classes
+
+    def flat(self, details: bool = False) -> pl.DataFrame:
+        """The measures, and under them the counts and rates at each threshold."""
+        if details or "thresholds" not in self.frames:
+            return super().flat(details)
+        points = self.frames["thresholds"].unpivot(index=["classifier", "target"])
+        named = points.select(
+            "classifier", pl.format("{}({})", "variable", "target").alias("measure"), "value"
+        )
+        return pl.concat([self.frames["measures"], named], how="diagonal")
 
     def grids(self, details: bool = False) -> list[Grid]:
         level, frames = self.settings["level"], self.frames
@@ -108,65 +117,35 @@ def compare(
     asked = None if measures is None else measure_names(measures)
     of_scores = [name for name in asked or () if base_and_scope(name)[0] in FROM_SCORES]
     of_labels = None if asked is None else [name for name in asked if name not in of_scores]
-    if (of_scores and not numbers) or (of_labels and not labels):
-        needs = (
-            "scores (--score)" if of_scores and not numbers else "predicted labels (--predicted)"
-        )
-        raise InputError(f"{(of_labels if numbers else of_scores or [''])[0]} needs {needs}")  # type: ignore[index]
+    if of_scores and not numbers:
+        raise InputError(f"{of_scores[0]} needs scores (--score)")
+    if of_labels and not labels:
+        raise InputError(f"{of_labels[0]} needs predicted labels (--predicted)")
 
-    curves: dict[str, Scored] = {}
     reports, tests = {}, [NO_TESTS]
     if labels and of_labels != []:
-        columns = aligned(
-            {"truth": truth} | {f"predicted {quote(name)}": each for name, each in labels.items()}
-        )
-        decisions, place = with_positive(read_decisions(columns, exact_labels), positive)
+        columns = {"truth": truth} | {
+            f"predicted {quote(name)}": each for name, each in labels.items()
+        }
+        decisions, place = with_positive(read_decisions(aligned(columns), exact_labels), positive)
         for number, name in enumerate(labels):
             check_shared(outcomes := decisions.outcomes(number), quote(name))
             reports[name] = Report(outcomes, place, of_labels, level, samples, seed)
             for message in reports[name].notes:
                 note(f"{name}: {message}")
-        if len((pairs := _pairs(list(labels), baseline))[0]):
-            right = np.array(
-                [decisions.are_right(number) for number in range(len(labels))], dtype=np.float64
-            )
-            figures = procedure.compare([right], *pairs)
-            tests.append(
-                tests_table(
-                    "accuracy",
-                    "exact McNemar",
-                    list(labels),
-                    pairs,
-                    figures | {"statistic": figures["wins"] - figures["losses"]},
-                )
-            )
-    for name, each in numbers.items():
-        is_wide = isinstance(each, Mapping) or len(getattr(each, "shape", ())) == 2
-        options: Any = {"level": level, "exact_labels": exact_labels}
-        curves[name] = (
-            one_against_rest(truth, each, **options)
-            if is_wide
-            else roc(truth, each, positive, **options)
-        )
-    if len((pairs := _pairs(list(curves), baseline))[0]):
-        tests.append(
-            tests_table(
-                "AUC",
-                "paired DeLong",
-                list(curves),
-                pairs,
-                figures_of(_delong(list(curves.values()), pairs), level, correction),
-            )
-        )
+        tests.append(mcnemar(decisions, list(labels), baseline, procedure))
+    curves = {
+        name: _scored(truth, each, positive, level, exact_labels) for name, each in numbers.items()
+    }
+    tests.append(delong(curves, baseline, procedure))
 
-    values = (
-        [_stacked({name: each.tables()["measures"] for name, each in reports.items()})]
-        if reports
-        else []
-    )
-    if curves and (asked is None or of_scores):
-        values.append(_stacked({name: _chosen(each, of_scores) for name, each in curves.items()}))
-    frames = {"measures": pl.concat(values), "tests": pl.concat(tests)}
+    values = {name: [each.tables()["measures"]] for name, each in reports.items()}
+    for name, scored in curves.items() if asked is None or of_scores else ():
+        values.setdefault(name, []).append(_chosen(scored, of_scores))
+    frames = {
+        "measures": _stacked({name: pl.concat(own) for name, own in values.items()}),
+        "tests": pl.concat(tests),
+    }
     if threshold is not None or target:
         frames["thresholds"] = _thresholds(curves, threshold, target or {})
     settings = {
@@ -196,15 +175,49 @@ def classify(
     """
     table = open_table(source, [truth])
     predicted, score = table.named(predicted), table.named(score)
+    # Without another column, a row of empty cells is an item that has no labels and got none.
+    table.keeps_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
     cells = read_cells(table, [truth, *predicted, *score], numbers=set(score) - {truth, *predicted})
     if separator:
         cells |= {name: _as_sets(cells[name], separator) for name in (truth, *predicted)}
     scores: dict[str, Any] = {name: cells[name] for name in score}
-    if len(score) > 1 and not separator:
+    if score and not separator:
         classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
-        if sum(find_class(name, classes) is not None for name in score) > 1:
+        if _are_of_one_classifier(scores, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
     return compare(cells[truth], {name: cells[name] for name in predicted}, scores, **options)
+
+
+def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:
+    """Whether the columns are named after classes. One for the wrong class would flip the curve."""
+    of_classes = {
+        name: place for name in scores if (place := find_class(name, classes)) is not None
+    }
+    if len(of_classes) > 1:
+        return True
+    for name, place in of_classes.items():
+        if choose_positive(positive, classes)[1] not in (None, place):
+            raise scores[name].error("it is named after another class than the positive one")
+    if len(scores) == len(classes) > 1 and np.allclose(
+        sum(each.numbers("score") for each in scores.values()), 1, atol=1e-3
+    ):
+        raise InputError(
+            f"{examples(scores)} add up to 1, like one classifier's scores for each class. "
+            "Give the positive class's column alone, or name each after its class."
+        )
+    return False
+
+
+def _scored(truth: Any, scores: Any, positive: Any, level: float, exact: bool) -> Scored:
+    first = next(iter(scores), None) if isinstance(scores, list) else None
+    shape = (0, len(first)) if isinstance(first, list | tuple) else getattr(scores, "shape", ())
+    if not isinstance(scores, Mapping) and shape[1:] in ((), (1,)):
+        return roc(truth, scores, positive, level=level, exact_labels=exact)
+    every = one_against_rest(truth, scores, level=level, exact_labels=exact)
+    if positive is None:
+        return every
+    classes, place = choose_positive(positive, list(every.curves))
+    return every.curves.get(classes[place or 0], every)
 
 
 def _as_sets(cells: Cells, separator: str) -> Cells:
@@ -212,24 +225,6 @@ def _as_sets(cells: Cells, separator: str) -> Cells:
     return replace(
         cells,
         values=labels.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls()),
-    )
-
-
-def _pairs(names: list[str], baseline: str | None) -> tuple[Any, Any]:
-    """A baseline that has only labels or only scores leaves the other kind to all pairs."""
-    return pairs_of(names, baseline if baseline in names else None)
-
-
-def _delong(curves: list[Scored], pairs: tuple[Any, Any]) -> Estimate:
-    influences, areas = (
-        [curve.influence for curve in curves],
-        np.array([curve.auc for curve in curves]),
-    )
-    variance = np.array(
-        [np.square(influences[a] - influences[b]).sum() for a, b in zip(*pairs, strict=True)]
-    )
-    return Estimate(
-        difference(areas[pairs[0]], areas[pairs[1]]), variance, np.full(len(variance), np.inf)
     )
 
 

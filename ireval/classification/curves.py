@@ -127,7 +127,7 @@ class Curve(Scored):
 
     def at(self, threshold: float | Floats) -> FullCounts:
         """TP, FP, FN and TN, and their rates, at one threshold or an array of them."""
-        if np.isnan(threshold).any():
+        if np.asarray(threshold).dtype.kind not in "iuf" or np.isnan(threshold).any():
             raise InputError("the threshold must be a number")
         positives, negatives = self._sides
         fn, tn = (np.asarray(side.searchsorted(threshold)) for side in self._sides)
@@ -248,7 +248,7 @@ def one_against_rest(
         names = list(scores)
     else:
         truth, scores = aligned({"truth": truth, "scores": scores}).values()
-        if len(np.shape(scores)) != 2:
+        if np.asarray(scores, dtype=None if hasattr(scores, "shape") else object).ndim != 2:
             raise InputError("the scores must have a column for each class")
         columns = list(np.asarray(scores).T)
         names = list(
@@ -262,7 +262,8 @@ def one_against_rest(
         raise InputError(
             f"each class needs one column of scores. The classes are {examples(known, 20)}, "
             "and the "
-            f"columns {examples(names, 20)}. For an array, name its columns with classes=."
+            f"columns {examples(names, 20)}. Name an array's columns with classes=, "
+            "or give a frame."
         )
     if unused := [name for name, place in zip(names, places, strict=True) if place is None]:
         note(

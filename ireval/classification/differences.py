@@ -1,4 +1,4 @@
-"""Tables of paired tests between classifiers."""
+"""Paired tests between classifiers."""
 
 from __future__ import annotations
 
@@ -8,13 +8,52 @@ import numpy as np
 import polars as pl
 
 from ireval.arrays import Array, Ints
+from ireval.classification.curves import Scored
+from ireval.classification.outcomes import Decisions
 from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
+from ireval.stats.paired import Procedure, difference, pairs_of
 from ireval.stats.student import Estimate
 
 NAMES = ["measure", "test", "classifier", "baseline"]
 FIGURES = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
 NO_TESTS = pl.DataFrame(schema=[(n, pl.String) for n in NAMES] + [(n, pl.Float64) for n in FIGURES])
+
+
+def mcnemar(
+    decisions: Decisions, names: list[str], baseline: str | None, procedure: Procedure
+) -> pl.DataFrame:
+    """The exact test is the sign test on the items that only one of two classifiers gets right."""
+    if len(names) < 2:
+        return NO_TESTS
+    pairs = _pairs(names, baseline)
+    right = np.array([decisions.are_right(number) for number in range(len(names))], np.float64)
+    figures = procedure.compare([right], *pairs)
+    figures["statistic"] = figures["wins"] - figures["losses"]
+    return tests_table("accuracy", "exact McNemar", names, pairs, figures)
+
+
+def delong(
+    curves: Mapping[str, Scored], baseline: str | None, procedure: Procedure
+) -> pl.DataFrame:
+    if len(curves) < 2:
+        return NO_TESTS
+    first, second = pairs = _pairs(list(curves), baseline)
+    influences = [curve.influence for curve in curves.values()]
+    areas = np.array([curve.auc for curve in curves.values()])
+    variance = np.array(
+        [np.square(influences[a] - influences[b]).sum() for a, b in zip(*pairs, strict=True)]
+    )
+    estimate = Estimate(
+        difference(areas[first], areas[second]), variance, np.full(len(first), np.inf)
+    )
+    figures = figures_of(estimate, procedure.level, procedure.correction)
+    return tests_table("AUC", "paired DeLong", list(curves), pairs, figures)
+
+
+def _pairs(names: list[str], baseline: str | None) -> tuple[Ints, Ints]:
+    """A baseline that has only labels or only scores leaves the other kind to all pairs."""
+    return pairs_of(names, baseline if baseline in names else None)
 
 
 def tests_table(

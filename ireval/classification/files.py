@@ -15,15 +15,18 @@ import polars as pl
 
 from ireval.arrays import Bools, Ints
 from ireval.classification.splits import Split, holdout
-from ireval.errors import InputError, note
+from ireval.errors import InputError, examples, note
 from ireval.labels.columns import read_cells
 from ireval.loaders import read_qrels
+from ireval.loaders.layouts import number
 from ireval.loaders.roles import Columns, names_a_pair
 from ireval.loaders.tables import is_headless, open_layout
 from ireval.output.saving import whole_file
 from ireval.sources.cells import as_ids
+from ireval.sources.delimited import Delimited
 from ireval.sources.files import BLOCK_BYTES, File, open_file
-from ireval.sources.json_text import json_kind, read_document
+from ireval.sources.header import rows_of
+from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
 
@@ -40,6 +43,7 @@ def split_file(
     label: str | None = None,
     group: str | None = None,
     stratify: bool = True,
+    header: bool = True,
     exact_labels: bool = False,
     qrels_columns: Columns = None,
     force: bool = False,
@@ -47,7 +51,8 @@ def split_file(
     """Write `train` and `test` into the folder `output`, with the rows unchanged.
 
     Qrels are split by query. A table is stratified by its `label` column, and its rows with one
-    value of `group` stay together. No file is replaced unless `force` is set.
+    value of `group` stay together. Without a `header`, the columns are named 1, 2, 3 and so on.
+    No file is replaced unless `force` is set.
     """
     file = open_file(source)
     name = re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", str(file.given or ""))
@@ -68,27 +73,22 @@ def split_file(
         members = list(document.items())
         contents = [_as_json(dict(members[place] for place in part)) for part in split]
     else:
-        if qrels_columns or (not (label or group) and _holds_qrels(file)):
+        if qrels_columns or (header and not group and _holds_qrels(file)):
             table, lines, tested, split = _by_query(file, qrels_columns, training_factor, seed)
         else:
-            table = open_table(file, [name for name in (label, group) if name])
-            label = label or next(
-                (name for name in table.names if plain(name) in LABEL_NAMES), None
-            )
-            if stratify and not label:
+            table = _open_rows(file, header, [name for name in (label, group) if name])
+            if stratify and not (label := label or _label_column(table)):
                 note("no column of labels was named (--label), so the split is not stratified")
-            named = [name for name in (label, group) if name]
-            cells = read_cells(table, named) if named else {}
-            lines = table.read_at({"first": 0, "last": len(table.names) - 1}).lines
-            labels, groups = cells[label] if label else len(lines), cells[group] if group else None
-            split = holdout(
-                labels,
-                training_factor,
-                seed,
-                stratify=stratify,
-                groups=groups,
-                exact_labels=exact_labels,
+            cells = (
+                read_cells(table, named)
+                if (named := [name for name in (label, group) if name])
+                else {}
             )
+            known = next(iter(cells.values())).lines if cells else None
+            lines = _row_lines(table) if known is None else known
+            labels, groups = cells[label] if label else len(lines), cells[group] if group else None
+            options: Any = {"stratify": stratify, "groups": groups, "exact_labels": exact_labels}
+            split = holdout(labels, training_factor, seed, **options)
             tested = np.isin(np.arange(len(lines)), split.test, kind="table")
         contents = _parts(file, table, lines, tested)
     try:
@@ -102,6 +102,49 @@ def split_file(
             both.enter_context(whole_file(path)).write(content)
     split.settings["files"] = paths
     return split
+
+
+def _open_rows(file: File, header: bool, expected: list[str]) -> Table:
+    """A first row of data that passed for a header would be copied into both parts."""
+    table = open_table(file, expected)
+    if not isinstance(table, Delimited):
+        return table
+    if not header:
+        names = [str(place + 1) for place in range(len(table.names))]
+        return replace(table, names=names, start=file.head[0].number)
+    rows = [
+        row.cells
+        for row in rows_of(
+            [line for line in file.head if line.number >= table.start], table.separator
+        )
+    ]
+    recurs = any(
+        name == cell != ""
+        for cells in rows
+        if cells != table.names
+        for name, cell in zip(table.names, cells, strict=False)
+    )
+    if (
+        not expected
+        and not _label_column(table)
+        and (recurs or any(number(name) is not None for name in table.names))
+    ):
+        raise file.origin.error(
+            f"the first row, {examples(table.names)}, may be data. If it is, give --no-header "
+            "(header=False). If it is a header, name the column of labels with --label."
+        )
+    return table
+
+
+def _label_column(table: Table) -> str | None:
+    return next((name for name in table.names if plain(name) in LABEL_NAMES), None)
+
+
+def _row_lines(table: Table) -> Ints:
+    if not isinstance(table, JsonLines):
+        return table.read_at({"first": 0, "last": len(table.names) - 1}).lines
+    lines = (line for block in table.file.blocks() for line in block.data.split(b"\n")[:-1])
+    return np.flatnonzero([bool(line.strip()) for line in lines]) + 1
 
 
 def _holds_qrels(file: File) -> bool:

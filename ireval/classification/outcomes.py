@@ -90,10 +90,13 @@ class Decisions:
 
 def read_decisions(columns: dict[str, Any], exact: bool) -> Decisions:
     kinds = set(map(_kind, columns.values()))
+    if kinds == {"marks", "sets"} and all(isinstance(each, list) for each in columns.values()):
+        kinds = {"sets"}  # lists of labels that happen to be 0 and 1 in one column
     if len(kinds) > 1:
         raise InputError(
             "the truth and the predictions must have one form: a label, a set of labels or a row "
-            "of 0 and 1 for each item. Scores go to roc or one_against_rest."
+            "of 0 and 1 for each item. Scores go to roc or one_against_rest, "
+            "and vote shares are no labels."
         )
     if kinds == {"marks"}:
         return _from_marks(columns)
@@ -114,6 +117,8 @@ def check_shared(outcomes: Outcomes, cells: str, known: Sequence[Label] = ()) ->
     )
     true = list(known) or true
     is_fractional = [any(isinstance(label, float) for label in own) for own in (true, said)]
+    if is_fractional == [True, False]:
+        note(f"the truth has fractional labels that {cells} never has, and each counts as a class")
     if is_fractional == [False, True] or (
         min(len(true), len(said)) > 1 and not set(true) & set(said)
     ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from ireval.arrays import Array, Floats, Ints, by_group, offsets
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned, height
 from ireval.labels.classes import Label, encode, refuse_scores
-from ireval.labels.columns import as_cells
+from ireval.labels.columns import Cells, as_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
 from ireval.stats.resampling import generator
@@ -47,7 +48,7 @@ class Population:
             refuse_scores(self.classes, cells)
         self.strata = self.codes if stratify else np.zeros_like(self.codes)
         if groups is not None:
-            self.groups = encode([as_cells(given["groups"], "groups")], exact=True).codes[0]
+            self.groups = encode([_as_groups(given["groups"])], exact=True).codes[0]
 
     def deal(self, shares: Floats, rng: np.random.Generator, tries: int = DEALS) -> Array:
         """Each item's part. The parts have these shares, and none is empty."""
@@ -91,6 +92,16 @@ class Population:
                 (np.arange(self.size + 1) * tested + rng.integers(self.size)) // self.size
             )
         return parts
+
+
+def _as_groups(groups: Any) -> Cells:
+    """Any values can name groups, such as dates or pairs."""
+    with suppress(InputError):
+        if not (cells := as_cells(groups, "groups")).values.dtype.is_temporal():
+            return cells
+    return as_cells(
+        [each if each is None or each != each else str(each) for each in groups], "groups"
+    )
 
 
 def _deal_groups(sizes: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> Ints:
@@ -206,7 +217,8 @@ class Splitter(ABC):
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         if y is not None and height(y) != height(X):
             raise InputError(f"the lengths differ: X has {height(X):,}, y has {height(y):,}")
-        labels = y if self.stratify and y is not None else height(X)
+        has_classes = y is not None and getattr(y, "shape", (0,))[1:] in ((), (1,))
+        labels = y if self.stratify and has_classes else height(X)
         for tested in self._tested(Population(labels, groups, self.stratify), generator(self.seed)):
             yield np.flatnonzero(~tested), np.flatnonzero(tested)
 

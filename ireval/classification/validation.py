@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from ireval.classification.measures import base_and_scope, parse
 from ireval.classification.outcomes import check_shared, read_decisions
 from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
 from ireval.classification.splits import KFold
-from ireval.errors import InputError, note
+from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned, take
 from ireval.labels.classes import Label
 from ireval.output.grid import Grid
@@ -123,7 +123,7 @@ def cross_validate(
     positive: Any = None,
     level: float = 0.05,
 ) -> CrossValidation:
-    """Train a fresh copy of `model` on each training part, and score it on the test part.
+    """Train a copy of an unfitted `model` on each training part, and score it on the test part.
 
     `model` has `fit` and `predict`, or is a function `(X_train, y_train, X_test)` that returns
     predictions. `cv` is a splitter or a number of folds; by default five stratified folds.
@@ -143,15 +143,21 @@ def cross_validate(
         for name in measure_names(measures)
     ]
     splitter = (
-        cv
-        if hasattr(cv, "get_n_splits")
-        else KFold(5 if cv is None else cv, stratify=not whole.is_multilabel)
+        KFold(cv or 5, stratify=not whole.is_multilabel) if isinstance(cv, int | None) else cv
     )
+    if isinstance(splitter, type | str) or not (
+        hasattr(splitter, "split") or isinstance(splitter, Iterable)
+    ):
+        raise InputError(
+            "cv must be a number of folds, a splitter such as KFold(5) or a list of splits, "
+            f"not {quote(cv)}"
+        )
     reports, ratios, digest = [], [], hashlib.sha256()
-    for train, test in splitter.split(X, y, *grouped):
-        predicted = _predict(model, take(X, train), take(y, train), take(X, test))
+    for parts in splitter.split(X, y, *grouped) if hasattr(splitter, "split") else splitter:
+        train, test = map(np.asarray, parts)
+        predicted = _predict(model, take(X, train), take(y, train), tested := take(X, test))
         columns = aligned(
-            {"y": take(y, test), "the model's predictions": _without_index(predicted)}
+            {"y": take(y, test), "the model's predictions": _in_order(predicted, tested)}
         )
         decisions = read_decisions(columns, False)
         classes: list[Label] = list(dict.fromkeys([*decisions.classes, *whole.classes]))
@@ -166,7 +172,7 @@ def cross_validate(
         digest.update(np.asarray([-1, *test], dtype=np.int64).tobytes())
     for message in dict.fromkeys(message for report in reports for message in report.notes):
         note(f"in a round: {message}")
-    settings = {"measures": names, "cv": repr(splitter), "level": level}
+    settings = {"measures": names, "cv": quote(splitter), "level": level}
     return CrossValidation(reports, float(np.mean(ratios)), digest.hexdigest(), settings)
 
 
@@ -180,7 +186,11 @@ def compare_rounds(
 ) -> RoundsComparison:
     """Test models that were cross-validated on the same splits against each other."""
     check_level(level)
-    if len(results) < 2 or len({each.splits_sha256 for each in results.values()}) > 1:
+    if (
+        not isinstance(results, Mapping)
+        or len(results) < 2
+        or len({each.splits_sha256 for each in results.values()}) > 1
+    ):
         raise InputError(
             "give two or more results, by name, from the same splitter, seed and items"
         )
@@ -211,5 +221,15 @@ def _predict(model: Any, X_train: Any, y_train: Any, X_test: Any) -> Any:
     return fresh.predict(X_test)
 
 
-def _without_index(predicted: Any) -> Any:
-    return predicted.to_numpy() if hasattr(predicted, "iloc") else predicted
+def _in_order(predicted: Any, tested: Any) -> Any:
+    """Predictions that kept the test part's index follow it. Any others are in its order."""
+    if not hasattr(predicted, "iloc"):
+        return predicted
+    if (
+        hasattr(tested, "iloc")
+        and tested.index.is_unique
+        and set(predicted.index) == set(tested.index)
+    ):
+        is_own = not predicted.index.equals(predicted.reset_index().index)
+        predicted = predicted.loc[tested.index] if is_own else predicted
+    return predicted.to_numpy()

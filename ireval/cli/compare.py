@@ -80,6 +80,8 @@ def command(
     """
     from ireval.comparison import compare, run_plan
 
+    if (query_text or doc_text) and not report:
+        raise click.UsageError("--query-text and --doc-text are for --report")
     settings = options.given(settings)
     if plan:
         if inputs or qrels or settings.keys() - BESIDE_A_PLAN:

@@ -41,11 +41,12 @@ def draw(figure: Figure, path: str) -> None:
 
 
 def writable(path: str) -> str:
-    """The path of an output file, unless it is one of the inputs."""
+    """The path of an output file, unless it is an input or an earlier output."""
     from ireval.sources.files import inputs
 
-    if os.path.realpath(os.path.expanduser(path)) in inputs:
-        raise InputError(f"{path}: this is an input. Choose another name for the output.")
+    if (real := os.path.realpath(os.path.expanduser(path))) in inputs:
+        raise InputError(f"{path}: this is an input or another output. Choose another name.")
+    inputs.add(real)
     return path
 
 

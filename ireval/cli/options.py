@@ -147,7 +147,12 @@ scoring = together(
     reading,
 )
 per_query = click.option("-q", "--per-query", is_flag=True, help="Give each query's values too.")
-test = click.option("--test", type=choice(choices.TESTS), help="The paired test. [default: t]")
+test = click.option(
+    "--test",
+    type=choice((*choices.TESTS, "randomization")),
+    metavar="NAME",
+    help=f"The paired test: {', '.join(choices.TESTS)}. [default: t]",
+)
 scale = click.option(
     "--scale", type=choice(choices.SCALES), help="Of the labels, for alpha. [default: nominal]"
 )

@@ -77,4 +77,9 @@ def command(release: str, nosummary: bool, **arguments: Any) -> None:
     """Take trec_eval's arguments and print its output."""
     from ireval.trec_eval import run
 
-    console.write(run(version=int(release), summary=not nosummary, **arguments))
+    try:
+        console.write(run(version=int(release), summary=not nosummary, **arguments))
+    except InputError as error:
+        if "--duplicates" in str(error) or "-columns" in str(error):
+            raise InputError(f"{error} That option is `ireval eval`'s.") from None
+        raise

@@ -42,7 +42,20 @@ class Analysis:
         self.first, self.second = pairs_of(self.systems, baseline)
         self.means, self._tested = self._means(), self._tests()
         self.tests = self._tested.select(*KEYS, *FIGURES, *TALLIES)
+        # The test's own verdict on each row: 1 for higher, -1 for lower, 0 for neither.
+        is_significant = pl.col("p_adjusted") <= procedure.level
+        self.verdicts = self._tested.select(is_significant * pl.col("direction")).to_series()
         self._note_judged()
+        for row in (
+            self.tests.filter(self.verdicts * pl.col("difference") < 0)
+            .head(5)
+            .iter_rows(named=True)
+        ):
+            self.notes.append(
+                f"{row['query_set']}: in {row['measure']}, the test and the means point in "
+                f"opposite ways for {row['system']} against {row['baseline']}. "
+                "The marks follow the test"
+            )
 
     def values(self, query_set: str, measure: int) -> Floats:
         """A row for each system and a column for each query."""
@@ -109,7 +122,7 @@ class Analysis:
     def _tests(self) -> pl.DataFrame:
         schema: Any = (
             dict.fromkeys(KEYS, pl.String)
-            | dict.fromkeys([*FIGURES, "error", "freedom"], pl.Float64)
+            | dict.fromkeys([*FIGURES, "direction", "error", "freedom"], pl.Float64)
             | dict.fromkeys(TALLIES, pl.Int64)
         )
         frames, names = [pl.DataFrame(schema=schema)], pl.Series(self.systems)
@@ -145,7 +158,9 @@ class Analysis:
             shares = {result.system: result.coverage["judged_at_10"] for result in results}
             against = self.baseline or max(shares, key=shares.__getitem__)
             less = [
-                system for system, share in shares.items() if share < shares[against] - JUDGED_GAP
+                system
+                for system, share in shares.items()
+                if share <= shares[against] - JUDGED_GAP + 1e-9
             ]
             if less:
                 listed = ", ".join(f"{system} ({shares[system]:.0%})" for system in less[:5])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from concurrent.futures import Executor
 from contextlib import nullcontext
@@ -65,8 +66,14 @@ def compare(
     _check_numbers(detect, power, fail_if_worse)
     if fail_if_worse is not None and baseline is None:
         raise InputError("fail_if_worse needs a baseline to be worse than")
-    sources, groups = query_sets(qrels), opened(groups)
-    hashes = {s.origin.name: s.sha256() for s in [*sources.values(), groups] if isinstance(s, File)}
+    sources, groups, queries = query_sets(qrels), opened(groups), options.get("queries")
+    if isinstance(queries, str | os.PathLike) and os.path.isfile(queries):
+        options["queries"] = queries = opened(queries)
+    hashes = {
+        s.origin.name: s.sha256()
+        for s in [*sources.values(), groups, queries]
+        if isinstance(s, File)
+    }
     notes: list[str] = []
     if options.get("queries") is not None:
         options["queries"] = choose_queries(options["queries"])
@@ -137,16 +144,11 @@ def _prepare(
     # Each set: the qrels that it comes from, and its queries.
     parts = {name: (name, options.get("queries")) for name in loaded}
     if groups is not None:
-        (whole, *others), members = loaded, read_groups(groups)
-        if others or not members:
+        whole, *others = loaded
+        if others:
             raise InputError("groups must divide the queries of exactly one qrels")
-        chosen = set(options.get("queries") or [q for each in members.values() for q in each])
-        parts = {name: (whole, [q for q in each if q in chosen]) for name, each in members.items()}
-        grouped = {query for each in members.values() for query in each}
-        if left := [query for query in loaded[whole].queries if query not in grouped]:
-            notes.append(
-                f"{count(len(left), 'judged query')} in no group, left out: {examples(left)}"
-            )
+        members = _grouped(groups, loaded[whole].queries, options.get("queries"), notes)
+        parts = {name: (whole, queries) for name, queries in members.items()}
     if len(parts) > 1 and AVERAGE in parts:
         raise InputError(
             f"the name {AVERAGE!r} is kept for the row over all sets. Rename that set."
@@ -161,6 +163,30 @@ def _prepare(
         sha256 = hashes[source.origin.name] if isinstance(source, File) else None
         sets[name] = QuerySet(name, source, sha256, evaluator.measures, own, evaluator)
     return sets
+
+
+def _grouped(
+    groups: Any, judged: list[str], chosen: list[str] | None, notes: list[str]
+) -> dict[str, list[str]]:
+    members, usable = read_groups(groups, set(judged)), set(judged) & set(chosen or judged)
+    grouped = {query for each in members.values() for query in each}
+    if not grouped & usable:
+        raise InputError(
+            f"no query in the groups is judged. They have {examples(grouped) or 'none'}; "
+            f"the qrels have {examples(judged)}."
+        )
+    if left := sorted(usable - grouped):
+        notes.append(f"{count(len(left), 'judged query')} in no group, left out: {examples(left)}")
+    if empty := [name for name, each in members.items() if usable.isdisjoint(each)]:
+        notes.append(
+            f"{count(len(empty), 'group')} without a query to score, left out: {examples(empty)}"
+        )
+    wanted = set(chosen or grouped)
+    return {
+        name: [q for q in each if q in wanted]
+        for name, each in members.items()
+        if name not in empty
+    }
 
 
 def _are_separate(sets: dict[str, QuerySet], are_groups: bool, notes: list[str]) -> bool:

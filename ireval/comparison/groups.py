@@ -2,65 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from ireval.errors import examples
 from ireval.evaluation.selection import choose_queries
+from ireval.labels.classes import encode
+from ireval.labels.columns import Cells
 from ireval.loaders.roles import role_of
 from ireval.loaders.tables import data_lines, headless
 from ireval.sources.cells import as_ids
 from ireval.sources.files import File
-from ireval.sources.header import BLANKS, find_header, separators
+from ireval.sources.frames import is_pandas
+from ireval.sources.header import BLANKS, find_header, rows_of, separators, under
+from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source
 from ireval.sources.table import Table, plain
 
 SET_NAMES = ("set", "queryset", "group", "fold", "split", "category")
 
 
-def read_groups(source: Any) -> dict[str, list[str]]:
+def read_groups(source: Any, judged: Collection[str]) -> dict[str, list[str]]:
     """From a table of query and set, `{set: queries}` or `{query: set}`."""
-    if isinstance(source, Mapping):
+    if isinstance(source, File) and json_kind(source) == "object":
+        source = read_document(source)
+    if is_pandas(source, "Series"):
+        source = source.rename_axis("query_id").rename("set").reset_index()
+    if isinstance(source, Mapping) and not (
+        len(source) == 2 and any(map(_names_queries, map(str, source)))
+    ):
         if all(
             isinstance(each, Iterable) and not isinstance(each, str) for each in source.values()
         ):
             return {str(name): choose_queries(queries) for name, queries in source.items()}
         source = list(source.items())
-    table = open_source(source, "the groups", _open_text)
-    queries = [i for i, name in enumerate(table.names) if role_of(name, "run") == "query_id"][:1]
-    sets = [i for i, name in enumerate(table.names) if plain(name) in SET_NAMES]
-    if len(table.names) == 2:
-        queries = queries or [int(sets == [0])]
-        sets = [1 - queries[0]]
-    if len(queries) != 1 or len(sets) != 1:
-        raise table.origin.error(
-            "the groups need a column query_id and a column set, or just those two columns. "
-            f"Found {examples(table.names, 20) if any(table.names) else len(table.names)}."
-        )
+    table = open_source(source, "the groups", partial(_open_text, judged))
+    query, name = _positions(table, judged)
+    columns, lines = table.read_at({"query": query, "set": name})
+    ids = as_ids(columns["query"], "query id", table.origin)
+    for row in ids.is_null().arg_true()[:1]:
+        raise table.origin.error("the query id is missing", int(lines[row]))
+    names, (codes,) = encode([Cells("set", columns["set"], table.origin, lines, table.is_file)])
     groups: dict[str, list[str]] = {}
-    for job in table.parts({"query id": queries[0], "set": sets[0]}):
-        part = job()
-        ids = [as_ids(cells, what, table.origin).to_list() for what, cells in part.columns.items()]
-        for line, query, name in zip(part.lines.tolist(), *ids, strict=True):
-            if query is None or name is None:
-                raise table.origin.error("a query id or its set is missing", line)
-            groups.setdefault(name, []).append(query)
-    if not groups:
-        raise table.origin.error("the table has no rows")
+    for own, code in zip(ids.to_list(), codes.tolist(), strict=True):
+        groups.setdefault(str(names[code]), []).append(own)
     return groups
 
 
-def _open_text(file: File) -> Table:
-    def is_header(cells: list[str]) -> bool:
-        return (
-            len(cells) > 1
-            and any(
-                role_of(cell, "run") == "query_id" or plain(cell) in SET_NAMES for cell in cells
-            )
-            and not any(map(str.isdigit, "".join(cells)))
-        )
+def _names_queries(name: str) -> bool:
+    return role_of(name, "run") == "query_id"
 
-    lines = data_lines(file, 1)
-    return find_header(file, is_header, comments=True) or headless(
-        file, lines, [*separators(lines), BLANKS][0]
+
+def _positions(table: Table, judged: Collection[str]) -> tuple[int, int]:
+    names = table.names
+    queries = sorted(
+        (i for i, name in enumerate(names) if _names_queries(name)),
+        key=lambda i: not plain(names[i]).endswith("id"),
     )
+    sets = [i for i, name in enumerate(names) if plain(name) in SET_NAMES]
+    if len(names) == 2:
+        if not queries and not sets:  # the ids are where the judged queries are
+            columns = table.read_at({"0": 0, "1": 1}).columns.values()
+            first, second = (len(set(map(str, cells)) & set(judged)) for cells in columns)
+            queries = [int(second > first)]
+        queries = queries or [1 - sets[0]]
+        sets = [1 - queries[0]]
+    if not queries or len(sets) != 1:
+        raise table.origin.error(
+            "the groups need a column query_id and a column set, or just those two columns. "
+            f"Found {examples(names, 20) if any(names) else len(names)}."
+        )
+    return queries[0], sets[0]
+
+
+def _open_text(judged: Collection[str], file: File) -> Table:
+    def is_header(cells: list[str]) -> bool:
+        return len(cells) > 1 and any(map(_names_queries, cells))
+
+    if table := find_header(file, is_header, comments=True):
+        return table
+    lines = data_lines(file, 1)
+    separator = [*separators(lines), BLANKS][0]
+    first, *rest = rows_of(lines, separator) or rows_of(lines, BLANKS)
+    # A first row that names no judged query, and no set of a later row, is a header.
+    if rest and not {*judged, *(cell for row in rest for cell in row.cells)} & set(first.cells):
+        return under(file, separator, first, rest, comments=True)
+    return headless(file, lines, separator)

@@ -6,11 +6,10 @@ import glob
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import PurePath
 from typing import Any
 
 from ireval.errors import InputError, examples, quote
-from ireval.loaders.names import literal, name_of, named, split_name
+from ireval.loaders.names import expand, literal, name_of, named, split_name, told_apart
 
 SET, SYSTEM = "{set}", "{system}"
 
@@ -38,6 +37,8 @@ def systems(runs: Any, sets: Collection[str]) -> dict[str, dict[str, Any]]:
     entries = runs.items() if isinstance(runs, Mapping) else _named_entries(_listed(runs), sets)
     chosen: dict[str, dict[str, Any]] = {}
     for name, source in entries:
+        if not str(name):
+            raise InputError("a system's name is empty")
         if str(name) in chosen:
             raise InputError(f"two systems are named {quote(name)}. Name each one, as NAME=PATH.")
         chosen[str(name)] = by_set = _by_set(source, sets)
@@ -72,28 +73,40 @@ def _holds_numbers(mapping: Mapping[Any, Any]) -> bool:
 
 
 def _named_entries(arguments: list[Any], sets: Collection[str]) -> list[tuple[str, Any]]:
-    plain = [each for each in arguments if not (_has(each, SET) or _has(each, SYSTEM))]
-    entries = list(named(plain, "run").items()) if plain else []
-    for each in arguments:
-        name, pattern = (
-            split_name(os.fspath(each)) if _has(each, SET) or _has(each, SYSTEM) else (None, "")
-        )
-        if SYSTEM in pattern:
-            found: dict[str, dict[str, str]] = {}
-            for own in sets if SET in pattern else [""]:
-                for system, path in _matches(
-                    pattern.replace(SET, own), SYSTEM, needed=False
-                ).items():
-                    found.setdefault(system, {})[own] = path
-            if not found:
-                raise InputError(
-                    f"{pattern}: no file matches this pattern, for the sets {examples(sets)}"
-                )
-            entries += [(system, paths.get("", paths)) for system, paths in sorted(found.items())]
-        elif pattern:
-            stem = re.sub(r"[-_.]?\{set\}|^[-_.]", "", name_of(pattern, "run")).lstrip("-_.")
-            entries.append((name or stem or PurePath(pattern).parent.name or "run", pattern))
-    return entries
+    """In the order given. A pattern without {system} is named as a file is, less its {set}."""
+    entries: list[tuple[str | None, Any]] = []
+    for argument in arguments:
+        for name, source in [split_name(argument)] if _has(argument, "{") else expand(argument):
+            if _has(source, SET) and not _has(source, SYSTEM):
+                source = os.fspath(source).replace("*", SYSTEM, 1)
+            if _has(source, SYSTEM):
+                found = _found_systems(os.fspath(source), sets)
+                entries += [(f"{name}/{system}" if name else system, own) for system, own in found]
+            else:
+                entries.append((name, source))
+    free = iter(told_apart([_without_set(source) for name, source in entries if not name], "run"))
+    return [(name or next(free), source) for name, source in entries]
+
+
+def _without_set(source: Any) -> Any:
+    if not _has(source, SET):
+        return source
+    path = re.sub(r"/\{set\}(?=[./])|[-_.]\{set\}|\{set\}[-_.]?", "", f"/{os.fspath(source)}")
+    return path.lstrip("/") or "run"
+
+
+def _found_systems(pattern: str, sets: Collection[str]) -> list[tuple[str, Any]]:
+    found: dict[str, dict[str, str]] = {}
+    taken: set[str] = set()
+    # The longest name first: bm25-climate-fever is a run for climate-fever, not for fever.
+    for own in sorted(sets, key=len, reverse=True) if SET in pattern else [""]:
+        for system, path in _matches(pattern.replace(SET, own), SYSTEM, needed=False).items():
+            if path not in taken:
+                found.setdefault(system, {})[own] = path
+                taken.add(path)
+    if not found:
+        raise InputError(f"{pattern}: no file matches this pattern, for the sets {examples(sets)}")
+    return [(system, paths.get("", paths)) for system, paths in sorted(found.items())]
 
 
 def _by_set(source: Any, sets: Collection[str]) -> dict[str, Any]:

@@ -17,7 +17,9 @@ from ireval.stats.paired import TOLERANCE
 def method(analysis: Analysis, settings: dict[str, Any]) -> str:
     """The test, correction, level and family, which every table's caption states."""
     draws = (
-        f", {settings['samples']:,} draws, seed {settings['seed']}" if settings["samples"] else ""
+        f", up to {settings['samples']:,} draws, seed {settings['seed']}"
+        if settings["samples"]
+        else ""
     )
     family = count(len(analysis.first), "comparison")
     return f"{analysis.procedure}{draws}; a family is the {family} of one measure on one query set"
@@ -36,7 +38,9 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
         columns.insert(
             1, Column("#", [str(row % len(systems) + 1) for row in range(len(keys))], True)
         )
-    significant = analysis.tests.filter(pl.col("p_adjusted") <= analysis.procedure.level)
+    significant = analysis.tests.with_columns(verdict=analysis.verdicts).filter(
+        pl.col("verdict") != 0
+    )
     for measure in analysis.measures:
         own = means.filter(measure=measure.name)
         column = Column.of(own["value"].alias(measure.name), style_of(measure))
@@ -46,17 +50,19 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
                 np.flatnonzero(merit >= merit.max(axis=1, keepdims=True) - TOLERANCE).tolist()
             )
         tests = significant.filter(measure=measure.name).select(
-            "query_set", "system", "baseline", "difference"
+            "query_set", "system", "baseline", "verdict"
         )
         beaten: dict[int, list[int]] = {}
         marks = {}
-        for name, system, other, difference in tests.iter_rows():
+        for name, system, other, verdict in tests.iter_rows():
             row, other_row = row_of[name, system], row_of[name, other]
-            marks[row] = "↑" if difference > 0 else "↓"
-            winner, loser = (row, other_row) if difference * measure.sign > 0 else (other_row, row)
+            marks[row] = "↑" if verdict > 0 else "↓"
+            winner, loser = (row, other_row) if verdict * measure.sign > 0 else (other_row, row)
             beaten.setdefault(winner, []).append(loser % len(systems) + 1)
         column.marks = (
-            marks if analysis.baseline else {row: _spans(each) for row, each in beaten.items()}
+            marks
+            if analysis.baseline is not None
+            else {row: _spans(each) for row, each in beaten.items()}
         )
         columns.append(column)
         if (measure is analysis.measures[0] or len(analysis.measures) <= 3) and not own[
@@ -103,14 +109,20 @@ def tests_grids(analysis: Analysis, settings: dict[str, Any], power: pl.DataFram
         columns = [
             Column.of(tests["query_set"].alias("query set")),
             Column.of(tests["system"]),
-            *([] if analysis.baseline else [Column.of(tests["baseline"].alias("against"))]),
+            *(
+                []
+                if analysis.baseline is not None
+                else [Column.of(tests["baseline"].alias("against"))]
+            ),
             *test_columns(tests, level),
             Column.of(tests["effect_size"].alias("effect"), "{:+.2f}".format),
             Column("win/tie/loss", tally.to_list(), True),
             Column.of(tests["detectable"]),
             *([Column.of(tests["queries_needed"].alias("needed"))] if settings["detect"] else []),
         ]
-        against = f" against {analysis.baseline}" if analysis.baseline else ", all pairs"
+        against = (
+            f" against {analysis.baseline}" if analysis.baseline is not None else ", all pairs"
+        )
         grids.append(Grid(columns, f"{measure}{against}", caption))
     return grids
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import tomllib
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 from ireval.comparison.comparing import compare
@@ -48,9 +50,14 @@ def run_plan(
         and plan.setdefault("fail_if_worse", fail_if_worse) != fail_if_worse
     ):
         raise file.origin.error("the plan already sets fail_if_worse")
-    for key in "qrels", "runs", "groups", "queries":
-        if key in plan and (key in ("qrels", "runs") or isinstance(plan[key], str)):
-            plan[key] = _resolved(plan[key], os.path.dirname(path), file, key)
+    folder = os.path.dirname(path)
+    for key in "qrels", "runs":
+        plan[key] = _resolved(plan[key], folder, file, key)
+    if isinstance(plan.get("groups"), str):
+        plan["groups"] = Path(folder, plan["groups"])
+    if isinstance(queries := plan.get("queries"), str):
+        is_path = Path(folder, queries).exists() or ("," not in queries and "." in queries)
+        plan["queries"] = Path(folder, queries) if is_path else queries.replace(",", " ").split()
     measures = parse_measures(plan.pop("measures"))
     if "primary" in plan:
         primary = parse_measures(written := plan.pop("primary"))
@@ -83,7 +90,11 @@ def _read(file: File) -> dict[str, Any]:
             raise file.origin.error(f"{key} must be {kind}, not {quote(value)}")
         # In TOML, a key that follows a [table] belongs to it.
         if key in ("qrels", "runs") and isinstance(value, dict):
-            for stray in value.keys() & KEYS.keys() - {"baseline", "test"}:
+            paths = {name for name, own in value.items() if re.search(r"[./:]", str(own))} & {
+                "baseline",
+                "test",
+            }
+            for stray in value.keys() & KEYS.keys() - paths:
                 raise file.origin.error(
                     f"{stray} stands under [{key}]. Move it above the first table."
                 )
@@ -102,5 +113,5 @@ def _resolved(value: Any, folder: str, file: File, key: str) -> Any:
     if not isinstance(value, str):
         raise file.origin.error(f"{key} must hold paths, not {quote(value)}")
     name, path = split_name(value)
-    path = path if is_dataset(path) else os.path.join(folder, os.path.expanduser(path))
+    path = path if is_dataset(path) else Path(folder, os.path.expanduser(path))
     return f"{name}={path}" if name else path

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -132,7 +132,7 @@ def run_tasks(
 def cluster(address: str) -> Iterator[Executor]:
     """The workers of the Dask scheduler at this address."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("a scheduler needs Dask: install the `distributed` package") from None
     try:
@@ -140,7 +140,14 @@ def cluster(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {quote(address)} ({error})") from None
     with client:
-        yield client.get_executor(pure=False)
+        if not client.nthreads():
+            note(f"the scheduler at {quote(address)} has no workers yet; waiting for one")
+        try:
+            yield client.get_executor(pure=False)
+        except (CancelledError, KilledWorker, OSError) as error:
+            raise InputError(
+                f"the cluster at {quote(address)} did not finish the work ({error!r})"
+            ) from None
 
 
 def _forks(executor: Executor | None) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from ireval.loaders.roles import SWAPPED, role_of
 from ireval.measures import Measure, parse_measures
 from ireval.measures.parameters import GRADE
 from ireval.sources.cells import as_ids, from_list
-from ireval.sources.files import File
+from ireval.sources.files import is_file, open_file
 from ireval.sources.origin import Origin
 
 DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
@@ -24,11 +23,16 @@ MANY_GRADES = 20
 
 
 def has_scores_for_grades(qrels: Qrels) -> bool:
-    return len(set(qrels.grades[:500].tolist())) > MANY_GRADES
+    grades = qrels.grades[:500].tolist()
+    distinct = len(set(grades))
+    all_differ = (
+        distinct == len(grades) > 3 and max(grades) > 5 and any(grade % 1 for grade in grades)
+    )
+    return distinct > MANY_GRADES or all_differ
 
 
 def checked_rel(rel: Any) -> float | None:
-    if rel is not None and not (isinstance(rel, Real) and GRADE.test(float(rel))):
+    if rel is not None and not (isinstance(rel, int | float | np.number) and 0 <= rel < 1e300):
         raise InputError(f"rel must be {GRADE.description}, not {rel!r}")
     return None if rel is None else float(rel)
 
@@ -63,9 +67,11 @@ def choose_queries(queries: Any) -> list[str]:
         if "," not in queries and queries.endswith((".txt", ".tsv", ".csv")):
             raise InputError(f"{queries}: cannot read it: No such file or directory")
         queries = [query.strip() for query in queries.split(",") if query.strip()]
-    elif isinstance(queries, str | os.PathLike):
+    elif is_file(queries):
         lines = [
-            line for block in File(queries).blocks() for line in block.data.decode().split("\n")
+            line
+            for block in open_file(queries).blocks()
+            for line in block.data.decode().split("\n")
         ]
         # A tab ends the id, so that a file of query texts serves too.
         queries = [line.strip().partition("\t")[0].strip() for line in lines]

@@ -13,7 +13,7 @@ from ireval.errors import InputError, examples, note, quote
 from ireval.evaluation import Evaluator, Result
 from ireval.evaluation.evaluator import Options
 from ireval.evaluation.results import announce
-from ireval.explanation.result import Explanation, extremes
+from ireval.explanation.result import Explanation
 from ireval.loaders import Qrels
 from ireval.loaders.names import named
 from ireval.loaders.run import Batches
@@ -77,11 +77,7 @@ def explain(
     chosen = slice(None) if query is None else (ids == query).to_numpy().nonzero()[0]
     queries = _queries(scored, first, top)
     queries = queries if query is None else queries.filter(query_id=query)
-    shown = (
-        pl.concat(extremes(queries, first.sign, limit))["query_id"].to_list()
-        if query is None
-        else [query]
-    )
+    shown = queries["query_id"].to_list()
     tables = {
         "queries": _with_text(queries, "query_id", query_texts(query_text, evaluator.qrels, shown)),
         "ranges": pl.DataFrame(

@@ -30,20 +30,26 @@ class Items:
     def select(self, values: Any, wanted: pl.Series, name: str) -> Any:
         """The values of the wanted items: by id from a Series or mapping, else by position."""
         if isinstance(values, Mapping) or _is_indexed(values):
+            if _is_numbered(values) and not _as_text(range(len(self.ids))).equals(
+                self.ids.cast(pl.String)
+            ):
+                raise InputError(
+                    f"{name} is indexed 0, 1, 2, ..., but the items have ids. "
+                    "Use set_index() to pair by id, or to_numpy() to pair by position."
+                )
             ids = _as_text(list(values) if isinstance(values, Mapping) else values.index)
             values = list(values.values()) if isinstance(values, Mapping) else values
-            # Numbering by position must not pass for ids that happen to be numbers.
-            if len(ids) != len(wanted):
+            if len(ids) != len(wanted):  # it must be about all the items, or just the wanted ones
                 _places(self.ids, ids, name)
             return take(values, _places(wanted, ids, name))
-        if height(values) == len(self.ids):
-            return values if wanted is self.ids else take(values, _places(wanted, self.ids, name))
-        if height(values) != len(wanted):
+        if height(values) == len(wanted):
+            return values
+        if height(values) != len(self.ids):
             raise InputError(
                 f"{name} has {count(height(values), 'value')}, "
                 f"but there are votes on {count(len(self.ids), 'item')}"
             )
-        return values
+        return take(values, _places(wanted, self.ids, name))
 
 
 def aligned(columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -97,6 +103,16 @@ def take(values: Any, rows: Ints) -> Any:
 
 def _is_indexed(values: Any) -> bool:
     return is_pandas(values, "Series") or is_pandas(values)
+
+
+def _is_numbered(values: Any) -> bool:
+    """Whether its index is pandas' default one, which says nothing about the items."""
+    index: Any = getattr(values, "index", None)
+    return (
+        is_pandas(index, "RangeIndex")
+        and index.name is None
+        and (index.start, index.step) == (0, 1)
+    )
 
 
 def _as_text(ids: Any) -> pl.Series:

@@ -44,8 +44,13 @@ def encode(
 ) -> Labelled:
     """`missing` holds the text that stands for no label. `exact` keeps look-alike labels apart."""
     found = [cells.distinct() for cells in columns]
+    absent = {"", *missing, *map(from_text, missing)}
     meanings: list[list[Label | None]] = [
-        [None if str(value) in missing else _meaning(value, cells, exact) for value in values]
+        [
+            None if {value, label} & absent else label
+            for value in values
+            for label in [_meaning(value, cells, exact)]
+        ]
         for cells, (values, _) in zip(columns, found, strict=True)
     ]
     labels = dict.fromkeys(label for own in meanings for label in own if label is not None)
@@ -88,8 +93,10 @@ def _whole(value: float) -> int | float:
 
 def _meaning(value: Any, cells: Cells, exact: bool) -> Label:
     if isinstance(value, str):
-        is_plain = not cells.is_from_file or (exact and str(from_text(value)) != value)
-        return value if is_plain else from_text(value)
+        if not cells.is_from_file:
+            return value
+        label = from_text(value)
+        return value if exact and not isinstance(label, str) and str(label) != value else label
     return value if isinstance(value, int) else _whole(float(value))
 
 
@@ -99,7 +106,11 @@ def _without_missing(
     """Among numbers, NA can only mean a missing label. Among words it may be a class."""
     suspects = [label for label in labels if label in LOOKS_MISSING]
     others = {label: None for label in labels if label not in LOOKS_MISSING}
-    if suspects and any(isinstance(label, str) for label in others):
+    words = [label for label in others if isinstance(label, str)]
+    # A ? or a #DIV/0! among numbers is no more a number than NA is, but less surely a gap.
+    if len(words) < len(others) and all(re.fullmatch(r"[-?.*/–]+|#.+[!?]", word) for word in words):
+        suspects = [*words, *suspects]
+    if suspects and words:
         remedy = (
             f"give --missing {suspects[0]} (missing=)" if allow_missing else "remove those rows"
         )
@@ -120,7 +131,7 @@ def _check_spellings(
 ) -> None:
     alike: dict[str, list[Label]] = {}
     for label in labels:
-        key = unicodedata.normalize("NFC", str(label)).casefold().strip().removesuffix(".")
+        key = unicodedata.normalize("NFKC", str(label)).casefold().strip().removesuffix(".")
         alike.setdefault(re.sub(r"^0+(?=\d+$)", "", key), []).append(label)
     twins: list[Any] = next((each for each in alike.values() if len(each) > 1), [])
     # 1.1 and 1.10 in one column are more likely two codes than one number.

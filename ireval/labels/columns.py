@@ -102,7 +102,9 @@ def as_cells(values: Any, name: str) -> Cells:
         return Cells(name, from_pandas(values, Origin(name)))
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list, an array or a Series, not {quote(values)}")
-    if hasattr(values, "__array__"):
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    elif hasattr(values, "__array__"):
         array = np.asarray(values)
         array = array[:, 0] if array.shape[1:] == (1,) else array
         if array.ndim != 1:

@@ -66,21 +66,40 @@ def run_layout(rows: Sample) -> str:
         is_fractional = any((value := number(cell)) and value % 1 for cell in columns[2])
         return "query_id doc_id score" if is_fractional else PRESUMED_RANKS
     if len(columns) == 4:
-        if _are_documents(columns[0], columns[1]) and _counts_up(
-            sorted(columns[0]), _sorted_by_query(rows)
-        ):
+        by_rank = sorted(rows, key=lambda row: (row[0], number(row[2]) or 0))
+        counts_up = _counts_up([row[0] for row in by_rank], [row[2] for row in by_rank])
+        if _are_documents(columns[0], columns[1]) and counts_up:
             return "query_id doc_id rank score"
         if _are_grades(columns[3]):
             raise Unclear(f"this looks like qrels, not like a run. {SWAPPED}")
+        if (
+            not _is_constant(columns[1])
+            and _varies_like_ids(columns[1])
+            and all(map(str.isdigit, columns[2]))
+        ):
+            return "query_id doc_id rank score"
+    if len(columns) > 4 and _are_swapped(columns[0], columns[3], columns[4]):
+        raise Unclear("the fifth field counts up like a rank, and the fourth falls like a score.")
     if len(columns) > 6 and _are_numbers(columns[5]) and not _is_constant(columns[5]):
         raise Unclear("the sixth field varies like a score, so an id may have a blank in it.")
     if len(columns) > 5 or (len(columns) == 5 and not _varies_like_ids(columns[1])):
         return TREC["run"] + " -" * (len(columns) - 5)
-    raise Unclear("a run has 6 fields (query, Q0, document, rank, score, tag), 5 or 3.")
+    raise Unclear("a run has 6 fields (query, Q0, document, rank, score, tag), 5, 4 or 3.")
 
 
-def _sorted_by_query(rows: Sample) -> list[str]:
-    return [row[2] for row in sorted(rows, key=lambda row: (row[0], number(row[2]) or 0))]
+def _are_swapped(queries: Sequence[str], ranks: Sequence[str], scores: Sequence[str]) -> bool:
+    """Unless the ranks count down to 1, as they do in a run that is listed from its end."""
+    if (
+        len(set(queries)) == len(queries)
+        or not _are_numbers(ranks)
+        or not _counts_up(queries, scores)
+    ):
+        return False
+    values = [number(cell) or 0 for cell in ranks]
+    steps = pairwise(zip(queries, values, strict=True))
+    return min(values) > 1 and all(
+        after < before for (last, before), (query, after) in steps if query == last
+    )
 
 
 def _is_constant(cells: Sequence[str]) -> bool:

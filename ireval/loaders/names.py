@@ -53,14 +53,14 @@ def named(sources: Any, default: str) -> dict[str, Any]:
             and not is_file(sources)
             and not hasattr(sources, "columns")
         )
-        pairs = [pair for each in (sources if many else [sources]) for pair in _expand(each)]
-        free = iter(_told_apart([source for name, source in pairs if name is None], default))
+        pairs = [pair for each in (sources if many else [sources]) for pair in expand(each)]
+        free = iter(told_apart([source for name, source in pairs if name is None], default))
         entries = [(name or next(free), source) for name, source in pairs]
     for name, uses in Counter(name for name, _ in entries).items():
         if uses > 1:
             raise InputError(f"two inputs are named {quote(name)}. Name each one, as NAME=PATH.")
-    if not entries:
-        raise InputError(f"no {default} was given")
+    if not entries or not all(name for name, _ in entries):
+        raise InputError(f"give at least one {default}, and no empty name")
     return {name: opened(source) for name, source in entries}
 
 
@@ -76,17 +76,24 @@ def literal(path: str) -> str:
     return glob.escape(os.path.expanduser(path))
 
 
-def _expand(argument: Any) -> list[tuple[str | None, Any]]:
+def expand(argument: Any) -> list[tuple[str | None, Any]]:
     name, source = split_name(argument)
-    if name or not isinstance(source, str) or os.path.exists(source) or "*" not in source:
+    if (
+        name
+        or not isinstance(source, str | os.PathLike)
+        or os.path.exists(source)
+        or "*" not in os.fspath(source)
+    ):
         return [(name, source)]
-    paths = sorted(filter(os.path.isfile, glob.glob(literal(source).replace("[*]", "*"))))
+    paths = sorted(
+        filter(os.path.isfile, glob.glob(literal(os.fspath(source)).replace("[*]", "*")))
+    )
     if not paths:
         raise InputError(f"{source}: no file matches this pattern")
     return [(None, path) for path in paths]
 
 
-def _told_apart(sources: list[Any], default: str) -> list[str]:
+def told_apart(sources: list[Any], default: str) -> list[str]:
     """Files with one name get as many of their folders as it takes, or else their extensions."""
     numbered = len(sources) > 1
     names = [name_of(s, f"{default}{n}" if numbered else default) for n, s in enumerate(sources, 1)]

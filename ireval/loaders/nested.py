@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -64,10 +64,12 @@ class NestedReader(Reader):
     def _shape(self, query: Any, documents: Any) -> str:
         if isinstance(documents, Mapping):
             return "mapping"
-        if isinstance(documents, Set) and self.kind == "run":
+        if isinstance(documents, set | frozenset) and self.kind == "run":
             raise self._error(query, "has a set of documents, which has no order. Give a list.")
         is_array = isinstance(documents, np.ndarray) and documents.ndim == 1
-        if not (is_array or isinstance(documents, list | tuple | Set)):
+        if isinstance(documents, str | bytes) or not (
+            is_array or isinstance(documents, Sequence | Set)
+        ):
             raise self._error(
                 query, f"must have a dict or a list of documents, not {quote(documents)}"
             )
@@ -80,7 +82,9 @@ class NestedReader(Reader):
             docs.extend(documents)
         values = ranks = None
         if shape == "pairs":
-            if not set(map(type, docs)) <= {tuple, list} or set(map(len, docs)) - {2}:
+            if not all(issubclass(kind, tuple | list) for kind in set(map(type, docs))) or set(
+                map(len, docs)
+            ) - {2}:
                 raise self.origin.error("each document must be paired with exactly one number")
             pairs, docs = docs, list(map(itemgetter(0), docs))
             values = _floats([list(map(itemgetter(1), pairs))])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from ireval.errors import InputError, count, examples, quote, suggest
@@ -33,7 +33,7 @@ ROLES: dict[Kind, tuple[str, ...]] = {
 }
 KNOWN = {name for tiers in NAMES.values() for tier in tiers for name in tier.split()}
 IGNORED = {"", "0", "q0", "iter", "iteration", "tag", "run", "runid"}
-NO_DATA = re.compile(r"|0|unnamed\d*|index")
+INDEX = re.compile(r"|unnamed\d*|index")
 EXAMPLES: dict[Kind, str] = {
     "qrels": "query_id doc_id relevance -",
     "run": "query_id doc_id rank score",
@@ -62,6 +62,8 @@ def parse_columns(columns: Columns) -> list[str] | dict[str, str] | None:
         return {pair.partition("=")[0].strip(): pair.partition("=")[2].strip() for pair in pairs}
     if isinstance(columns, str):
         return columns.replace(",", " ").split()
+    if columns is not None and not isinstance(columns, Iterable):
+        raise InputError(f"columns must be text, a list or a mapping, not {quote(columns)}")
     return None if columns is None else list(map(str, columns))
 
 
@@ -114,6 +116,9 @@ def by_name(table: Table, kind: Kind, mapping: Mapping[str, str]) -> Roles:
             if found:
                 roles[role] = found[0]
                 break
+    for role in {"rank", "subtopic_id"} & roles.keys() - mapping.keys():
+        if roles[role] in table.empty_columns:
+            del roles[role]
     _complete(roles, table, kind)
     if kind == "qrels" and "relevance" not in mapping:
         _check_grades(roles, table, spelled)
@@ -129,7 +134,8 @@ def _check_grades(roles: Roles, table: Table, spelled: list[str]) -> None:
         if spelled[roles["relevance"]] == "score" and "rank" in spelled:
             raise table.origin.error(f"these qrels have ranks and scores, like a run. {SWAPPED}")
     elif any(
-        not NO_DATA.fullmatch(name) for i, name in enumerate(spelled) if i not in roles.values()
+        i not in (*roles.values(), *table.empty_columns) and not (i == 0 and INDEX.fullmatch(name))
+        for i, name in enumerate(spelled)
     ):
         swapped = f" {SWAPPED}" * ("rank" in spelled)
         raise _missing(

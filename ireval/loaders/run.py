@@ -59,8 +59,8 @@ class RunStream(Batches):
     duplicates: str
 
     def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
-        def check_and_work(rows: Rows) -> tuple[R, Trend, tuple[int, int]]:
-            counting = _counting(rows) if self.reader.presumes_ranks else (0, 0)
+        def check_and_work(rows: Rows) -> tuple[R, Trend, tuple[int, int, int]]:
+            counting = _counting(rows) if self.reader.presumes_ranks else (0, 0, 0)
             if rows.ranks is not None and (by_rank := rows.order_by(rows.ranks)) is not None:
                 rows = rows.take(by_rank, rows.queries, rows.sizes)
             if self.duplicates == "error":
@@ -72,8 +72,8 @@ class RunStream(Batches):
             raise self.origin.error("the run has no rows")
         results, trends, countings = zip(*done, strict=True)
         trend = Trend.total(list(trends))
-        wrong, gaps = np.sum(countings, axis=0)
-        if wrong or gaps > trend.neighbours / 2:
+        wrong, gaps, steps = map(sum, zip(*countings, strict=True))
+        if wrong or gaps > steps / 2:
             raise self.origin.error(RANK_OR_SCORE)
         return list(results), trend
 
@@ -173,12 +173,13 @@ def open_run(source: Any, name: str | None, columns: Columns, duplicates: str) -
     return RunStream(name or name_of(source, "run"), reader.origin, reader, duplicates)
 
 
-def _counting(rows: Rows) -> tuple[int, int]:
-    """How many presumed ranks do not count up, and how many do so after a gap."""
+def _counting(rows: Rows) -> tuple[int, int, int]:
+    """The presumed ranks that do not count up, those that follow a gap, and all of them."""
     assert rows.ranks is not None
     steps = np.diff(rows.ranks)[rows.joined]
     wrong = np.count_nonzero(steps <= 0) + np.count_nonzero(np.rint(rows.ranks) != rows.ranks)
-    return int(wrong), int(np.count_nonzero(steps > 1))
+    late = np.count_nonzero(rows.ranks[rows.edges[:-1]] > 1)
+    return int(wrong), int(late + np.count_nonzero(steps > 1)), len(rows)
 
 
 def _frame(rows: Rows) -> pl.DataFrame:

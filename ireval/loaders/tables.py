@@ -18,6 +18,7 @@ from ireval.loaders.roles import (
     how_to_name,
     names_a_pair,
     parse_columns,
+    role_of,
 )
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, Line
@@ -68,7 +69,8 @@ def _open_text(file: File, kind: Kind, given: Given) -> Table:
 
     def is_header(cells: list[str]) -> bool:
         names_mapped = len(cells) > 1 and (mapped - {""}) & set(map(plain, cells))
-        return bool(names_mapped or names_a_pair(cells, kind)) and _are_words(cells)
+        names_ids = any(plain(cell).endswith("id") and role_of(cell, kind) for cell in cells)
+        return bool(names_mapped or names_a_pair(cells, kind)) and (names_ids or _are_words(cells))
 
     if _is_trec(lines, kind):
         return headless(file, lines, _separator(lines, given))
@@ -84,10 +86,20 @@ def _open_text(file: File, kind: Kind, given: Given) -> Table:
     has_name = bool(KNOWN & set(map(plain, first.cells)))
     if rest and _are_words(first.cells) and (has_name or not _are_words(rest[0].cells)):
         below = data_lines(file, first.next_line)
-        if has_name and not isinstance(given, dict) and _is_trec(below, kind):
+        is_trec = _is_trec(below, kind) and not _contradicts_trec(first.cells, rest[0].cells, kind)
+        if has_name and is_trec and not isinstance(given, dict):
             return headless(file, below, BLANKS)
         if len(first.cells) == len(rest[0].cells) and (has_name or given or separator != BLANKS):
             return under(file, separator, first, rest, comments=True)
+    if (
+        separator != BLANKS
+        and len(first.cells) > 2
+        and first.cells == list(map(str, range(len(first.cells))))
+    ):
+        raise file.origin.error(
+            "this may be pandas' header for unnamed columns. Name them, or write no header.",
+            lines[0].number,
+        )
     return headless(file, lines, separator)
 
 
@@ -148,7 +160,10 @@ def data_lines(file: File, start: int) -> list[Line]:
 def _separator(lines: list[Line], given: Given) -> str:
     """Blanks, unless the first field holds another separator or only tabs fit `columns`."""
     fields = split(lines[0].text)
-    if isinstance(given, list) and len(fields) != len(given) == lines[0].text.count("\t") + 1:
+    fits_tabs = isinstance(given, list) and all(
+        line.text.count("\t") + 1 == len(given) for line in lines
+    )
+    if fits_tabs and any(len(split(line.text)) != len(given or ()) for line in lines):
         return "\t"
     if any(mark in fields[0] for mark in ",;") and (len(fields) < 3 or fields[0][-1] in ",;"):
         return separators(lines)[0]
@@ -168,9 +183,22 @@ def _is_trec(lines: list[Line], kind: Kind) -> bool:
     return fits and fields[1] in ("0", "Q0") and not _are_words(fields)
 
 
+def _contradicts_trec(header: list[str], row: list[str], kind: Kind) -> bool:
+    usual = layouts.TREC[kind].split()
+    roles = [role_of(name, kind) for name in header] if len(header) == len(row) else []
+    return any(role in usual and usual.index(role) != place for place, role in enumerate(roles))
+
+
 def _tabs_disagree(lines: list[Line], sample: layouts.Sample) -> bool:
     """Whether tabs alone give another layout, as they do when every id has a blank in it."""
-    widths = {line.text.strip().count("\t") + 1 for line in lines}
-    width = widths.pop()
-    differs = not widths and width > 1 and width < len(sample[0]) <= 4
-    return differs and not {row[1] for row in sample} <= {"0", "Q0"}
+    tabbed = [line.text.strip().split("\t") for line in lines]
+    width = len(tabbed[0])
+    if not 1 < width < len(sample[0]) or any(len(cells) != width for cells in tabbed):
+        return False
+    if len(sample[0]) <= 4:
+        return not {row[1] for row in sample} <= {"0", "Q0"}
+    return (
+        width > 4
+        and " " in tabbed[0][2].strip()
+        and None not in map(layouts.number, tabbed[0][3:5])
+    )

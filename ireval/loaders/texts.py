@@ -12,6 +12,7 @@ from ireval.loaders.datasets import Dataset, is_dataset
 from ireval.sources.cells import as_ids
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, is_file, open_file
+from ireval.sources.frames import is_pandas
 from ireval.sources.header import find_header, first_row_table
 from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source
@@ -33,7 +34,7 @@ def read_texts(source: Any, what: str, wanted: Collection[str]) -> dict[str, str
         source = Dataset(source).query_texts()
     elif is_file(source) and json_kind(source := open_file(source)) == "object":
         source = read_document(source)
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) or is_pandas(source, "Series"):
         wanted = set(wanted)
         texts = {str(key): _joined(text) for key, text in source.items() if str(key) in wanted}
     else:
@@ -68,7 +69,9 @@ def _open_text(file: File, what: str) -> Table:
         return first_row_table(file)
     # As in MS MARCO: no header, and a quote is a part of the text.
     names = [""] * (first.text.count("\t") + 1)
-    return Delimited(file, "\t", names, first.number, comments=False, quoting=False)
+    return Delimited(
+        file, "\t", names, first.number, comments=False, quoting=first.text.startswith('"')
+    )
 
 
 def _from_table(table: Table, what: str, wanted: Collection[str]) -> dict[str, str]:

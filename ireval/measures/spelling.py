@@ -13,7 +13,7 @@ MAX_LENGTH = 2000
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 NATIVE = re.compile(
     r"(?P<name>[^\s(@]+?)(?:\((?P<before>.*)\))?(?:@(?P<at>[^()]+?))?(?:\((?P<after>.*)\))?"
-    r"(?:-l(?P<rel>\d+))?"
+    r"(?:-l(?P<rel>\d{1,9}))?"
 )
 ARGUMENT = re.compile(r"""\s*(\w+)\s*=\s*(\{[^{}]*\}|'[^']*'|"[^"]*"|[^,{}'"]+?)\s*(?:,|$)""")
 # Names whose value differs between tools, or that stand for several measures in trec_eval.
@@ -44,6 +44,9 @@ def parse_measures(names: Any) -> list[Measure]:
             if callable(each)
             else None
         )
+        if hasattr(each, "NAME"):  # ir_measures prints its measures without their default values
+            given = ",".join(f"{name}={value!r}" for name, value in each.params.items())
+            text = f"{each.NAME}({given})"
         text = text or str(each)
         if len(text) > MAX_LENGTH or not text.strip():
             raise InputError(f"{quote(text)} is not the name of a measure")
@@ -77,7 +80,7 @@ def _split(text: str) -> list[str]:
 
 def _parse(written: str) -> list[Measure]:
     key = spelling_key(written)
-    refused = re.match(r"iprec_at_recall|11pt_avg", key)
+    refused = re.match(r"iprec_at_recall|11pt_avg|recall(?=_l\d)", key)
     if reason := REFUSED.get(refused[0] if refused else key):
         raise InputError(f"{quote(written)} is not accepted: {reason}")
     parts = NATIVE.fullmatch(written)

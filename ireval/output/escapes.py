@@ -19,10 +19,16 @@ LATEX = {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
 } | {mark: "\\" + mark for mark in "&%$#_{}"}
-LATEX_TABLE = str.maketrans(LATEX)
+# pdflatex knows these only as mathematics.
+SYMBOLS = zip(
+    "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ↑↓→←≥≤≠≈∞",
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "  # noqa: SIM905
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega uparrow downarrow "
+    "rightarrow leftarrow geq leq neq approx infty".split(),
+    strict=True,
+)
+LATEX_TABLE = str.maketrans(LATEX | {mark: f"$\\{name}$" for mark, name in SYMBOLS} | {"−": "$-$"})
 
 
 def for_terminal(text: str, keep: str = "") -> str:

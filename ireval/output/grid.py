@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -59,6 +59,20 @@ class Grid:
     ) -> Grid:
         columns = [Column.of(values, (styles or {}).get(values.name)) for values in frame]
         return cls(columns, title, caption)
+
+    def rows(self, start: int, stop: int) -> Grid:
+        columns = [
+            replace(
+                column,
+                cells=column.cells[start:stop],
+                best=[row - start for row in column.best if start <= row < stop],
+                marks={
+                    row - start: mark for row, mark in column.marks.items() if start <= row < stop
+                },
+            )
+            for column in self.columns
+        ]
+        return replace(self, columns=columns)
 
     def legend(self, highlight: str) -> str:
         """The caption, with how this format shows the best value."""

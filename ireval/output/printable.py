@@ -93,13 +93,5 @@ def preview(grid: Grid, limit: int = PREVIEW_ROWS) -> Grid:
     rows = len(grid.columns[0].cells)
     if rows <= limit:
         return grid
-    columns = [
-        replace(
-            column,
-            cells=column.cells[:limit],
-            best=[row for row in column.best if row < limit],
-            marks={row: mark for row, mark in column.marks.items() if row < limit},
-        )
-        for column in grid.columns
-    ]
-    return Grid(columns, grid.title, f"The first {limit} of {rows:,} rows. {grid.caption}".strip())
+    caption = f"The first {limit} of {rows:,} rows. {grid.caption}"
+    return replace(grid.rows(0, limit), caption=caption.strip())

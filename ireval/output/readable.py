@@ -10,6 +10,7 @@ from ireval.output.escapes import for_html, for_latex, for_markdown, for_termina
 from ireval.output.grid import Column, Grid
 
 CAPTION_WIDTH = 100
+LATEX_ROWS = 36
 
 
 def as_terminal(grid: Grid) -> str:
@@ -32,6 +33,17 @@ def as_markdown(grid: Grid) -> str:
 
 
 def as_latex(grid: Grid) -> str:
+    """A table cannot break across pages, so a long one becomes several."""
+    starts = range(LATEX_ROWS, len(grid.columns[0].cells), LATEX_ROWS)
+    title = f"{grid.title}, continued" if grid.title else "Continued"
+    rest = [
+        replace(grid.rows(start, start + LATEX_ROWS), title=title, caption="") for start in starts
+    ]
+    # LaTeX holds only so many floats at once.
+    return "\\clearpage\n".join(map(_latex_table, [grid.rows(0, LATEX_ROWS), *rest]))
+
+
+def _latex_table(grid: Grid) -> str:
     def superscript(text: str) -> str:
         raised = rf"\textsuperscript{{{for_latex(text)}}}"
         return rf"\rlap{{{raised}}}" if len(text) == 1 else raised  # the digits stay aligned

@@ -153,6 +153,10 @@ def intervals_height(comparison: Comparison) -> float:
 def _lines(
     results: Result | Results, measure: str, parameter: str, ax: Axes | None, key: bool
 ) -> Axes:
+    if not isinstance(results, Result | Results):
+        raise InputError(
+            "give the results of ireval.curves, or those of one set in comparison.curves()"
+        )
     systems = [results] if isinstance(results, Result) else list(results)
     scored = [m for m in systems[0].measures if m.definition.name.lower() == measure.lower()]
     scored = sorted(

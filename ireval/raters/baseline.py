@@ -15,7 +15,7 @@ from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import MISSING, as_cells
 from ireval.output.grid import Grid, interval_column
 from ireval.output.printable import Printable
-from ireval.raters.votes import Votes
+from ireval.raters.votes import Votes, checked
 from ireval.stats.paired import difference
 from ireval.stats.student import Estimate, check_level
 
@@ -76,7 +76,7 @@ def entropy(votes: Votes, predicted: Any = None, *, level: float = 0.05) -> Entr
     `predicted` has a label for each item: in their order, or by id in a Series or mapping.
     """
     check_level(level)
-    if not (used := votes.totals > 1).any():
+    if not (used := checked(votes).totals > 1).any():
         raise InputError("the entropy needs an item with two or more votes")
     # Leaving out a vote and adding a decision each change one class's term of the entropy, and
     # that change depends only on the class's count and the item's total.

@@ -17,7 +17,7 @@ from ireval.labels.columns import MISSING
 from ireval.output.grid import Grid, interval_column
 from ireval.output.printable import Printable, to_pandas
 from ireval.raters import chance
-from ireval.raters.votes import Ballot, Votes
+from ireval.raters.votes import Ballot, Votes, checked
 from ireval.sources.table import plain
 from ireval.stats.student import Estimate, check_level
 
@@ -251,7 +251,7 @@ def agreement(votes: Votes, scale: str = "nominal", *, level: float = 0.05) -> A
     """The raters' agreement. `scale` is alpha's: `nominal`, `ordinal` or `interval`."""
     check_choice("scale", scale, SCALES)
     check_level(level)
-    if not (votes.totals > 1).any():
+    if not (checked(votes).totals > 1).any():
         raise InputError("agreement needs an item with two or more votes")
     result = Agreement(votes, scale, level)
     if np.isnan(result["alpha"]):

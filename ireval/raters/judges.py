@@ -97,7 +97,7 @@ class Judges(Printable):
 def compare_qrels(
     qrels: Any,
     runs: Any = None,
-    measures: Any = "nDCG@10",
+    measures: Any = None,
     *,
     rel: float | None = None,
     scale: str = "nominal",
@@ -119,6 +119,8 @@ def compare_qrels(
         {"judges": list(judges), "rel": rel, "scale": scale, "level": level},
     )
     if runs is None:
+        if measures is not None:
+            raise InputError("measures need runs to score (--runs)")
         return Judges(agreed, {}, settings)
     sources = {name: opened(by_set[""]) for name, by_set in systems(runs, [""]).items()}
     if len(sources) < 2:
@@ -129,7 +131,7 @@ def compare_qrels(
         note(f"{count(left, 'query')} that not every judge has, left out of the systems' scores")
     options |= {"rel": rel, "level": level, "duplicates": duplicates, "queries": shared}
     analyses = {
-        name: compare({name: each}, sources, measures, **options).analysis
+        name: compare({name: each}, sources, measures or "nDCG@10", **options).analysis
         for name, each in judges.items()
     }
     orders, changes = [], []
@@ -141,11 +143,7 @@ def compare_qrels(
             ],
             how="horizontal",
         )
-        verdict, other_verdict = (
-            (pl.col(f"{side}p_adjusted") <= level) * pl.col(f"{side}difference").sign()
-            for side in ("", "other_")
-        )
-        changed = tests.filter(verdict != other_verdict).select(
+        changed = tests.filter(first.verdicts != second.verdicts).select(
             pl.lit(name).alias("judge"), pl.lit(other).alias("other"), pl.all()
         )
         changes.append(changed)

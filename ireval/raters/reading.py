@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ireval.choices import LAYOUTS
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
+from ireval.raters.doubts import refuse_ids, refuse_strangers
 from ireval.raters.votes import Ballot, Votes, sparse
 from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.frames import is_pandas
@@ -20,7 +21,6 @@ from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
 
 LONG = ("item", "rater", "label")
-ID_NAMES = ("id", "itemid", "unit", "subject", "index", "name")
 
 
 def read_votes(
@@ -30,7 +30,7 @@ def read_votes(
     item: str | None = None,
     columns: str | Sequence[str] = (),
     classes: str | Sequence[Any] | None = None,
-    missing: str | Collection[str] = (),
+    missing: Any = (),
     exact_labels: bool = False,
     skip: Collection[str] = (),
 ) -> Votes:
@@ -45,8 +45,18 @@ def read_votes(
     if isinstance(source, Votes):
         return source
     check_choice("layout", layout, (None, *LAYOUTS))
-    expected = [item] if item else LONG if layout in (None, "long") and not columns else ()
-    table = open_table(source, expected, "the votes")
+    if is_pandas(source) and source.index.nlevels > 1 and layout not in (None, "long"):
+        source = source.set_axis(list(map(str, source.index)))
+    is_long = layout in (None, "long")
+    table = open_table(
+        source, [item] if item else LONG if is_long and not columns else (), "the votes"
+    )
+    if not any(table.names):
+        table.names = (
+            list(LONG)
+            if layout == "long" and len(table.names) == 3
+            else list(map(str, range(len(table.names))))
+        )
     spelled = [plain(name) for name in table.names]
     if layout is None and not set(LONG) <= set(spelled):
         raise table.origin.error(
@@ -55,52 +65,38 @@ def read_votes(
         )
     is_indexed = is_pandas(source) and len(table.names) > source.shape[1]
     item = item or ("item" if "item" in spelled else table.names[0] if is_indexed else None)
-    missing = [missing] if isinstance(missing, str) else list(map(str, missing))
-    if layout in (None, "long"):
+    missing = list(map(str, missing if isinstance(missing, list | tuple | Set) else [missing]))
+
+    def labelled(cells: list[Cells]) -> Labelled:
+        return _ordered(
+            encode(cells, exact=exact_labels, missing=missing, allow_missing=True), classes
+        )
+
+    if is_long:
         names = table.named(columns) or list(LONG[1:])
-        if len(names) == 3:
-            item, *names = names
-        if len(names) != 2:
+        names = names if len(names) == 3 else [item or "item", *names]
+        if len(set(names)) != 3:
             raise InputError("for a long table, the columns are the rater's and the label's")
-        ids, raters, labels = (
-            (read := read_cells(table, [item or "item", *names]))[item or "item"],
-            read[names[0]],
-            read[names[1]],
-        )
-        labelled = _ordered(
-            encode([labels], exact=exact_labels, missing=missing, allow_missing=True), classes
-        )
-        votes = _from_long(ids, raters, labelled, classes is not None)
+        ids, raters, labels = read_cells(table, names).values()
+        votes = _from_long(ids, raters, labelled([labels]), classes is not None)
     else:
-        left_out = {table.position(name) for name in [*skip, *filter(None, [item])]}
-        others = [
-            n
-            for place, n in enumerate(table.names)
-            if place not in left_out and n and not plain(n).startswith("unnamed")
-        ]
-        names = table.named(columns) or others
-        if not names:
-            raise table.origin.error("there is no column of votes")
+        names = list(dict.fromkeys(table.named(columns))) or _other_columns(table, [*skip, item])
         read = read_cells(
             table, [*names, *filter(None, [item])], names if layout == "counts" else ()
         )
-        cells = [read[name] for name in dict.fromkeys(names)]
+        cells = [read[name] for name in names]
         items = _distinct_ids(read[item]) if item else _row_ids(source, len(cells[0]))
-        if not columns:
-            _refuse_ids(cells)
+        if not columns and not item:
+            refuse_ids(cells)
         if layout == "counts":
             votes = _from_counts(items, cells, classes, missing, table)
         else:
-            found, codes = _ordered(
-                encode(cells, exact=exact_labels, missing=missing, allow_missing=True), classes
-            )
-            ballots = {each.name: _ballot(own) for each, own in zip(cells, codes, strict=True)}
-            votes = Votes.of(
-                items,
-                found or [""],
-                {name: own for name, own in ballots.items() if len(own.items)} or ballots,
-                classes is not None,
-            )
+            found, codes = labelled(cells)
+            if not columns:
+                refuse_strangers(cells, found, codes)
+            ballots = {name: _ballot(own) for name, own in zip(names, codes, strict=True)}
+            cast = {name: own for name, own in ballots.items() if len(own.items)}
+            votes = Votes.of(items, found or [""], cast or ballots, classes is not None)
     if not votes.counts.nnz:
         raise table.origin.error("there are no votes")
     return votes
@@ -109,6 +105,14 @@ def read_votes(
 def from_counts(frame: Any, **options: Any) -> Votes:
     """Votes from a frame or an array with a row for each item and a column for each class."""
     return read_votes(frame, "counts", **options)
+
+
+def _other_columns(table: Table, skipped: list[str | None]) -> list[str]:
+    places = {table.position(name) for name in skipped if name}
+    names = [name for place, name in enumerate(table.names) if place not in places]
+    if not (names := [name for name in names if name and not plain(name).startswith("unnamed")]):
+        raise table.origin.error("there is no column of votes")
+    return names
 
 
 def _ballot(codes: Array) -> Ballot:
@@ -160,23 +164,6 @@ def _row_ids(source: Any, size: int) -> pl.Series:
             else list(map(str, source.index))
         )
     return pl.Series(np.arange(size))
-
-
-def _refuse_ids(columns: list[Cells]) -> None:
-    """A column of ids would pass for a rater who never agrees."""
-    heads = [cells.values.head(1000) for cells in columns]
-    kinds = [head.n_unique() for head in heads]
-    for cells, head, own in zip(columns, heads, kinds, strict=True):
-        stands_out = (
-            len(head) >= 10
-            and sorted(kinds)[(len(kinds) - 1) // 2] <= own / 2
-            and not head.dtype.is_float()
-        )
-        if own == len(head) > 1 and (plain(cells.name) in ID_NAMES or stands_out):
-            raise cells.error(
-                "this looks like the items' ids. Name it with --item, "
-                "or the votes' columns with --columns."
-            )
 
 
 def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes:

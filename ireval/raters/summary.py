@@ -16,6 +16,7 @@ from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
+from ireval.raters.doubts import ID_NAMES
 from ireval.raters.reading import read_votes
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
@@ -46,6 +47,18 @@ class Summary(Printable):
             | {"classes": self._classes()}
             | self.entropy.tables()
         )
+
+    def flat(self, details: bool = False) -> pl.DataFrame:
+        """Each item's ground truth, or the coefficients and under them the entropies."""
+        if details:
+            return self._items()
+        entropies = self.entropy.flat().select(
+            pl.format("entropy({})", "decision").alias("coefficient"),
+            pl.col("entropy").alias("value"),
+            "low",
+            "high",
+        )
+        return pl.concat([self.agreement.flat(), entropies])
 
     def grids(self, details: bool = False) -> list[Grid]:
         rule = (
@@ -111,7 +124,11 @@ def summarise(
     labels = None
     if predicted is not None or predictions is not None:
         labels = _predictions(
-            source if is_inside else predictions, predicted, reading.get("item"), votes
+            source if is_inside else predictions,
+            predicted,
+            reading.get("item"),
+            votes,
+            not is_inside,
         )
     settings = {
         "layout": layout or "long",
@@ -124,7 +141,9 @@ def summarise(
     return Summary(votes, agreed, judged, *winners(votes, ties, seed), settings)
 
 
-def _predictions(source: Any, predicted: str | None, item: str | None, votes: Votes) -> Any:
+def _predictions(
+    source: Any, predicted: str | None, item: str | None, votes: Votes, is_separate: bool
+) -> Any:
     """By id where the table has the items' column, and otherwise in the order of its rows."""
     table = open_table(source, [predicted] if predicted else [], "the predictions")
     key = next(
@@ -133,9 +152,11 @@ def _predictions(source: Any, predicted: str | None, item: str | None, votes: Vo
     others = [name for name in table.names if name and name != key]
     if predicted is None and len(others) != 1:
         raise table.origin.error("say which column holds the predictions, with --predicted")
-    if key is None and not votes.items.equals(pl.Series(np.arange(len(votes)))):
+    has_ids = any(plain(name) in ID_NAMES for name in table.names) and is_separate
+    if key is None and (has_ids or not votes.items.equals(pl.Series(np.arange(len(votes))))):
         raise table.origin.error(
-            f"the predictions need a column {quote(item or 'item')} with the items' ids"
+            f"the predictions need a column {quote(item or 'item')} with the items' ids, "
+            "and so do the votes (--item)"
         )
     cells = read_cells(table, [name := predicted or others[0], *filter(None, [key])])
     classes, (codes,) = encode([cells[name]], exact=True)

@@ -11,7 +11,7 @@ from ireval.choices import MAJORITY_TIES
 from ireval.errors import InputError, check_choice, count, examples, note
 from ireval.labels.alignment import VOTED_ITEMS, Items
 from ireval.labels.columns import MISSING
-from ireval.raters.votes import Votes
+from ireval.raters.votes import Votes, checked
 from ireval.stats.resampling import generator
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def majority(votes: Votes, ties: str = "drop", *, seed: int = 0) -> pd.Series[An
     A tied item is left out, and counted in `attrs["tied"]`. Other rules for `ties` are `lowest`
     and `highest` for ordered labels, `random`, and `error`.
     """
-    codes, tied = winners(votes, ties, seed)
+    codes, tied = winners(checked(votes), ties, seed)
     if tied and ties == "drop":
         note(f"{count(tied, 'item')} with a tied majority, left out")
     labels = np.array(votes.classes, dtype=None if votes.are_numbers else object)
@@ -37,7 +37,7 @@ def mean(votes: Votes, *, shares: bool = False) -> pd.Series[float] | pd.DataFra
     """Each item's mean grade. For words, or with `shares`, each class's share of its votes."""
     import pandas as pd
 
-    voted = votes.totals > 0
+    voted = checked(votes).totals > 0
     if votes.are_numbers and not shares:
         return _series(votes, mean_values(votes), voted, "mean")
     table = votes.counts[voted.nonzero()[0]].toarray() / votes.totals[voted, np.newaxis]
@@ -51,7 +51,7 @@ def median(votes: Votes, ties: str | None = None) -> pd.Series[Any]:
 
     By default numbers take the mean, and ordered words the lowest.
     """
-    ties = ties or ("mean" if votes.are_numbers else "lowest")
+    ties = ties or ("mean" if checked(votes).are_numbers else "lowest")
     check_choice("ties", ties, ("mean", "lowest", "highest")[not votes.are_numbers :])
     low, high = middles(votes)
     labels = np.array(votes.classes, dtype=None if votes.are_numbers else object)

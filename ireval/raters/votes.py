@@ -115,6 +115,14 @@ class Votes:
         return largest
 
 
+def checked(votes: object) -> Votes:
+    if not isinstance(votes, Votes):
+        raise InputError(
+            f"expected the result of read_votes or from_counts, not a {type(votes).__name__}"
+        )
+    return votes
+
+
 def sparse(cells: Array, numbers: Array, shape: tuple[int, int]) -> csr_array:
     """A matrix from its flat positions, in order, and their counts."""
     from scipy.sparse import csr_array

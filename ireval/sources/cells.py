@@ -47,7 +47,7 @@ def _as_text(value: Any, what: str, origin: Origin) -> str | None:
         return str.__str__(value) if isinstance(value, str) else str(value)
     if value is None or (isinstance(value, float) and value != value):
         return None
-    raise origin.error(f"{quote(value)} cannot be a {what} here: it is a {type(value).__name__}")
+    raise origin.error(f"{quote(value)} cannot be a {what} here: expected text or an integer")
 
 
 def from_pandas(column: pd.Series[Any], origin: Origin) -> pl.Series:
@@ -61,7 +61,11 @@ def from_pandas(column: pd.Series[Any], origin: Origin) -> pl.Series:
         return pl.Series(values, dtype=pl.String)
     except (TypeError, ValueError):
         values = column.astype(object).where(column.notna(), None).tolist()
-        return from_list(values, f"value of {quote(column.name)}", origin)
+        if getattr(getattr(column.dtype, "categories", None), "inferred_type", "") == "interval":
+            values = [value if value is None else str(value) for value in values]  # from pd.cut
+        return from_list(
+            values, "value" if column.name is None else f"value of {quote(column.name)}", origin
+        )
 
 
 def as_ids(column: pl.Series, what: str, origin: Origin) -> pl.Series:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,25 +19,27 @@ from ireval.sources.table import Part, Table
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
 NEWLINE, QUOTE = ord("\n"), ord('"')
 EMPTY_ROW = re.compile(rb'[\s",;]*')
-TOTALS_ROW = re.compile(rb'(?i)[\s",;]*((?:grand )?totals?|sum|average|mean):?"? *[\t,;]')
+TOTALS_ROW = re.compile(
+    rb'(?i)[\s",;]*((?:grand )?totals?|sum|average|mean):?"? *[\t,;][-+\d\s.,;%"e]*'
+)
+QUOTED_FIELD = r'(?<![^S\n]) *+("(?:[^"]++|"")*+") *(?=[S\n])'
 
 
+@dataclass
 class Delimited(Table):
     """Records of `len(names)` fields from line `start` on."""
 
-    def __init__(
-        self,
-        file: File,
-        separator: str,
-        names: list[str],
-        start: int,
-        comments: bool,
-        quoting: bool = True,
-    ) -> None:
-        self.file, self.origin, self.names = file, file.origin, names
-        self.separator, self.start, self.comments = separator, start, comments
-        self.quoting = quoting
-        self.description = f"{SEPARATORS[separator]}-separated table"
+    file: File
+    separator: str
+    names: list[str]
+    start: int
+    comments: bool
+    quoting: bool = True
+    empty_columns: Collection[int] = ()
+
+    def __post_init__(self) -> None:
+        self.origin = self.file.origin
+        self.description = f"{SEPARATORS[self.separator]}-separated table"
 
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
@@ -52,13 +55,19 @@ class Delimited(Table):
             yield partial(self._part, held, wanted, last=True)
 
     def _part(self, block: Block, wanted: Mapping[str, int], last: bool) -> Part:
-        data = block.data
-        if self.comments and b"#" in data:
-            data = re.sub(rb"(?m)^ *#.*", b"", data)
-        quoted = self.quoting and b'"' in data
-        if quoted and not _is_well_quoted(data, self.separator):
-            data = _requote(data, self.separator)
+        raw = self._without_comments(block.data) if self.comments else block.data
+        quoted = self.quoting and b'"' in raw
+        data = (
+            _requote(raw, self.separator)
+            if quoted and not _is_well_quoted(raw, self.separator)
+            else raw
+        )
         starts, widths, lines = _records(data, self.separator, quoted)
+        if len(widths) < block.lines and self.separator == "\t":
+            # TSV is often written without quoting. If every line is a whole row, it was.
+            plain = _records(raw, self.separator, quoted=False)
+            if ((plain[1] == len(self.names)) | (np.diff(plain[0]) == 1)).all():
+                data, quoted, (starts, widths, lines) = raw, False, plain
         lines += block.first_line
 
         def record(row: int) -> bytes:
@@ -73,11 +82,21 @@ class Delimited(Table):
         is_data = ~self._repeats_header(columns, wanted)
         blank = np.logical_and.reduce([cells.is_null().to_numpy() for cells in columns.values()])
         for row in blank.nonzero()[0].tolist():
-            is_data[row] = not EMPTY_ROW.fullmatch(record(row))
+            is_data[row] = not EMPTY_ROW.fullmatch(record(row)) or (
+                self.keeps_empty_rows and widths[row] > 1
+            )
         if last and is_data.any():
             final = int(is_data.nonzero()[0][-1])
             self._refuse_totals(record(final), data, int(lines[final]))
         fits = widths == len(self.names)
+        if self.comments:
+            hashed = np.frombuffer(data, np.uint8)[starts[:-1]] == ord("#")
+            self.origin.reject(
+                "row that starts with #",
+                (hashed & fits).nonzero()[0],
+                lambda row: self._maybe_comment(record(row), int(lines[row])),
+            )
+            is_data &= ~hashed
         self.origin.reject(
             "malformed line",
             (is_data & ~fits).nonzero()[0],
@@ -85,13 +104,44 @@ class Delimited(Table):
         )
         return Part(columns, lines).where(is_data & fits)
 
+    def _without_comments(self, data: bytes) -> bytes:
+        """A line like `#tag,a,1` may be a row. It stays, to be asked about."""
+        if b"#" not in data or not re.search(rb"(?m)^ *#", data):
+            return data
+
+        def kept(found: re.Match[bytes]) -> bytes:
+            is_row = (
+                re.match(rb"#[^\s#]", found[0])
+                and found[0].count(self.separator.encode()) == len(self.names) - 1
+            )
+            return found[0] if found[1] or is_row else b""
+
+        return re.sub(
+            f"(?m){QUOTED_FIELD}|^ *#.*".replace("S", self.separator).encode(), kept, data
+        )
+
+    def _maybe_comment(self, record: bytes, line: int) -> InputError:
+        return self.origin.error(
+            f"this may be a comment or a row: {quote(record.decode())}. "
+            "Put a blank after the # of a comment, or quotes around the value.",
+            line,
+        )
+
     def _repeats_header(self, columns: dict[str, pl.Series], wanted: Mapping[str, int]) -> Array:
-        """Files that were joined end to end have their header more than once."""
-        same = [c.eq_missing(self.names[wanted[key]]).to_numpy() for key, c in columns.items()]
-        return np.asarray(np.all(same, axis=0) & (len(same) > 1))
+        """Files that were joined end to end have their header more than once.
+
+        Names that are numbers, or that other rows have too, are values.
+        """
+        names = [self.names[position] for position in wanted.values()]
+        same = np.array(
+            [c.eq_missing(name).to_numpy() for c, name in zip(columns.values(), names, strict=True)]
+        )
+        whole = same.all(axis=0)
+        is_header = len(same) > 1 and (same == whole).all() and not all(map(str.isdigit, names))
+        return np.asarray(whole & is_header)
 
     def _refuse_totals(self, record: bytes, data: bytes, line: int) -> None:
-        found = TOTALS_ROW.match(record)
+        found = TOTALS_ROW.fullmatch(record)
         if found and len(re.findall(rb"\b%s\b" % found[1], data)) == 1:
             raise self.origin.error(
                 f"the last row looks like a totals row: {quote(record.decode())}. "
@@ -124,7 +174,7 @@ def _is_well_quoted(data: bytes, separator: str) -> bool:
 
 def _requote(data: bytes, separator: str) -> bytes:
     """Drop the blanks around quoted fields, and make every other quote a part of its value."""
-    field = r'(?<![^S\n])(?: *+("(?:[^"]++|"")*+") *(?=[S\n])|([^S\n"]*+"[^S\n]*))'
+    field = QUOTED_FIELD + r'|(?<![^S\n])([^S\n"]*+"[^S\n]*)'
     return re.sub(
         field.replace("S", separator).encode(),
         lambda found: found[1] or b'"%s"' % found[2].replace(b'"', b'""'),

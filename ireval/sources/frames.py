@@ -6,6 +6,7 @@ import dataclasses
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
@@ -68,6 +69,8 @@ def from_memory(source: Any, origin: Origin) -> Columns:
         return Columns(
             origin, "array", names, len(source), lambda i, rows: pl.Series(source[rows, i].copy())
         )
+    if isinstance(source, np.ndarray) and source.dtype.names:
+        source = {name: source[name].tolist() for name in source.dtype.names}
     if isinstance(source, Mapping):
         return _from_mapping(source, origin)
     if not isinstance(source, Iterable) or isinstance(source, bytes):
@@ -117,7 +120,13 @@ def _from_mapping(source: Mapping[Any, Any], origin: Origin) -> Columns:
     ):
         raise origin.error("each value must be a column: a list or an array")
     names = list(source)
-    lists = [list(c.values() if isinstance(c, Mapping) else c) for c in source.values()]
+    columns = [
+        c.to_dict() if is_pandas(c, "Series") and c.index.is_unique else c for c in source.values()
+    ]
+    keyed = [c for c in columns if isinstance(c, Mapping)]
+    if any(c.keys() != keyed[0].keys() for c in keyed):
+        raise origin.error("the columns have different indexes")
+    lists = [[c[key] for key in keyed[0]] if isinstance(c, Mapping) else list(c) for c in columns]
     if len(heights := set(map(len, lists))) != 1:
         raise origin.error(f"the columns must have one length, but have {sorted(heights)}")
     return Columns(
@@ -135,7 +144,9 @@ def _from_records(records: list[Any], origin: Origin) -> Columns:
     first = records[0]
     getters: list[Callable[[Any], Any]]
     if isinstance(first, Mapping):
-        names = list(first)
+        names = list(
+            dict.fromkeys(chain.from_iterable(r for r in records if isinstance(r, Mapping)))
+        )
         getters = [methodcaller("get", name) for name in names]
     elif dataclasses.is_dataclass(first) or hasattr(first, "_fields"):
         names = list(getattr(first, "_fields", None) or first.__dataclass_fields__)

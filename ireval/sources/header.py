@@ -95,7 +95,9 @@ def under(file: File, separator: str, header: Row, below: list[Row], comments: b
         width = len(below[0].cells)
         if not any(names[width:]) and not any(any(row.cells[len(names) :]) for row in below):
             names = (names + [""] * width)[:width]
-    return Delimited(file, separator, names, header.next_line, comments)
+    filled = {place for row in below for place, cell in enumerate(row.cells) if cell}
+    empty = set(range(len(names))) - filled if below else set()
+    return Delimited(file, separator, names, header.next_line, comments, empty_columns=empty)
 
 
 def _may_be_data(row: Row, header: Row) -> bool:

@@ -38,6 +38,9 @@ class Members(Mapping[str, Any]):
     def __getitem__(self, key: str) -> Any:
         return dict(self.pairs)[key]
 
+    def __repr__(self) -> str:
+        return repr(dict(self.pairs))
+
     def values(self) -> Any:
         return [value for _, value in self.pairs]
 

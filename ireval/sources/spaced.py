@@ -54,6 +54,12 @@ class Spaced(Table):
         fields = _parse(_squeeze(data), width + 1, set(), ragged=True)
         assert fields is not None
         is_data = ~fields[0].str.starts_with("#").fill_null(True).to_numpy()
+        if any(self.names):  # files that were joined end to end have their header more than once
+            same = [
+                field.eq_missing(name).to_numpy()
+                for field, name in zip(fields, self.names, strict=False)
+            ]
+            is_data &= ~np.all(same, axis=0)
         fits = fields[-2].is_not_null().to_numpy() & (fields[-1].is_null().to_numpy() | self.ragged)
         self.origin.reject(
             "malformed line", (is_data & ~fits).nonzero()[0], partial(self._misfit, block)

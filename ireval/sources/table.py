@@ -45,6 +45,8 @@ class Table(ABC):
     names: list[str]
     description: str
     is_file = True
+    keeps_empty_rows = False
+    empty_columns: Collection[int] = ()  # as far as the first rows show
 
     @abstractmethod
     def parts(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, Ints
+from ireval.arrays import Array, Floats, Ints, ratio
 from ireval.choices import CORRECTIONS, TESTS
 from ireval.errors import InputError, check_choice, count, examples, quote, suggest
 from ireval.stats import corrections, resampling
@@ -60,6 +60,8 @@ class Procedure:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if self.test == "randomization":
+            object.__setattr__(self, "test", "randomisation")
         check_choice("test", self.test, TESTS)
         check_choice("correction", self.correction, CORRECTIONS)
         check_level(self.level)
@@ -127,6 +129,12 @@ class Procedure:
     def _divisor(self, family: int) -> int:
         return 1 if self.correction == "none" else family
 
+    def _scores(self, differences: Floats) -> Floats:
+        """What this test adds up, whose sum may have another sign than the mean difference."""
+        if self.test == "wilcoxon":
+            return _signed_ranks(differences)
+        return np.sign(differences) if self.test == "sign" else differences
+
     def _some(self, strata: list[Floats], draws: int) -> dict[str, Array]:
         own = [Estimate.of(each) for each in strata]
         estimate = Estimate.stratified(own)
@@ -143,11 +151,14 @@ class Procedure:
             "low": low,
             "high": high,
             "p": self._p(strata, estimate, wins, losses, draws),
-            "effect_size": estimate._replace(variance=spread).t,
+            "effect_size": np.where(
+                estimate.mean == 0, 0.0, ratio(estimate.mean, np.sqrt(spread), np.nan)
+            ),
+            "direction": np.sign(sum(self._scores(each).mean(axis=1) for each in strata)),
             "wins": wins,
             "ties": sum(each.shape[1] for each in strata) - wins - losses,
             "losses": losses,
-            "error": np.sqrt(estimate.variance),
+            "error": np.sqrt(np.where(estimate.variance > 0, estimate.variance, np.nan)),
             "freedom": estimate.freedom,
         }
 
@@ -163,10 +174,7 @@ class Procedure:
         if len(strata) > 1:
             # Ranks and signs are taken inside each stratum; flipping them gives their weighted
             # sum's law.
-            scores = [
-                _signed_ranks(each) if self.test == "wilcoxon" else np.sign(each) for each in strata
-            ]
-            return resampling.randomisation(scores, draws, self.seed)
+            return resampling.randomisation(list(map(self._scores, strata)), draws, self.seed)
         return (
             sign_test(wins, losses)
             if self.test == "sign"

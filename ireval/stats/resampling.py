@@ -79,7 +79,8 @@ def bootstrap(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
             variance += np.maximum(counts @ squares / size - own**2, 0) / max(size - 1, 1)
         mean[np.abs(mean) < 1e-12] = 0
         extreme += (np.abs(Estimate(mean, variance, mean).t) >= bar).sum(axis=0)
-    return np.where(np.isnan(bar), np.nan, (extreme + 1) / (samples + 1))
+    p = (extreme + 1) / (samples + 1)
+    return np.where(np.isfinite(bar), p, np.maximum(p, observed.p))
 
 
 def tukey(strata: Sequence[Floats], first: Ints, second: Ints, samples: int, seed: int) -> Floats:

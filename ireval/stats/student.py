@@ -25,6 +25,7 @@ class Estimate(NamedTuple):
         size = values.shape[-1]
         mean = values.mean(axis=-1)
         squares = np.square(values - mean[..., np.newaxis]).sum(axis=-1)
+        squares = np.where(squares < size * 1e-26, 0.0, squares)  # equal values but for rounding
         return cls(mean, ratio(squares, size * (size - 1), np.nan), np.full_like(mean, size - 1))
 
     @classmethod
@@ -44,10 +45,16 @@ class Estimate(NamedTuple):
 
     @property
     def p(self) -> Floats:
-        """The two-sided p-value against a mean of 0."""
+        """The two-sided p-value against a mean of 0.
+
+        Values that do not vary give no t. They get the chance that all have one sign.
+        """
         from scipy.special import stdtr
 
-        return np.where(self.mean == 0, 1.0, 2 * stdtr(self.freedom, -np.abs(self.t)))
+        p = np.where(
+            self.variance == 0, 0.5**self.freedom, 2 * stdtr(self.freedom, -np.abs(self.t))
+        )
+        return np.where(self.mean == 0, 1.0, p)
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """The ends of the interval with confidence `1 - level`."""
