@@ -1,9 +1,11 @@
 """Synthetic qrels and runs, made from a seed and kept between runs of the benchmark."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from xopen import xopen
 
 SEED = 0
 FIELDS = ["query", "q0", "doc", "rank", "score", "tag"]
@@ -70,8 +72,6 @@ def files(folder, queries, depth, layout="trec", **shape):
     qrels_path, run_path = Path(folder, f"{name}.qrels"), Path(folder, name + extension)
     if qrels_path.exists():
         return qrels_path, run_path
-    from xopen import xopen
-
     step, judged = max(1, 7_000_000 // depth), []
     with xopen(run_path, "wb", threads=0) as stream:
         for first in range(0, queries, step):
@@ -84,8 +84,6 @@ def files(folder, queries, depth, layout="trec", **shape):
 
 def _text(run, layout):
     if layout == "json":
-        import json
-
         return json.dumps(nested(run.with_columns(pl.col("score").round(6)), "score"))
     if layout == "csv":
         return run.select(qid="query", docno="doc", rank="rank", score="score").write_csv(
@@ -102,3 +100,19 @@ def _text(run, layout):
     return run.write_csv(
         separator=separator, include_header=False, float_precision=6, quote_style="never"
     )
+
+
+def table(folder, kind):
+    """The path of 5 million predictions, or of a million items with ten votes each."""
+    path, rng = Path(folder, f"{kind}.csv"), np.random.default_rng(SEED)
+    if not path.exists():
+        truth = rng.integers(5, size=5_000_000 if kind == "predictions" else 1_000_000)
+        truth = truth if kind == "predictions" else truth.repeat(10)
+        names, rows = pl.Series(["ash", "elm", "fir", "oak", "yew"]), np.arange(len(truth))
+        said = names.gather(np.where(rng.random(len(truth)) < 0.7, truth, rng.permutation(truth)))
+        if kind == "predictions":
+            columns = {"label": names.gather(truth), "said": said, "score": rng.normal(truth == 0)}
+        else:
+            columns = {"item": rows // 10, "rater": (rows + rows // 10) % 50, "label": said}
+        pl.DataFrame(columns).write_csv(path, float_precision=6)
+    return path

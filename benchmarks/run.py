@@ -84,6 +84,16 @@ def resampling(folder, test):
     return {"ireval": f"{IREVAL} compare {paths} -m AP --test {test}"}
 
 
+def other(folder, arguments):
+    """A command without a peer, on two runs of 6,980 × 1,000 or on a large table."""
+    qrels, run, second = systems(folder, 2, 6980, 1000)
+    paths = {"qrels": qrels, "run": run, "second": second, "out": Path(folder, "out")}
+    paths |= {"deep": inputs.files(folder, 6980, 1000, judged=300)[0]}
+    paths |= {kind: inputs.table(folder, kind) for kind in ("predictions", "votes")}
+    quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
+    return {"ireval": f"{IREVAL} {arguments.format(**quoted)}"}
+
+
 def inside(folder, case, *peers):
     paths = robust(folder) if case == "all-pairs" else []
     return {tool: script("in_process.py", case, tool, *paths) for tool in ["ireval", *peers]}
@@ -128,6 +138,27 @@ CASES = {
     "randomisation": case("Randomisation, 3 runs of 100,000 queries", resampling, "randomisation"),
     "bootstrap": case("Bootstrap, the same", resampling, "bootstrap"),
     "tukey": case("Tukey HSD, the same", resampling, "tukey"),
+    "check": case("`check`, 6,980 × 1,000", other, "check {qrels} {run}"),
+    "explain": case("`explain`, two such runs", other, "explain {qrels} {run} {second}"),
+    "report": case(
+        "`compare --report`, the same", other, "compare {qrels} {run} {second} --report {out}.html"
+    ),
+    "pool": case(
+        "`qrels pool --depth 100`, the same",
+        other,
+        "qrels pool {run} {second} --depth 100 --qrels {qrels} --format tsv",
+    ),
+    "merge": case(
+        "`qrels merge`, 3 × 2 million judgments", other, "qrels merge a={deep} b={deep} c={deep}"
+    ),
+    "agree": case("`qrels agree`, the same", other, "qrels agree a={deep} b={deep} c={deep}"),
+    "classify": case(
+        "`classify`, 5 million rows",
+        other,
+        "classify {predictions} --truth label --predicted said --score score --positive ash",
+    ),
+    "split": case("`split`, the same", other, "split {predictions} -o {out} --force"),
+    "raters": case("`raters`, 10 million rows of votes", other, "raters {votes}"),
     "dicts": case("Python: dicts, 6,980 × 1,000", inside, "dicts", "pytrec_eval"),
     "small-dicts": case("Python: dicts, 43 × 1,000", inside, "small-dicts", "pytrec_eval"),
     "loop": case("Python: 2,000 `Evaluator` calls, 32 × 100", inside, "loop", "pytrec_eval"),

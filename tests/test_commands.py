@@ -211,6 +211,7 @@ def test_progress_on_a_terminal_and_a_quiet_interrupt():
             if b"input" in shown:
                 break
         process.send_signal(signal.SIGINT)
+        process.stdin.close()  # Ctrl-C ends the program that feeds the pipe too
         assert process.wait(60) == 130
     with contextlib.suppress(OSError):
         shown += os.read(screen, 4096)

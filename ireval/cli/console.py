@@ -63,7 +63,7 @@ def write(text: str) -> None:
 
 def tell(kind: str, message: object) -> None:
     _clear()
-    print(f"{kind}: {for_terminal(str(message), keep=chr(10))}", file=sys.stderr)
+    print(f"{kind}: {for_terminal(str(message), keep=chr(10))}", file=sys.stderr, flush=True)
 
 
 @contextmanager

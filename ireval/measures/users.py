@@ -79,7 +79,7 @@ def inst(
     """Gain per document seen by a user who wants gain `T` and leaves sooner after finding it.
 
     The user goes on from rank i with probability `((i + 2T - G - 1) / (i + 2T - G))^2`, where G
-    is the gain so far. Grades from `min_rel` to `max_rel` give gains from 0 to 1, and higher give 1.
+    is the gain so far. Gains rise from 0 at grade `min_rel` to 1 at `max_rel` and above.
     As in cwl_eval, nobody looks past rank `horizon`.
     """
     found, gain = _scaled(ranking, min_rel, max_rel, horizon)
