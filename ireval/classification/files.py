@@ -180,10 +180,14 @@ def _parts(file: File, table: Table, lines: Ints, tested: Bools) -> list[bytes]:
             frame.filter(side).write_parquet(stream)
         return [stream.getvalue() for stream in streams]
     # Each row runs to the start of the next, and all above the first row goes to both parts.
-    ends = np.fromiter((found.end() for found in re.finditer(rb"\r{0,2}\n|\r", data)), np.int64)
+    text = np.frombuffer(data + b"\0\0", np.uint8)
+    returns = (text == ord("\r")).nonzero()[0]
+    after, second = text[returns + 1], text[returns + 2]
+    alone = (after != ord("\n")) & ~((after == ord("\r")) & (second == ord("\n")))
+    ends = np.sort(np.append((text == ord("\n")).nonzero()[0], returns[alone]), kind="stable") + 1
     starts = np.append(0, ends)[lines - 1]
     is_tested = tested.repeat(np.diff(starts, append=len(data)))
-    rows = np.frombuffer(data, np.uint8)[starts[0] :]
+    rows = text[starts[0] : len(data)]
     return [data[: starts[0]] + rows[side].tobytes() for side in (~is_tested, is_tested)]
 
 

@@ -11,8 +11,7 @@ import polars as pl
 
 from ireval.arrays import Array, Floats, Ints
 from ireval.errors import InputError, quote
-from ireval.loaders.rows import interned
-from ireval.sources.cells import as_numbers, from_list, from_pandas, not_a_number
+from ireval.sources.cells import as_numbers, from_list, from_pandas, interned, not_a_number
 from ireval.sources.frames import is_pandas
 from ireval.sources.origin import Origin
 from ireval.sources.table import Table
@@ -67,20 +66,31 @@ class Cells:
                 present = np.bincount(offsets) > 0
                 codes = offsets if present.all() else (present.cumsum() - 1)[offsets]
                 return [low + each for each in present.nonzero()[0].tolist()], codes
-        if values.dtype in (pl.Categorical, pl.Enum, pl.Null):
-            values = values.cast(pl.String)
-        if values.dtype == pl.String:
-            categories = pl.Categories.random()
-            coded = interned(values, categories)
-            known = coded.unique().drop_nulls()
-            found = known.gather(known.to_physical().arg_sort()).to_list()
-            return found, coded.to_physical().cast(pl.Int32).fill_null(MISSING).to_numpy()
+        values = interned(values.cast(pl.String) if values.dtype == pl.Null else values)
+        if isinstance(values.dtype, pl.Categorical | pl.Enum):
+            known, codes = in_order_of_rows(values)
+            return known.to_list(), codes
         if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
             raise self.error(f"labels must be text, numbers or booleans, not {values.dtype}")
         values = values.fill_nan(None) if values.dtype.is_float() else values
         known = values.drop_nulls().unique().sort()
         codes = known.search_sorted(values).cast(pl.Int32).to_numpy()
         return known.to_list(), np.where(values.is_null().to_numpy(), MISSING, codes)
+
+
+def in_order_of_rows(values: pl.Series) -> tuple[pl.Series, Array]:
+    """The distinct values as they first appear, and each row's place among them."""
+    values = interned(values)
+    known = values.unique(maintain_order=True).drop_nulls()
+    places = np.arange(len(known), dtype=np.int32)
+    if values.dtype.is_integer():
+        return known, values.replace_strict(known, pl.Series(places), default=MISSING).to_numpy()
+    own = known.to_physical().to_numpy()
+    table = np.full(int(own.max(initial=0)) + 2, MISSING, dtype=np.int32)
+    table[own] = places
+    return known.cast(pl.String), table[
+        values.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    ]
 
 
 def read_cells(

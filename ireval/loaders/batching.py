@@ -13,7 +13,8 @@ import polars as pl
 
 from ireval.arrays import by_group, offsets
 from ireval.loaders.reading import Reader
-from ireval.loaders.rows import Rows, concat, interned, mended
+from ireval.loaders.rows import Rows, concat, mended
+from ireval.sources.cells import interned
 from ireval.sources.table import PART_ROWS
 from ireval.threads import in_threads
 

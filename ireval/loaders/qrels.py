@@ -19,8 +19,9 @@ from ireval.loaders.opening import open_reader
 from ireval.loaders.pairs import losers
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Columns
-from ireval.loaders.rows import Rows, interned, mended
+from ireval.loaders.rows import Rows, mended
 from ireval.loaders.writing import Writable, nested, tidy
+from ireval.sources.cells import interned
 from ireval.sources.origin import Origin
 from ireval.threads import in_threads
 

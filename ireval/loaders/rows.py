@@ -12,6 +12,7 @@ import polars as pl
 from ireval.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
 from ireval.lazy import cached_property
 from ireval.loaders.pairs import PairIndex
+from ireval.sources.cells import interned
 
 COLUMNS = ("docs", "lines", "values", "ranks", "subtopics")
 
@@ -108,13 +109,6 @@ class Rows:
     def _with(self, queries: pl.Series, sizes: Ints, change: Callable[[Any], Any]) -> Rows:
         columns = ((name, getattr(self, name)) for name in COLUMNS)
         return Rows(queries, sizes, **{name: change(c) for name, c in columns if c is not None})
-
-
-def interned(queries: pl.Series, categories: pl.Categories | None = None) -> pl.Series:
-    """Query ids as small integer codes."""
-    if queries.dtype != pl.String:
-        return queries
-    return queries.cast(pl.Categorical(categories or pl.Categories.random()))
 
 
 def concat(pieces: Sequence[Rows]) -> Rows:

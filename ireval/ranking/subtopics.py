@@ -6,9 +6,9 @@ import numpy as np
 
 from ireval.arrays import Floats, Ints, by_group, changes, offsets, owners, ranges, stretches
 from ireval.loaders.pairs import hash_ids
-from ireval.loaders.rows import interned
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
+from ireval.sources.cells import interned
 
 # One search to this depth serves all the usual cutoffs.
 USUAL_DEPTH = 64

@@ -12,7 +12,7 @@ from ireval.arrays import Array, by_group, offsets
 from ireval.choices import LAYOUTS
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
-from ireval.labels.columns import MISSING, Cells, read_cells
+from ireval.labels.columns import MISSING, Cells, in_order_of_rows, read_cells
 from ireval.raters.doubts import refuse_ids, refuse_strangers
 from ireval.raters.votes import Ballot, Votes, sparse
 from ireval.sources.cells import as_ids, as_numbers
@@ -141,11 +141,8 @@ def _ids(cells: Cells, what: str) -> pl.Series:
     assert cells.origin
     if cells.values.has_nulls():
         raise cells.error(f"the {what} is missing", int(cells.values.is_null().arg_true()[0]))
-    return (
-        cells.values
-        if cells.values.dtype.is_integer()
-        else as_ids(cells.values, what, cells.origin)
-    )
+    is_usable = cells.values.dtype.is_integer() or isinstance(cells.values.dtype, pl.Categorical)
+    return cells.values if is_usable else as_ids(cells.values, what, cells.origin)
 
 
 def _distinct_ids(cells: Cells) -> pl.Series:
@@ -153,7 +150,7 @@ def _distinct_ids(cells: Cells) -> pl.Series:
     if ids.n_unique() < len(ids):
         row = int((~ids.is_first_distinct()).arg_true()[0])
         raise cells.error(f"item {quote(ids[row])} has a second row", row)
-    return ids
+    return ids if ids.dtype.is_integer() else ids.cast(pl.String)
 
 
 def _row_ids(source: Any, size: int) -> pl.Series:
@@ -167,10 +164,10 @@ def _row_ids(source: Any, size: int) -> pl.Series:
 
 
 def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes:
-    items, item = _in_order_of_rows(_ids(ids, "item"))
-    names, rater = _in_order_of_rows(_ids(raters, "rater"))
+    items, item = in_order_of_rows(_ids(ids, "item"))
+    names, rater = in_order_of_rows(_ids(raters, "rater"))
     (label,) = labelled.codes
-    rows = by_group(rater, by_group(item, np.flatnonzero(label != MISSING)))
+    rows = by_group(rater, by_group(item, np.flatnonzero(label != MISSING))).astype(np.int32)
     again = np.flatnonzero((np.diff(rater[rows]) == 0) & (np.diff(item[rows]) == 0)) + 1
     for place in again[label[rows[again]] != label[rows[again - 1]]][:1]:
         first, second = int(rows[place - 1]), int(rows[place])
@@ -189,13 +186,6 @@ def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) 
         if start < stop or not len(rows)
     }
     return Votes.of(items, labelled.classes or [""], ballots, is_ordered)
-
-
-def _in_order_of_rows(ids: pl.Series) -> tuple[pl.Series, Array]:
-    """The distinct ids as they first appear, and each row's place among them."""
-    distinct = ids.unique(maintain_order=True)
-    places = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
-    return distinct, ids.replace_strict(distinct, places).to_numpy()
 
 
 def _from_counts(

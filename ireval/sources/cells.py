@@ -74,7 +74,7 @@ def as_ids(column: pl.Series, what: str, origin: Origin) -> pl.Series:
     if dtype == pl.String:
         return column
     known = column.drop_nulls()
-    if dtype.is_integer() or dtype in (pl.Categorical, pl.Enum) or known.is_empty():
+    if dtype.is_integer() or isinstance(dtype, pl.Categorical | pl.Enum) or known.is_empty():
         return column.cast(pl.String)
     cause = "A missing value, or iterrows(), can turn ids into floats. " if dtype.is_float() else ""
     raise origin.error(
@@ -83,9 +83,16 @@ def as_ids(column: pl.Series, what: str, origin: Origin) -> pl.Series:
     )
 
 
+def interned(column: pl.Series, categories: pl.Categories | None = None) -> pl.Series:
+    """Text as small integer codes, which `to_physical` gives. Other columns stay as they are."""
+    if column.dtype != pl.String:
+        return column
+    return column.cast(pl.Categorical(categories or pl.Categories.random()))
+
+
 def as_numbers(column: pl.Series) -> Floats:
     """A column as floats, with NaN for each cell that is missing or is no clear number."""
-    if column.dtype in (pl.Categorical, pl.Enum):
+    if isinstance(column.dtype, pl.Categorical | pl.Enum):
         column = column.cast(pl.String)
     if column.dtype == pl.String:
         numbers = column.cast(pl.Float64, strict=False)

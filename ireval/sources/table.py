@@ -12,6 +12,7 @@ import polars as pl
 
 from ireval.arrays import Bools, Ints
 from ireval.errors import examples, quote, suggest
+from ireval.sources.cells import interned
 from ireval.sources.origin import Origin
 from ireval.threads import in_threads
 
@@ -58,16 +59,23 @@ class Table(ABC):
         """
 
     def read(self, names: Sequence[str], numbers: Collection[str] = ()) -> Part:
-        """Whole columns by name, with nulls for empty cells."""
+        """Whole columns by name, with nulls for empty cells. Text comes as categories."""
         return self.read_at({name: self.position(name) for name in names}, numbers)
 
     def read_at(self, wanted: Mapping[str, int], numbers: Collection[str] = ()) -> Part:
-        parts = list(in_threads(lambda job: job(), self.parts(wanted, numbers)))
+        # Labels and ids repeat, so as codes they take a quarter of the memory.
+        categories = {key: pl.Categories.random() for key in wanted if key not in numbers}
+
+        def read_part(job: Callable[[], Part]) -> Part:
+            columns, lines = job()
+            coded = {key: interned(columns[key], own) for key, own in categories.items()}
+            return Part(columns | coded, lines)
+
+        parts = list(in_threads(read_part, self.parts(wanted, numbers)))
         if not any(len(part.lines) for part in parts):
             raise self.origin.error("the table has no rows")
-        frames = [pl.DataFrame(part.columns) for part in parts]
-        whole = pl.concat(frames, how="vertical_relaxed", rechunk=True)
-        return Part(whole.to_dict(), np.concatenate([part.lines for part in parts]))
+        columns = {key: _joined([part.columns[key] for part in parts]) for key in wanted}
+        return Part(columns, np.concatenate([part.lines for part in parts]))
 
     def named(self, names: str | Sequence[str]) -> list[str]:
         """Column names from a list, in which commas also separate unless a column has that name."""
@@ -91,3 +99,12 @@ class Table(ABC):
                 + suggest(name, self.names)
             )
         return found[0]
+
+
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    """One part may hold a column as numbers and another as text."""
+    kinds = {piece.dtype for piece in pieces}
+    if len(kinds) > 1:
+        is_text = not all(kind.is_numeric() or kind == pl.Boolean for kind in kinds)
+        pieces = [piece.cast(pl.String if is_text else pl.Float64) for piece in pieces]
+    return pl.concat(pieces, rechunk=True)
