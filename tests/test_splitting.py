@@ -65,6 +65,7 @@ def test_grouped_parts_match():
     split = holdout(groups % 3, groups=groups)
     assert len(split.train) == pytest.approx(4000, abs=60)
     assert split.distance < 0.05
+    assert split.balance["test"].sum() == len(split.test)
     with pytest.raises(InputError, match="1 group cannot be divided"):
         holdout([0, 1], groups=["a", "a"])
 

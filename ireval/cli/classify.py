@@ -64,7 +64,7 @@ def _targets(
 def command(
     per_class: bool, format: str | None, output: str | None, plot: str | None, **settings: Any
 ) -> None:
-    """Score and compare classifiers from a table of labels and scores."""
+    """Score and compare classifiers from a table."""
     from ireval.classification import classify
 
     classifiers = classify(**options.given(settings))

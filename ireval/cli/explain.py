@@ -30,8 +30,9 @@ from ireval.cli import console, options
 def command(
     per_query: bool, format: str | None, output: str | None, plot: str | None, **settings: Any
 ) -> None:
-    """Show where RUN loses to OTHER_RUN and beats it, or where it does worst.
+    """Show where a system wins and loses, and why.
 
+    With two runs: where RUN loses to OTHER_RUN and beats it. With one: its worst queries.
     The first measure orders the queries. Without -m, the measures are nDCG@10, P@10 and RR@10.
     """
     from ireval.explanation import explain

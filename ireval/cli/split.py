@@ -25,7 +25,7 @@ from ireval.cli import console, options
 @click.option("--force", is_flag=True, help="Replace files that exist.")
 @options.format
 def command(no_stratify: bool, no_header: bool, format: str | None, **settings: Any) -> None:
-    """Split a table's rows, or the queries of qrels, for training and test."""
+    """Split a table, or qrels by query, for training and test."""
     from ireval.classification import split_file
 
     console.deliver(

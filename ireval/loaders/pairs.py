@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Ints, by_group, changes, stretches
+from ireval.arrays import Array, Ints, by_group, changes, offsets, ranges, stretches
 
 
 def hash_ids(ids: pl.Series) -> Array:
@@ -18,18 +18,16 @@ class PairIndex:
 
     def __init__(self, sizes: Ints, docs: pl.Series) -> None:
         self.docs = docs
-        self.group_bits = len(sizes).bit_length()
-        self.row_bits = len(docs).bit_length()
-        self.row_mask = np.uint64((1 << self.row_bits) - 1)
+        self.group_bits = len(sizes).bit_length() + 1  # and the sign, which stays 0
+        self.row_mask = (1 << len(docs).bit_length()) - 1
         self.words = self._keys(hash_ids(docs))
-        self.words |= self._prefixes(np.arange(len(sizes))).repeat(sizes)
-        self.words |= np.arange(len(docs), dtype=np.uint64)
+        self.words |= ranges(self._prefixes(np.arange(len(sizes))) + offsets(sizes)[:-1], sizes)
         self.words.sort()
 
     @property
     def rows(self) -> Ints:
         """The rows by group, and inside a group by hash."""
-        return (self.words & self.row_mask).view(np.int64)
+        return self.words & self.row_mask
 
     def find(self, groups: Ints, hashes: Array, ids: pl.Series, picks: Ints) -> tuple[Ints, Ints]:
         """Look for `ids[picks]`, each in its group. Returns those found, and their first rows."""
@@ -58,8 +56,9 @@ class PairIndex:
         while True:  # a second turn is needed only after a collision
             near = self.words.take(places, mode="clip") ^ keys <= self.row_mask
             near &= places < len(self.words)
-            keys, places, picks = (each.compress(near) for each in (keys, places, picks))
-            rows = (self.words[places] & self.row_mask).view(np.int64)
+            kept = near.nonzero()[0]
+            keys, places, picks = keys[kept], places[kept], picks[kept]
+            rows = self.words[places] & self.row_mask
             same = (self.docs[rows] == ids[picks]).to_numpy()
             if same.all():
                 picks, rows = map(np.concatenate, zip(*found, (picks, rows), strict=True))
@@ -67,13 +66,13 @@ class PairIndex:
             found.append((picks[same], rows[same]))
             keys, places, picks = keys[~same], places[~same] + 1, picks[~same]
 
-    def _keys(self, hashes: Array) -> Array:
-        keys = hashes >> np.uint64(self.group_bits)
+    def _keys(self, hashes: Array) -> Ints:
+        keys: Ints = (hashes >> self.group_bits).view(np.int64)
         keys &= ~self.row_mask
         return keys
 
-    def _prefixes(self, groups: Ints) -> Array:
-        return groups.view(np.uint64) << np.uint64(64 - self.group_bits)
+    def _prefixes(self, groups: Ints) -> Ints:
+        return groups << (64 - self.group_bits)
 
 
 def losers(rows: Ints, sets: Ints, merit: Array) -> Ints:
