@@ -1,5 +1,6 @@
 """Comparing systems: inputs, tables, the gate, plans and other executors."""
 
+import contextlib
 import hashlib
 import json
 import multiprocessing
@@ -321,7 +322,7 @@ def test_a_lost_worker_changes_nothing(scheduler, tmp_path):
     from ireval.measures.registry import Definition, Measure
 
     def dies_once(ranking, marker=str(tmp_path / "died")):
-        if not os.path.exists(marker):
+        with contextlib.suppress(FileExistsError):  # only one worker can make the folder
             os.mkdir(marker)
             os._exit(1)
         return ranking.retrieved
