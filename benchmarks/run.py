@@ -33,14 +33,14 @@ def script(name, *arguments):
 
 
 def scoring(folder, peers, *size, flags="", **shape):
-    qrels, run = paths = inputs.files(folder, *size, **shape)
-    both = shlex.join(map(str, paths))
+    paths = inputs.files(folder, *size, **shape)
+    qrels, run, plain = (shlex.quote(str(path)) for path in (*paths, Path(folder, "unzipped.txt")))
+    both = f"{qrels} {run}"
     commands = {
         "ireval": f"{IREVAL} eval {both} -m {MEASURES} {flags}",
         "trec_eval": f"trec_eval {TREC_MEASURES} {both}",
-        "zcat | trec_eval": (
-            f"zcat {shlex.quote(str(run))} | trec_eval {TREC_MEASURES} {shlex.quote(str(qrels))} "
-            "/dev/stdin"
+        "zcat, then trec_eval": (
+            f"zcat {run} > {plain} && trec_eval {TREC_MEASURES} {qrels} {plain}"
         ),
         "ir_measures": f"{IR_MEASURES} {both} {MEASURES} {flags}",
         "pytrec_eval": script("peer.py", "pytrec_eval", *paths),
@@ -111,7 +111,7 @@ CASES = {
     "tabs": case("The same, tab-separated", scoring, TREC, 6980, 1000, "tabs"),
     "aligned": case("The same, in aligned columns", scoring, TREC, 6980, 1000, "aligned"),
     "shuffled": case("The same, lines shuffled", scoring, TREC, 6980, 1000, "shuffled"),
-    "gzip": case("The same, gzip", scoring, ["zcat | trec_eval"], 6980, 1000, "gzip"),
+    "gzip": case("The same, gzip", scoring, ["zcat, then trec_eval"], 6980, 1000, "gzip"),
     "json": case("The same, nested JSON", scoring, ["pytrec_eval"], 6980, 1000, "json"),
     "csv": case("The same, CSV", scoring, [], 6980, 1000, "csv"),
     "clueweb": case("The same, ClueWeb ids", scoring, TREC, 6980, 1000, style="clueweb"),

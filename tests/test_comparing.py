@@ -334,7 +334,7 @@ def test_a_lost_worker_changes_nothing(scheduler, tmp_path):
 
 
 def test_an_absent_scheduler(command, monkeypatch):
-    monkeypatch.setattr("ireval.comparison.scoring.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("ireval.comparison.cluster.CONNECT_SECONDS", 1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

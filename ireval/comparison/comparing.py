@@ -11,10 +11,11 @@ from numbers import Real
 from typing import Any, Unpack
 
 from ireval.comparison.analysis import AVERAGE, Analysis
-from ireval.comparison.groups import read_groups
+from ireval.comparison.cluster import cluster
+from ireval.comparison.groups import usable_groups
 from ireval.comparison.inputs import query_sets, systems
 from ireval.comparison.result import Comparison
-from ireval.comparison.scoring import QuerySet, cluster, plan_tasks, run_tasks
+from ireval.comparison.scoring import QuerySet, plan_tasks, run_tasks
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation import Evaluator
 from ireval.evaluation.evaluator import Options
@@ -147,7 +148,7 @@ def _prepare(
         whole, *others = loaded
         if others:
             raise InputError("groups must divide the queries of exactly one qrels")
-        members = _grouped(groups, loaded[whole].queries, options.get("queries"), notes)
+        members = usable_groups(groups, loaded[whole].queries, options.get("queries"), notes)
         parts = {name: (whole, queries) for name, queries in members.items()}
     if len(parts) > 1 and AVERAGE in parts:
         raise InputError(
@@ -156,37 +157,11 @@ def _prepare(
     sets = {}
     for name, (whole, queries) in parts.items():
         own: Options = {**options, "queries": queries}
-        evaluator, source = (
-            Evaluator(replace(loaded[whole], name=name), measures, **own),
-            sources[whole],
-        )
+        evaluator = Evaluator(replace(loaded[whole], name=name), measures, **own)
+        source = sources[whole]
         sha256 = hashes[source.origin.name] if isinstance(source, File) else None
         sets[name] = QuerySet(name, source, sha256, evaluator.measures, own, evaluator)
     return sets
-
-
-def _grouped(
-    groups: Any, judged: list[str], chosen: list[str] | None, notes: list[str]
-) -> dict[str, list[str]]:
-    members, usable = read_groups(groups, set(judged)), set(judged) & set(chosen or judged)
-    grouped = {query for each in members.values() for query in each}
-    if not grouped & usable:
-        raise InputError(
-            f"no query in the groups is judged. They have {examples(grouped) or 'none'}; "
-            f"the qrels have {examples(judged)}."
-        )
-    if left := sorted(usable - grouped):
-        notes.append(f"{count(len(left), 'judged query')} in no group, left out: {examples(left)}")
-    if empty := [name for name, each in members.items() if usable.isdisjoint(each)]:
-        notes.append(
-            f"{count(len(empty), 'group')} without a query to score, left out: {examples(empty)}"
-        )
-    wanted = set(chosen or grouped)
-    return {
-        name: [q for q in each if q in wanted]
-        for name, each in members.items()
-        if name not in empty
-    }
 
 
 def _are_separate(sets: dict[str, QuerySet], are_groups: bool, notes: list[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from ireval.errors import examples
+from ireval.errors import InputError, count, examples
 from ireval.evaluation.selection import choose_queries
 from ireval.labels.classes import encode
 from ireval.labels.columns import Cells
@@ -23,7 +23,32 @@ from ireval.sources.table import Table, plain
 SET_NAMES = ("set", "queryset", "group", "fold", "split", "category")
 
 
-def read_groups(source: Any, judged: Collection[str]) -> dict[str, list[str]]:
+def usable_groups(
+    groups: Any, judged: list[str], chosen: list[str] | None, notes: list[str]
+) -> dict[str, list[str]]:
+    """Each set's chosen queries. What is left out goes into `notes`."""
+    members, usable = _read(groups, set(judged)), set(judged) & set(chosen or judged)
+    grouped = {query for each in members.values() for query in each}
+    if not grouped & usable:
+        raise InputError(
+            f"no query in the groups is judged. They have {examples(grouped) or 'none'}; "
+            f"the qrels have {examples(judged)}."
+        )
+    if left := sorted(usable - grouped):
+        notes.append(f"{count(len(left), 'judged query')} in no group, left out: {examples(left)}")
+    if empty := [name for name, each in members.items() if usable.isdisjoint(each)]:
+        notes.append(
+            f"{count(len(empty), 'group')} without a query to score, left out: {examples(empty)}"
+        )
+    wanted = set(chosen or grouped)
+    return {
+        name: [q for q in each if q in wanted]
+        for name, each in members.items()
+        if name not in empty
+    }
+
+
+def _read(source: Any, judged: Collection[str]) -> dict[str, list[str]]:
     """From a table of query and set, `{set: queries}` or `{query: set}`."""
     if isinstance(source, File) and json_kind(source) == "object":
         source = read_document(source)

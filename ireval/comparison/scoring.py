@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import CancelledError, Executor
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ireval import progress
-from ireval.errors import InputError, note, quote
+from ireval.errors import note, quote
 from ireval.evaluation import Evaluator, Result
 from ireval.evaluation.evaluator import Options
 from ireval.loaders import read_qrels, read_run
@@ -20,7 +19,6 @@ from ireval.ranking.step import rank
 from ireval.sources.files import File
 from ireval.threads import in_threads
 
-CONNECT_SECONDS = 5
 KEPT_EVALUATORS = 16
 
 # On a worker: the evaluators of recent tasks, which the next task probably needs again.
@@ -126,28 +124,6 @@ def run_tasks(
         for future in futures:
             future.cancel()
     return done
-
-
-@contextmanager
-def cluster(address: str) -> Iterator[Executor]:
-    """The workers of the Dask scheduler at this address."""
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise InputError("a scheduler needs Dask: install the `distributed` package") from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {quote(address)} ({error})") from None
-    with client:
-        if not client.nthreads():
-            note(f"the scheduler at {quote(address)} has no workers yet; waiting for one")
-        try:
-            yield client.get_executor(pure=False)
-        except (CancelledError, KilledWorker, OSError) as error:
-            raise InputError(
-                f"the cluster at {quote(address)} did not finish the work ({error!r})"
-            ) from None
 
 
 def _forks(executor: Executor | None) -> bool:

@@ -14,7 +14,7 @@ from ireval.loaders.reading import Reader, TableReader
 from ireval.loaders.roles import SWAPPED, Columns, Kind, names_a_pair, role_of
 from ireval.loaders.tables import open_layout
 from ireval.loaders.writing import Writable
-from ireval.sources.files import is_file, open_file
+from ireval.sources.files import File, is_file, open_file
 from ireval.sources.json_text import json_kind, read_document, read_members
 from ireval.sources.origin import Origin
 
@@ -24,21 +24,21 @@ def open_reader(source: Any, kind: Kind, columns: Columns) -> Reader:
         raise InputError(f"{source!r} cannot be the {kind}. {SWAPPED}")
     if is_file(source):
         source = file = open_file(source)
-        # The first key of a frame's own JSON is the name of a column.
-        first_key = re.match(rb'\s*\{\s*"([\w-]*[^\W\d])"', file.start)
-        is_table = (
-            first_key
-            and role_of(first_key[1].decode(), kind)
-            and json_kind(file) == "object"
-            and _holds_columns(read_document(file), kind)
-        )
-        if columns is None and json_kind(file) == "object" and not is_table:
+        if columns is None and json_kind(file) == "object" and not _is_table(file, kind):
             return NestedReader(partial(read_members, file), file.origin, "nested JSON", kind)
     elif hasattr(source, "to_dict") and not hasattr(source, "columns"):
         source = source.to_dict()  # a Series of rankings, or ranx's objects
     if isinstance(source, Mapping) and columns is None and not _holds_columns(source, kind):
         return NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind)
     return TableReader(open_layout(source, kind, columns), kind)
+
+
+def _is_table(file: File, kind: Kind) -> bool:
+    """A frame's own JSON starts with the name of a column, and only such a file is looked into."""
+    first = re.match(rb'\s*\{\s*"([\w-]*[^\W\d])"', file.start)
+    return bool(first and role_of(first[1].decode(), kind)) and _holds_columns(
+        read_document(file), kind
+    )
 
 
 def _holds_columns(source: Mapping[Any, Any], kind: Kind) -> bool:

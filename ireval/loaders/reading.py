@@ -58,7 +58,8 @@ class TableReader(Reader):
             cells = part.columns[role]
             numbers[role] = as_numbers(_bare_grades(cells) if role == "relevance" else cells)
         for role in sorted(numbers, reverse=True):
-            if (bad := self._unusable(role, numbers[role])).any():
+            is_sound = part.columns[role].dtype.is_integer() and not part.columns[role].has_nulls()
+            if not is_sound and (bad := self._unusable(role, numbers[role])).any():
                 self.origin.reject(
                     f"bad {NUMBERS[role]}", bad.nonzero()[0], partial(self._bad_number, part, role)
                 )

@@ -10,19 +10,18 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Ints
+from ireval.arrays import Array
 from ireval.errors import InputError, count, quote
-from ireval.sources.fields import read_fields
-from ireval.sources.files import MAX_LINE_BYTES, Block, File
+from ireval.sources.fields import Types, read_fields
+from ireval.sources.files import Block, File
+from ireval.sources.records import ends_in_quotes, split_records, without_comments
 from ireval.sources.table import Part, Table
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
-NEWLINE, QUOTE = ord("\n"), ord('"')
 EMPTY_ROW = re.compile(rb'[\s",;]*')
 TOTALS_ROW = re.compile(
     rb'(?i)[\s",;]*((?:grand )?totals?|sum|average|mean):?"? *[\t,;][-+\d\s.,;%"e]*'
 )
-QUOTED_FIELD = r'(?<![^S\n]) *+("(?:[^"]++|"")*+") *(?=[S\n])'
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Delimited(Table):
     ) -> Iterator[Callable[[], Part]]:
         held: Block | None = None
         for block in self.file.blocks(self.start):
-            if held and self.quoting and _ends_in_quotes(held.data):
+            if held and self.quoting and ends_in_quotes(held.data):
                 block = Block(held.first_line, held.lines + block.lines, held.data + block.data)
             elif held:
                 yield partial(self._part, held, wanted, last=False)
@@ -55,25 +54,11 @@ class Delimited(Table):
             yield partial(self._part, held, wanted, last=True)
 
     def _part(self, block: Block, wanted: Mapping[str, int], last: bool) -> Part:
-        raw = self._without_comments(block.data) if self.comments else block.data
-        quoted = self.quoting and b'"' in raw
-        data = (
-            _requote(raw, self.separator)
-            if quoted and not _is_well_quoted(raw, self.separator)
-            else raw
-        )
-        starts, widths, lines = _records(data, self.separator, quoted)
-        if len(widths) < block.lines and self.separator == "\t":
-            # TSV is often written without quoting. If every line is a whole row, it was.
-            plain = _records(raw, self.separator, quoted=False)
-            if ((plain[1] == len(self.names)) | (np.diff(plain[0]) == 1)).all():
-                data, quoted, (starts, widths, lines) = raw, False, plain
-        lines += block.first_line
-
-        def record(row: int) -> bytes:
-            return data[starts[row] : starts[row + 1] - 1]
-
-        types: list[type[pl.DataType]] = [pl.String] * (max(wanted.values()) + 1)
+        shape = self.separator, len(self.names)
+        text = without_comments(block.data, *shape) if self.comments else block.data
+        data, quoted, starts, widths, lines = records = split_records(text, *shape, self.quoting)
+        lines, record = lines + block.first_line, records.text
+        types: Types = [pl.String] * (max(wanted.values()) + 1)
         fields = read_fields(data, types, self.separator, quoted=quoted, ragged=True)
         columns = {key: fields[position] for key, position in wanted.items()}
         if quoted or b" " in data or not data.isascii():
@@ -103,22 +88,6 @@ class Delimited(Table):
             lambda row: self._misfit(record(row), int(widths[row]), int(lines[row])),
         )
         return Part(columns, lines).where(is_data & fits)
-
-    def _without_comments(self, data: bytes) -> bytes:
-        """A line like `#tag,a,1` may be a row. It stays, to be asked about."""
-        if b"#" not in data or not re.search(rb"(?m)^ *#", data):
-            return data
-
-        def kept(found: re.Match[bytes]) -> bytes:
-            is_row = (
-                re.match(rb"#[^\s#]", found[0])
-                and found[0].count(self.separator.encode()) == len(self.names) - 1
-            )
-            return found[0] if found[1] or is_row else b""
-
-        return re.sub(
-            f"(?m){QUOTED_FIELD}|^ *#.*".replace("S", self.separator).encode(), kept, data
-        )
 
     def _maybe_comment(self, record: bytes, line: int) -> InputError:
         return self.origin.error(
@@ -156,43 +125,6 @@ class Delimited(Table):
             f"or has a value a {SEPARATORS[self.separator]} in it and no quotes around it?",
             line,
         )
-
-
-def _ends_in_quotes(data: bytes) -> bool:
-    """Whether a quoted field may go on in the next block."""
-    return b'"' in data[-MAX_LINE_BYTES:] and data.count(b'"') % 2 == 1
-
-
-def _is_well_quoted(data: bytes, separator: str) -> bool:
-    """Whether each quote opens a field, closes one or is doubled."""
-    text = np.frombuffer(data, np.uint8)
-    quotes = (text == QUOTE).nonzero()[0]
-    # The byte before the first is the last, a line end.
-    outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
-    return len(quotes) % 2 == 0 and bool(np.isin(outside, [ord(separator), NEWLINE, QUOTE]).all())
-
-
-def _requote(data: bytes, separator: str) -> bytes:
-    """Drop the blanks around quoted fields, and make every other quote a part of its value."""
-    field = QUOTED_FIELD + r'|(?<![^S\n])([^S\n"]*+"[^S\n]*)'
-    return re.sub(
-        field.replace("S", separator).encode(),
-        lambda found: found[1] or b'"%s"' % found[2].replace(b'"', b'""'),
-        data,
-    )
-
-
-def _records(data: bytes, separator: str, quoted: bool) -> tuple[Ints, Ints, Ints]:
-    """Where each record starts (and the last ends), its number of fields, and its line from 0."""
-    text = np.frombuffer(data, np.uint8)
-    marks = ((text == ord(separator)) | (text == NEWLINE)).nonzero()[0]
-    is_end = text[marks] == NEWLINE
-    lines = np.arange(1, np.count_nonzero(is_end) + 1)
-    if quoted:
-        outside = (text == QUOTE).nonzero()[0].searchsorted(marks) % 2 == 0
-        marks, lines, is_end = marks[outside], lines[outside[is_end]], is_end[outside]
-    ends = is_end.nonzero()[0]
-    return np.append(0, marks[ends] + 1), np.diff(ends, prepend=-1), np.append(0, lines[:-1])
 
 
 def _trim(cells: pl.Series) -> pl.Series:

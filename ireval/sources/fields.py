@@ -6,6 +6,8 @@ import signal
 
 import polars as pl
 
+Types = list[type[pl.DataType]]
+
 # Importing polars makes system calls restart after Ctrl-C, so a wait on a pipe could not be ended.
 if hasattr(signal, "siginterrupt"):
     signal.siginterrupt(signal.SIGINT, True)
@@ -13,7 +15,7 @@ if hasattr(signal, "siginterrupt"):
 
 def read_fields(
     data: bytes,
-    types: list[type[pl.DataType]],
+    types: Types,
     separator: str,
     *,
     quoted: bool = False,

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ireval.errors import InputError, count, quote
-from ireval.sources.fields import read_fields
+from ireval.sources.fields import Types, read_fields
 from ireval.sources.files import Block, File, count_bytes
 from ireval.sources.table import Part, Table
 
@@ -40,9 +40,16 @@ class Spaced(Table):
 
     def part(self, block: Block, wanted: Mapping[str, int], numbers: Collection[str]) -> Part:
         lines = np.arange(block.first_line, block.first_line + block.lines)
-        width, floats = len(self.names), {wanted[key] for key in numbers}
-        data = block.data if self._is_tidy(block) else _squeeze(block.data)
-        fields = _parse(data, width, floats)
+        width, numeric = len(self.names), {wanted[key] for key in numbers}
+        data = block.data if self._is_tidy(block) else _squeeze(block)
+        floats: Types = [pl.Float64 if i in numeric else pl.String for i in range(width)]
+        # Integers parse faster, so a column that starts with one is first tried as such.
+        first = split(data[: data.index(b"\n")].decode()) + [""] * width
+        mixed = [
+            pl.Int64 if i in numeric and first[i].isdigit() else kind
+            for i, kind in enumerate(floats)
+        ]
+        fields = _parse(data, mixed) or (mixed != floats and _parse(data, floats))
         if (
             fields
             and not any(field.has_nulls() for field in fields)
@@ -51,7 +58,7 @@ class Spaced(Table):
             return Part({key: fields[i] for key, i in wanted.items()}, lines)
 
         # Blank lines, comments or faults: a spare column shows which lines are too long.
-        fields = _parse(_squeeze(data), width + 1, set(), ragged=True)
+        fields = _parse(_squeeze(block), [pl.String] * (width + 1), ragged=True)
         assert fields is not None
         is_data = ~fields[0].str.starts_with("#").fill_null(True).to_numpy()
         if any(self.names):  # files that were joined end to end have their header more than once
@@ -81,17 +88,10 @@ class Spaced(Table):
         )
 
 
-def _parse(
-    data: bytes, width: int, floats: set[int], ragged: bool = False
-) -> list[pl.Series] | None:
+def _parse(data: bytes, types: Types, ragged: bool = False) -> list[pl.Series] | None:
     """One column for each field and one row for each line, or None if the lines do not fit."""
     try:
-        return read_fields(
-            data,
-            [pl.Float64 if i in floats else pl.String for i in range(width)],
-            "\t" if b"\t" in data else " ",
-            ragged=ragged,
-        )
+        return read_fields(data, types, "\t" if b"\t" in data else " ", ragged=ragged)
     except pl.exceptions.PolarsError:
         if ragged:
             raise
@@ -102,13 +102,12 @@ def _has_comment(data: bytes, first: pl.Series) -> bool:
     return b"#" in data and first.dtype == pl.String and first.str.starts_with("#").any()
 
 
-def _squeeze(data: bytes) -> bytes:
+def _squeeze(block: Block) -> bytes:
     """The same lines with a single blank between fields, and none before or after them."""
-    if count_bytes(data, np.less, BLANK) > count_bytes(data, np.equal, NEWLINE):
-        data = data.translate(TO_BLANKS)
-    text = np.frombuffer(data, np.uint8)
+    has_tabs = count_bytes(block.data, np.less, BLANK) > block.lines
+    text = np.frombuffer(block.data.translate(TO_BLANKS) if has_tabs else block.data, np.uint8)
     keep = text != BLANK
     keep[1:] |= text[:-1] > BLANK
     text = text[keep]
-    keep = (text[:-1] != BLANK) | (text[1:] != NEWLINE)
-    return bytes(text if keep.all() else text[np.append(keep, True)])
+    trailing = (text[:-1] == BLANK) & (text[1:] == NEWLINE)
+    return bytes(text[np.append(~trailing, True)] if trailing.any() else text)

@@ -55,7 +55,7 @@ class Table(ABC):
     ) -> Iterator[Callable[[], Part]]:
         """Jobs that each read a part: the columns at the `wanted` positions, under their keys.
 
-        A column in `numbers` may come as floats. The others keep their text or type.
+        A column in `numbers` may come as numbers. The others keep their text or type.
         """
 
     def read(self, names: Sequence[str], numbers: Collection[str] = ()) -> Part:
