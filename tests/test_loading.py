@@ -224,6 +224,10 @@ def test_faults_in_runs(write, text, message):
         ("0,1,2\n1,a,1\n", "pandas' header"),
         ("query,doc,label\n#metoo,a,1\ncats,b,1\n", "line 2: this may be a comment or a row"),
         ('[{"qid": 1, "docid": 1}, {"qid": 1, "docid": 2, "rel": 0}]', "the grade is missing"),
+        (
+            '{"qid": 1, "docid": 1}\n' * 300 + '{"qid": 1, "docid": 2, "rel": 0}\n',
+            "line 301: the first lines lack 'rel'",
+        ),
         ("t1 0 ash inf\n", "line 1: the grade must be a number"),
         (GOOD, "swapped"),
         ("".join(f"t1 d{n} {n}\n" for n in range(1, 11)), "swapped"),

@@ -141,6 +141,8 @@ def _check_grades(roles: Roles, table: Table, spelled: list[str]) -> None:
         raise _missing(
             "relevance", table, "qrels", f' "relevance=-" gives every pair grade 1.{swapped}'
         )
+    else:  # every pair gets grade 1, so no grade may turn up further down
+        table.refuses_new_columns = True
 
 
 def _complete(roles: Roles, table: Table, kind: Kind) -> Roles:

@@ -136,11 +136,18 @@ class JsonLines(Table):
             )
         except pl.exceptions.PolarsError as error:
             raise self._fault(block, schema, error) from None
+        if self.refuses_new_columns:
+            self._check_keys(block)
         if len(frame) != len(lines):
             lines = lines[[bool(text.strip()) for text in data.split(b"\n")[:-1]]]
         if len(frame) != len(lines):
             raise self._fault(block, schema, "there must be one record on each line")
         return Part({key: frame[name] for key, name in names.items()}, lines)
+
+    def _check_keys(self, block: Block) -> None:
+        for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
+            for key in self._record(text, number).keys() - self.names if text.strip() else ():
+                raise self.origin.error(f"the first lines lack {quote(key)}", number)
 
     def _fault(self, block: Block, schema: dict[str, Any], reason: object) -> InputError:
         """Find the line that polars stopped at, which it does not tell."""

@@ -47,6 +47,7 @@ class Table(ABC):
     description: str
     is_file = True
     keeps_empty_rows = False
+    refuses_new_columns = False  # in formats whose rows each name their own
     empty_columns: Collection[int] = ()  # as far as the first rows show
 
     @abstractmethod
