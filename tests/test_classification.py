@@ -267,11 +267,14 @@ def test_score_columns_are_not_taken_for_the_wrong_class(write):
             classification.classify(path, "y", score=score, positive="spam")
 
 
-def test_an_item_without_any_label_is_an_item(write):
-    found = classification.classify(
-        write("t.csv", "y,p\na|b,a|b\n,\na,b\n,\n"), "y", "p", separator="|"
-    )
-    assert found.reports["p"]["accuracy"] == 0.75
+def test_sets_of_labels_in_a_file_are_never_guessed(write):
+    path = write("t.csv", "id,y,p\n1,a|b,b|a\n2,,\n3,a,b\n4,,\n,,\n")
+    assert classification.classify(path, "y", "p", separator="|").reports["p"]["accuracy"] == 0.75
+    with pytest.raises(InputError, match="line 3: this empty row may be an item"):
+        classification.classify(write("t.csv", "y,p\na|b,a\n,\n"), "y", "p", separator="|")
+    for rows in "a|b,b|a\nc,c", "a|b,a\nb,b":
+        with pytest.raises(InputError, match="may be a set of labels"):
+            classification.classify(write("t.csv", "y,p\n" + rows), "y", "p")
 
 
 def test_exact_labels_keeps_look_alikes_apart(write):

@@ -229,6 +229,13 @@ def test_loaded_objects_are_reusable_and_independent_of_their_source():
     assert dict(evaluate(*loaded, names[::-1])) == dict(first)
 
 
+def test_a_run_does_not_share_memory_with_a_polars_frame():
+    scores = np.array([2.0, 1.0])
+    run = ireval.read_run(pl.DataFrame({"qid": "t", "docno": ["a", "b"], "score": scores}))
+    scores[:] = 0
+    assert run.to_dict() == {"t": {"a": 2, "b": 1}}
+
+
 def test_depth_and_ignore_self():
     assert one({"elm": 1}, {"ash": 2, "elm": 1}, "RR", depth=1) == 0
     qrels, run = {"ash": {"elm": 1}}, {"ash": {"ash": 2, "elm": 1}}

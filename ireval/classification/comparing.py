@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from ireval.classification.outcomes import check_shared, choose_positive, read_d
 from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
 from ireval.errors import InputError, examples, note, quote
 from ireval.labels.alignment import aligned
-from ireval.labels.classes import Label, encode, find_class
+from ireval.labels.classes import Label, encode, find_class, from_text
 from ireval.labels.columns import Cells, read_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
@@ -175,17 +176,38 @@ def classify(
     """
     table = open_table(source, [truth])
     predicted, score = table.named(predicted), table.named(score)
-    # Without another column, a row of empty cells is an item that has no labels and got none.
-    table.keeps_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
+    # Without another column, a row of empty cells may be an item that has no labels and got none.
+    table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
     cells = read_cells(table, [truth, *predicted, *score], numbers=set(score) - {truth, *predicted})
     if separator:
         cells |= {name: _as_sets(cells[name], separator) for name in (truth, *predicted)}
+    elif not options.get("exact_labels"):
+        _refuse_sets([cells[name] for name in (truth, *predicted)])
     scores: dict[str, Any] = {name: cells[name] for name in score}
     if score and not separator:
         classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
         if _are_of_one_classifier(scores, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
     return compare(cells[truth], {name: cells[name] for name in predicted}, scores, **options)
+
+
+def _refuse_sets(columns: list[Cells]) -> None:
+    """As single labels, `a|b` and `b|a` would be different classes, and neither would be `a`."""
+    labels = [each for cells in columns for each in cells.values.unique() if isinstance(each, str)]
+    for mark in "|;,":
+        sets = {label: frozenset(map(str.strip, label.split(mark))) for label in sorted(labels)}
+        uses = Counter(sets.values())
+        for label, parts in sets.items():
+            has_parts_alone = all(frozenset([part]) in uses for part in parts)
+            if (
+                len(parts) > 1
+                and not isinstance(from_text(label), int | float)
+                and (uses[parts] > 1 or has_parts_alone)
+            ):
+                raise columns[0].error(
+                    f"{quote(label)} may be a set of labels. If it is, give --separator '{mark}'. "
+                    "If it is one class, give --exact-labels."
+                )
 
 
 def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:

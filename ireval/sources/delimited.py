@@ -67,9 +67,13 @@ class Delimited(Table):
         is_data = ~self._repeats_header(columns, wanted)
         blank = np.logical_and.reduce([cells.is_null().to_numpy() for cells in columns.values()])
         for row in blank.nonzero()[0].tolist():
-            is_data[row] = not EMPTY_ROW.fullmatch(record(row)) or (
-                self.keeps_empty_rows and widths[row] > 1
-            )
+            is_data[row] = not EMPTY_ROW.fullmatch(record(row))
+            if self.refuses_empty_rows and not is_data[row] and widths[row] > 1:
+                raise self.origin.error(
+                    "this empty row may be an item without labels. Add a column of ids, "
+                    "or remove it.",
+                    int(lines[row]),
+                )
         if last and is_data.any():
             final = int(is_data.nonzero()[0][-1])
             self._refuse_totals(record(final), data, int(lines[final]))

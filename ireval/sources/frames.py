@@ -60,7 +60,7 @@ def from_memory(source: Any, origin: Origin) -> Columns:
             "polars frame",
             frame.columns,
             len(frame),
-            lambda i, rows: frame.to_series(i)[rows],
+            lambda i, rows: _detached(frame.to_series(i)[rows]),
         )
     if is_pandas(source):
         return _from_pandas(source, origin)
@@ -99,6 +99,15 @@ def from_parquet(file: File) -> Columns:
     )
     names, height = read(scan.collect_schema).names(), read(scan.select(pl.len()).collect).item()
     return Columns(file.origin, "Parquet", names, height, column)
+
+
+def _detached(cells: pl.Series) -> pl.Series:
+    """A frame may share its floats with a NumPy array that the caller changes later."""
+    return (
+        pl.Series(cells.to_numpy().copy(), nan_to_null=cells.has_nulls())
+        if cells.dtype.is_float()
+        else cells
+    )
 
 
 def _from_pandas(frame: Any, origin: Origin) -> Columns:

@@ -46,7 +46,7 @@ class Table(ABC):
     names: list[str]
     description: str
     is_file = True
-    keeps_empty_rows = False
+    refuses_empty_rows = False  # where an empty row could be data
     refuses_new_columns = False  # in formats whose rows each name their own
     empty_columns: Collection[int] = ()  # as far as the first rows show
 
