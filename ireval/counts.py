@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ireval.arrays import Array, Floats, ratio
+from ireval.util.arrays import Array, Floats, ratio
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Bools, Floats, changes
 from ireval.classification.outcomes import choose_positive
 from ireval.classification.reports import measures_grid
 from ireval.counts import FullCounts
@@ -17,10 +16,11 @@ from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.alignment import aligned
 from ireval.labels.classes import Label, encode, find_class, refuse_scores
 from ireval.labels.columns import as_cells
-from ireval.lazy import cached_property
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
 from ireval.stats.student import Estimate, check_level
+from ireval.util.arrays import Array, Bools, Floats, changes
+from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
     import pandas as pd

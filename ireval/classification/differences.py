@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Ints
 from ireval.classification.curves import Scored
 from ireval.classification.outcomes import Decisions
 from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
 from ireval.stats.paired import Procedure, difference, pairs_of
 from ireval.stats.student import Estimate
+from ireval.util.arrays import Array, Ints
 
 NAMES = ["measure", "test", "classifier", "baseline"]
 FIGURES = ["difference", "low", "high", "statistic", "p", "p_adjusted"]

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Bools, Ints
 from ireval.classification.splits import Split, holdout
 from ireval.errors import InputError, examples, note
 from ireval.labels.columns import read_cells
@@ -29,6 +28,7 @@ from ireval.sources.header import rows_of
 from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
+from ireval.util.arrays import Bools, Ints
 
 LABEL_NAMES = ("label", "truth", "class", "target", "gold", "y")
 PARTS = ("train", "test")

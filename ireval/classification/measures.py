@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, ratio
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
 from ireval.labels.classes import Label, find_class
 from ireval.sources.table import plain
+from ireval.util.arrays import Array, Floats, ratio
 
 TALLIES = ("TP", "FP", "FN", "TN")
 AVERAGES = ("macro", "micro", "weighted")

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Bools, Ints, owners
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, note, quote, suggest
 from ireval.labels.classes import Label, encode, find_class, refuse_scores
 from ireval.labels.columns import Cells, as_cells
-from ireval.lazy import cached_property
+from ireval.util.arrays import Array, Bools, Ints, owners
+from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

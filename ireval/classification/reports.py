@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Floats
 from ireval.classification import measures as known
 from ireval.classification.measures import PROPORTIONS, TALLIES, Measure, per_class, trials
 from ireval.classification.outcomes import (
@@ -20,12 +19,13 @@ from ireval.classification.outcomes import (
 )
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned
-from ireval.lazy import cached_property
 from ireval.output.grid import Column, Grid, confidence, interval_column, whole
 from ireval.output.printable import Printable, to_pandas
 from ireval.stats import resampling
 from ireval.stats.proportions import wilson
 from ireval.stats.student import check_level
+from ireval.util.arrays import Array, Floats
+from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
     import pandas as pd

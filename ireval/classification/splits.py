@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Floats, Ints, by_group, offsets
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned, height
 from ireval.labels.classes import Label, encode, refuse_scores
@@ -20,6 +19,7 @@ from ireval.labels.columns import Cells, as_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
 from ireval.stats.resampling import generator
+from ireval.util.arrays import Array, Floats, Ints, by_group, offsets
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Floats
 from ireval.classification.differences import NO_TESTS, figures_of, tests_grid, tests_table
 from ireval.classification.measures import base_and_scope, parse
 from ireval.classification.outcomes import check_shared, read_decisions
@@ -24,6 +23,7 @@ from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
 from ireval.stats.paired import difference, pairs_of
 from ireval.stats.student import Estimate, check_level
+from ireval.util.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

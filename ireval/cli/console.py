@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ireval import progress
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
 from ireval.output.saving import picture_format, whole_file
+from ireval.util import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

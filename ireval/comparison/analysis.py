@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Floats
 from ireval.evaluation import Result
-from ireval.lazy import cached_property
 from ireval.stats.orders import kendall_tau
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.stats.power import detectable, queries_needed
 from ireval.stats.student import Estimate
+from ireval.util.arrays import Floats
+from ireval.util.lazy import cached_property
 
 AVERAGE = "average"
 JUDGED_GAP = 0.1

@@ -13,10 +13,10 @@ from ireval.comparison.scoring import QuerySet, Task, run_tasks
 from ireval.evaluation import Results
 from ireval.evaluation.results import long_tables
 from ireval.evaluation.sweeps import for_curves
-from ireval.lazy import cached_property
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, to_pandas
 from ireval.stats.paired import TOLERANCE
+from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ireval import progress
 from ireval.errors import note, quote
 from ireval.evaluation import Evaluator, Result
 from ireval.evaluation.evaluator import Options
@@ -17,7 +16,8 @@ from ireval.loaders.names import opened
 from ireval.measures import Measure
 from ireval.ranking.step import rank
 from ireval.sources.files import File
-from ireval.threads import in_threads
+from ireval.util import progress
+from ireval.util.threads import in_threads
 
 KEPT_EVALUATORS = 16
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, TypedDict, Unpack
 
-from ireval import progress
 from ireval.evaluation.coverage import cover, require_overlap
 from ireval.evaluation.results import Result, Results, announce
 from ireval.evaluation.selection import (
@@ -20,7 +19,8 @@ from ireval.loaders.roles import SWAPPED, Columns
 from ireval.loaders.run import Batches, open_run
 from ireval.ranking import Judgments
 from ireval.ranking.step import Ranked, Rules, rank
-from ireval.threads import in_threads
+from ireval.util import progress
+from ireval.util.threads import in_threads
 
 
 class Options(TypedDict, total=False):

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Floats
 from ireval.errors import InputError, count, examples, note
-from ireval.lazy import cached_property
 from ireval.measures import Measure, parse_measures
 from ireval.output.grid import Column, Grid, Style, decimals, whole
 from ireval.output.printable import Printable, to_pandas
+from ireval.util.arrays import Floats
+from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
     import pandas as pd

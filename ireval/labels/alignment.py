@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Ints
 from ireval.errors import InputError, count, examples
 from ireval.sources.frames import is_pandas
+from ireval.util.arrays import Ints
 
 VOTED_ITEMS = "voted_items"
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ireval.arrays import Array
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.columns import MISSING, Cells
+from ireval.util.arrays import Array
 
 Label: TypeAlias = str | int | float | bool
 

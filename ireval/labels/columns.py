@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Floats, Ints
 from ireval.errors import InputError, quote
 from ireval.sources.cells import as_numbers, from_list, from_pandas, interned, not_a_number
 from ireval.sources.frames import is_pandas
 from ireval.sources.origin import Origin
 from ireval.sources.table import Table
+from ireval.util.arrays import Array, Floats, Ints
 
 MISSING = -1
 SMALL_RANGE = 1 << 16

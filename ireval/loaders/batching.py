@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from ireval.arrays import by_group, offsets
 from ireval.loaders.reading import Reader
 from ireval.loaders.rows import Rows, concat, mended
 from ireval.sources.cells import interned
 from ireval.sources.table import PART_ROWS
-from ireval.threads import in_threads
+from ireval.util.arrays import by_group, offsets
+from ireval.util.threads import in_threads
 
 R = TypeVar("R")
 BUCKETS = 64

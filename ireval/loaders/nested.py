@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from ireval.arrays import Floats, ranges
 from ireval.errors import InputError, quote
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Kind
@@ -20,6 +19,7 @@ from ireval.loaders.rows import Rows
 from ireval.sources.cells import as_ids, from_list
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS
+from ireval.util.arrays import Floats, ranges
 
 SHAPES = {
     "mapping": "a mapping from documents to numbers",

@@ -7,9 +7,9 @@ from functools import reduce
 
 import numpy as np
 
-from ireval.arrays import Floats
 from ireval.errors import InputError
 from ireval.loaders.rows import Rows
+from ireval.util.arrays import Floats
 
 LONG_RISE = 20
 

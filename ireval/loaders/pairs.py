@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Ints, by_group, changes, offsets, ranges, stretches
+from ireval.util.arrays import Array, Ints, by_group, changes, offsets, ranges, stretches
 
 
 def hash_ids(ids: pl.Series) -> Array:

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Floats, Ints, by_group, changes, stretches
 from ireval.choices import DUPLICATES
 from ireval.errors import InputError, check_choice, count, note, quote
-from ireval.lazy import cached_property
 from ireval.loaders.datasets import PREFIX, Dataset, is_dataset
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import open_reader
@@ -23,7 +21,9 @@ from ireval.loaders.rows import Rows, mended
 from ireval.loaders.writing import Writable, nested, tidy
 from ireval.sources.cells import interned
 from ireval.sources.origin import Origin
-from ireval.threads import in_threads
+from ireval.util.arrays import Floats, Ints, by_group, changes, stretches
+from ireval.util.lazy import cached_property
+from ireval.util.threads import in_threads
 
 
 @dataclass(frozen=True, eq=False, repr=False)

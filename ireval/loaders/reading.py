@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Bools, Floats
 from ireval.errors import InputError, quote
 from ireval.loaders.roles import Kind
 from ireval.loaders.rows import Rows
@@ -17,6 +16,7 @@ from ireval.loaders.tables import Layout
 from ireval.sources.cells import as_ids, as_numbers, not_a_number
 from ireval.sources.origin import Origin
 from ireval.sources.table import Part
+from ireval.util.arrays import Bools, Floats
 
 NUMBERS = {"relevance": "grade", "score": "score", "rank": "rank"}
 IDS = {"query_id": "query id", "doc_id": "document id"}

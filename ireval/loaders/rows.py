@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
-from ireval.lazy import cached_property
 from ireval.loaders.pairs import PairIndex
 from ireval.sources.cells import interned
+from ireval.util.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
+from ireval.util.lazy import cached_property
 
 COLUMNS = ("docs", "lines", "values", "ranks", "subtopics")
 

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from ireval.arrays import ranges
 from ireval.choices import DUPLICATES, ORDERS
 from ireval.errors import InputError, check_choice, count, quote
 from ireval.loaders.batching import over_queries
@@ -25,7 +24,8 @@ from ireval.loaders.roles import Columns
 from ireval.loaders.rows import Rows, concat
 from ireval.loaders.writing import Writable, nested, tidy
 from ireval.sources.origin import Origin
-from ireval.threads import in_threads
+from ireval.util.arrays import ranges
+from ireval.util.threads import in_threads
 
 R = TypeVar("R")
 

@@ -17,7 +17,7 @@ from ireval.sources.header import find_header, first_row_table
 from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source
 from ireval.sources.table import Part, Table, plain
-from ireval.threads import in_threads
+from ireval.util.threads import in_threads
 
 IDS = {
     "query": ["queryid", "qid", "topicid", "id", "topic"],

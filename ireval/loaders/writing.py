@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 from xopen import xopen
 
-from ireval.arrays import Floats
 from ireval.errors import InputError, check_choice, quote
 from ireval.loaders.rows import Rows
 from ireval.output.printable import to_pandas
 from ireval.output.saving import whole_file
+from ireval.util.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,12 +11,12 @@ from functools import partial
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, ratio
 from ireval.errors import InputError
 from ireval.measures.parameters import Persistence, Share
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
 from ireval.ranking.subtopics import Subtopics
+from ireval.util.arrays import Array, Floats, ratio
 
 Weight = Callable[[Array], Array]
 NEGLIGIBLE = 1e-18

@@ -7,10 +7,10 @@ lists the documents with a gain above 0, best first.
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, Ints, changes, offsets, ratio
 from ireval.measures.parameters import Discount, Gains
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
+from ireval.util.arrays import Array, Floats, Ints, changes, offsets, ratio
 
 EXPONENTIAL = {"dcg": "exp-log2"}
 

@@ -6,9 +6,9 @@ marks a document that was pooled but not judged.
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, ratio
 from ireval.measures.registry import measure
 from ireval.ranking import Ranking
+from ireval.util.arrays import Array, Floats, ratio
 
 SMOOTHING = 1e-5
 

@@ -5,10 +5,10 @@ R is the query's number of relevant documents.
 
 import numpy as np
 
-from ireval.arrays import Floats, Ints, ratio
 from ireval.measures.parameters import Share
 from ireval.measures.registry import measure
 from ireval.ranking import Ranking
+from ireval.util.arrays import Floats, Ints, ratio
 
 ELEVEN_POINTS = tuple(step / 10 for step in range(11))
 

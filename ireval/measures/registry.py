@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ireval.arrays import Floats
 from ireval.errors import InputError, check_choice, quote, suggest
-from ireval.lazy import cached_property
 from ireval.measures.parameters import ANY, BY_NAME, BY_TYPE, FLAG, Allowed
 from ireval.ranking import Ranking
+from ireval.util.arrays import Floats
+from ireval.util.lazy import cached_property
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -5,10 +5,10 @@ R is the query's number of relevant documents, and TP the number of them retriev
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, ratio
 from ireval.measures.parameters import Multiple, Positive
 from ireval.measures.registry import measure
 from ireval.ranking import Ranking
+from ireval.util.arrays import Array, Floats, ratio
 
 
 @measure("P", aliases=["precision"], bounded_by_filling=True)

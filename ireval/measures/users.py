@@ -5,11 +5,11 @@ Each says how likely a user is to look at each rank. Unjudged documents have no 
 
 import numpy as np
 
-from ireval.arrays import Floats, previous, ratio
 from ireval.errors import InputError
 from ireval.measures.parameters import Depth, Persistence, Positive, Target
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
+from ireval.util.arrays import Floats, previous, ratio
 
 
 @measure("ERR", shows=["max_rel"], graded=True)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.arrays import Floats, ratio
 from ireval.errors import InputError
 from ireval.plots.canvas import axes, label, legend, style
+from ireval.util.arrays import Floats, ratio
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

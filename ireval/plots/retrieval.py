@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.arrays import Floats
 from ireval.errors import InputError, check_choice, quote
 from ireval.evaluation import Result, Results
 from ireval.output.grid import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, label, legend, style
 from ireval.stats.paired import difference
+from ireval.util.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Ints, offsets, owners, ranges
-from ireval.lazy import cached_property
 from ireval.loaders.pairs import hash_ids
 from ireval.loaders.qrels import Qrels
 from ireval.loaders.rows import Rows
 from ireval.ranking.documents import Documents
+from ireval.util.arrays import Ints, offsets, owners, ranges
+from ireval.util.lazy import cached_property
 
 T = TypeVar("T")
 

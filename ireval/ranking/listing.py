@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ireval.arrays import owners
 from ireval.loaders.rows import Rows
 from ireval.loaders.run import Batches
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.step import Rules
+from ireval.util.arrays import owners
 
 
 def listing(

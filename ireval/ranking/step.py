@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ireval.arrays import Floats, Ints, by_group, changes, owners, ranges
 from ireval.choices import ORDERS, TIES
 from ireval.errors import InputError, check_choice
 from ireval.loaders.order import Trend, sort_key
@@ -19,6 +18,7 @@ from ireval.loaders.run import Batches, without_repeats
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
+from ireval.util.arrays import Floats, Ints, by_group, changes, owners, ranges
 
 MAX_RANK = 10**15
 

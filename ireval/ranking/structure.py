@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ireval.arrays import Ints, offsets, owners, positions
 from ireval.counts import Counts
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
+from ireval.util.arrays import Ints, offsets, owners, positions
 
 
 @dataclass(frozen=True, eq=False)

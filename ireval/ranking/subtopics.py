@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.arrays import Floats, Ints, by_group, changes, offsets, owners, ranges, stretches
 from ireval.loaders.pairs import hash_ids
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
 from ireval.sources.cells import interned
+from ireval.util.arrays import Floats, Ints, by_group, changes, offsets, owners, ranges, stretches
 
 # One search to this depth serves all the usual cutoffs.
 USUAL_DEPTH = 64

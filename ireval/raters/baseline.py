@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Floats
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import Items
 from ireval.labels.classes import encode, find_class, refuse_scores
@@ -18,6 +17,7 @@ from ireval.output.printable import Printable
 from ireval.raters.votes import Votes, checked
 from ireval.stats.paired import difference
 from ireval.stats.student import Estimate, check_level
+from ireval.util.arrays import Array, Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)

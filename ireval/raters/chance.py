@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, ratio
 from ireval.errors import InputError
 from ireval.raters.votes import Votes
 from ireval.stats.student import Estimate
+from ireval.util.arrays import Array, Floats, ratio
 
 MAX_WEIGHTED_CLASSES = 3000
 UNDEFINED = Estimate(*np.full(3, np.nan))

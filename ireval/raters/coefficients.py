@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, ratio
 from ireval.choices import SCALES
 from ireval.errors import InputError, check_choice, count, note, quote
 from ireval.labels.columns import MISSING
@@ -20,6 +19,7 @@ from ireval.raters import chance
 from ireval.raters.votes import Ballot, Votes, checked
 from ireval.sources.table import plain
 from ireval.stats.student import Estimate, check_level
+from ireval.util.arrays import Array, ratio
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.arrays import Array
 from ireval.errors import examples
 from ireval.labels.classes import Label, find_class
 from ireval.labels.columns import MISSING, Cells
 from ireval.sources.cells import as_numbers
 from ireval.sources.table import plain
+from ireval.util.arrays import Array
 
 ID_NAMES = ("id", "itemid", "unit", "subject", "index", "name")
 SAMPLE = 1000

@@ -19,7 +19,7 @@ from ireval.output.printable import Printable, to_pandas
 from ireval.ranking import Judgments
 from ireval.ranking.listing import listing
 from ireval.ranking.step import Rules
-from ireval.threads import in_threads
+from ireval.util.threads import in_threads
 
 if TYPE_CHECKING:
     import pandas as pd

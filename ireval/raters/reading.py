@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, by_group, offsets
 from ireval.choices import LAYOUTS
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
@@ -19,6 +18,7 @@ from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.frames import is_pandas
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
+from ireval.util.arrays import Array, by_group, offsets
 
 LONG = ("item", "rater", "label")
 

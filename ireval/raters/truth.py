@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.arrays import Floats, Ints, offsets, ratio
 from ireval.choices import MAJORITY_TIES
 from ireval.errors import InputError, check_choice, count, examples, note
 from ireval.labels.alignment import VOTED_ITEMS, Items
 from ireval.labels.columns import MISSING
 from ireval.raters.votes import Votes, checked
 from ireval.stats.resampling import generator
+from ireval.util.arrays import Floats, Ints, offsets, ratio
 
 if TYPE_CHECKING:
     import pandas as pd

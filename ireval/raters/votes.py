@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array, Floats, changes, offsets, stretches
 from ireval.errors import InputError, count
 from ireval.labels.classes import Label
-from ireval.lazy import cached_property
+from ireval.util.arrays import Array, Floats, changes, offsets, stretches
+from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

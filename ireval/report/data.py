@@ -17,7 +17,7 @@ from ireval.output.escapes import for_terminal
 from ireval.output.grid import shortened
 from ireval.ranking.listing import listing
 from ireval.stats.paired import difference
-from ireval.threads import in_threads
+from ireval.util.threads import in_threads
 
 MAX_VALUES = 500_000
 MAX_LISTED = 20_000  # documents in all rankings

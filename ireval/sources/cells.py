@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Floats
 from ireval.errors import quote
 from ireval.sources.origin import Origin
+from ireval.util.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,12 +10,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Array
 from ireval.errors import InputError, count, quote
 from ireval.sources.fields import Types, read_fields
 from ireval.sources.files import Block, File
 from ireval.sources.records import ends_in_quotes, split_records, without_comments
 from ireval.sources.table import Part, Table
+from ireval.util.arrays import Array
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
 EMPTY_ROW = re.compile(rb'[\s",;]*')

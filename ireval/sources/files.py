@@ -15,10 +15,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from xopen import xopen
 
-from ireval import progress
 from ireval.errors import InputError
-from ireval.lazy import cached_property
 from ireval.sources.origin import Origin
+from ireval.util import progress
+from ireval.util.lazy import cached_property
 
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 16 << 10

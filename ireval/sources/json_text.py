@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval import progress
 from ireval.errors import InputError, quote
 from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File
 from ireval.sources.origin import Origin
 from ireval.sources.table import Part, Table
+from ireval.util import progress
 
 MAX_JSON_BYTES = 1 << 30
 MAX_DEPTH = 64

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ireval.arrays import Ints
 from ireval.errors import InputError
+from ireval.util.arrays import Ints
 
 EXAMPLES = 5
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ireval.arrays import Ints
 from ireval.sources.files import MAX_LINE_BYTES
+from ireval.util.arrays import Ints
 
 NEWLINE, QUOTE = ord("\n"), ord('"')
 QUOTED_FIELD = r'(?<![^S\n]) *+("(?:[^"]++|"")*+") *(?=[S\n])'  # S stands for the separator

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ireval.arrays import Bools, Ints
 from ireval.errors import examples, quote, suggest
 from ireval.sources.cells import interned
 from ireval.sources.origin import Origin
-from ireval.threads import in_threads
+from ireval.util.arrays import Bools, Ints
+from ireval.util.threads import in_threads
 
 PART_ROWS = 200_000
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.arrays import Floats
 from ireval.choices import CORRECTIONS
 from ireval.errors import check_choice
+from ireval.util.arrays import Floats
 
 NAMES = {
     "holm": "Holm correction",

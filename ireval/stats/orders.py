@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.arrays import Floats, ratio
 from ireval.stats.paired import difference
+from ireval.util.arrays import Floats, ratio
 
 
 def kendall_tau(values: Floats, others: Floats) -> float:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, Ints, ratio
 from ireval.choices import CORRECTIONS, TESTS
 from ireval.errors import InputError, check_choice, count, examples, quote, suggest
 from ireval.stats import corrections, resampling
 from ireval.stats.student import Estimate, check_level
+from ireval.util.arrays import Array, Floats, Ints, ratio
 
 TOLERANCE = 1e-12
 USUAL_SAMPLES = 10_000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.arrays import Floats
+from ireval.util.arrays import Floats
 
 
 def detectable(error: Floats, freedom: Floats, level: float, power: float) -> Floats:

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ireval.arrays import Array, Floats, ratio
+from ireval.util.arrays import Array, Floats, ratio
 
 
 def wilson(share: Floats, trials: Array, level: float) -> tuple[Floats, Floats]:

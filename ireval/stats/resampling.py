@@ -7,10 +7,10 @@ from numbers import Integral
 
 import numpy as np
 
-from ireval import progress
-from ireval.arrays import Floats, Ints
 from ireval.errors import InputError
 from ireval.stats.student import Estimate
+from ireval.util import progress
+from ireval.util.arrays import Floats, Ints
 
 CELLS = 2_000_000  # of one batch of draws, which bounds the memory
 MAX_SAMPLES = 10**8

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ireval.arrays import Floats, ratio
 from ireval.errors import InputError
+from ireval.util.arrays import Floats, ratio
 
 
 class Estimate(NamedTuple):

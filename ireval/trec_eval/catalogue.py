@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ireval.arrays import Floats
 from ireval.errors import InputError, quote, suggest
 from ireval.measures import Measure, parse_measures
 from ireval.measures.ranks import best_precision
@@ -18,6 +17,7 @@ from ireval.measures.sets import utility
 from ireval.measures.spelling import number
 from ireval.measures.users import attention
 from ireval.ranking import Ranking
+from ireval.util.arrays import Floats
 
 ALL_TREC = """runid num_q num_ret num_rel num_rel_ret map gm_map Rprec bpref recip_rank
 iprec_at_recall P relstring recall infAP gm_bpref Rprec_mult utility 11pt_avg binG G ndcg ndcg_rel

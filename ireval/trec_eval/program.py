@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ireval.arrays import Floats, Ints
 from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.evaluation.coverage import require_overlap
 from ireval.loaders import Qrels, read_qrels
@@ -22,6 +21,7 @@ from ireval.sources.files import open_file
 from ireval.sources.spaced import Spaced, split
 from ireval.sources.table import Part
 from ireval.trec_eval.catalogue import SUMMARY_ONLY, Catalogue, Line
+from ireval.util.arrays import Floats, Ints
 
 ROLES = {"query_id": 0, "doc_id": 2, "score": 4}
 
