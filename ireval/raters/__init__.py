@@ -2,8 +2,8 @@
 
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.judges import compare_qrels, merge_qrels
-from ireval.raters.pooling import pool
+from ireval.raters.qrels.judges import compare_qrels, merge_qrels
+from ireval.raters.qrels.pooling import pool
 from ireval.raters.reading import from_counts, read_votes
 from ireval.raters.summary import summarise
 from ireval.raters.truth import majority, mean, median

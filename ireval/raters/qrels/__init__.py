@@ -1,0 +1,1 @@
+"""Work on judges' qrels: merging, comparing and pooling."""
