@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     import ireval.trec_eval as trec_eval
     from ireval.checking import check
     from ireval.comparison import Comparison, compare, run_plan
+    from ireval.data import Qrels, Run
     from ireval.evaluation import Evaluator, Result, Results, curves, evaluate
     from ireval.explanation import Explanation, explain
-    from ireval.loaders import Qrels, Run, read_qrels, read_run
+    from ireval.loaders import read_qrels, read_run
     from ireval.measures import measure
     from ireval.ranking import Ranking
     from ireval.report import write_report
@@ -54,7 +55,8 @@ _HOMES = {
     "comparison": ["Comparison", "compare", "run_plan"],
     "evaluation": ["Evaluator", "Result", "Results", "curves", "evaluate"],
     "explanation": ["Explanation", "explain"],
-    "loaders": ["Qrels", "Run", "read_qrels", "read_run"],
+    "data": ["Qrels", "Run"],
+    "loaders": ["read_qrels", "read_run"],
     "measures": ["measure"],
     "ranking": ["Ranking"],
     "report": ["write_report"],

@@ -12,15 +12,17 @@ import numpy as np
 import polars as pl
 
 from ireval.choices import DUPLICATES
+from ireval.data.order import Trend, sort_key
+from ireval.data.qrels import Qrels
+from ireval.data.rows import Rows
+from ireval.data.run import Batches, Run
 from ireval.errors import InputError, check_choice, count
 from ireval.evaluation import Evaluator
 from ireval.evaluation.coverage import JUDGED_DEPTH
 from ireval.loaders.names import name_of, named, opened
-from ireval.loaders.order import Trend, sort_key
-from ireval.loaders.qrels import Qrels, load_qrels, open_qrels
+from ireval.loaders.qrels import load_qrels, open_qrels
 from ireval.loaders.roles import Columns
-from ireval.loaders.rows import Rows
-from ireval.loaders.run import Batches, Run, RunStream, open_run
+from ireval.loaders.run import RunStream, open_run
 from ireval.output.grid import Grid, percent
 from ireval.output.printable import Printable
 from ireval.ranking.step import Rules, rank

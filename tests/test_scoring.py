@@ -14,7 +14,7 @@ import pytrec_eval
 
 import ireval
 from ireval import InputError, Note, evaluate
-from ireval.loaders import pairs
+from ireval.data import pairs
 from ireval.measures import parse_measures
 from ireval.measures.registry import DEFINITIONS
 from ireval.sources import files

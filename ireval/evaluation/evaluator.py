@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypedDict, Unpack
 
+from ireval.data.run import Batches
 from ireval.evaluation.coverage import cover, require_overlap
 from ireval.evaluation.results import Result, Results, announce
 from ireval.evaluation.selection import (
@@ -16,7 +17,7 @@ from ireval.evaluation.selection import (
 from ireval.loaders.names import named
 from ireval.loaders.qrels import read_qrels
 from ireval.loaders.roles import SWAPPED, Columns
-from ireval.loaders.run import Batches, open_run
+from ireval.loaders.run import open_run
 from ireval.ranking import Judgments
 from ireval.ranking.step import Ranked, Rules, rank
 from ireval.util import progress

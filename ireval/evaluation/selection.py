@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ireval.data.qrels import Qrels
 from ireval.errors import InputError, examples, note, quote
-from ireval.loaders.qrels import Qrels
 from ireval.loaders.roles import SWAPPED, role_of
 from ireval.measures import Measure, parse_measures
 from ireval.measures.parameters import GRADE

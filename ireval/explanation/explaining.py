@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import polars as pl
 
+from ireval.data import Qrels
+from ireval.data.run import Batches
 from ireval.errors import InputError, examples, note, quote
 from ireval.evaluation import Evaluator, Result
 from ireval.evaluation.evaluator import Options
 from ireval.evaluation.results import announce
 from ireval.explanation.result import Explanation
-from ireval.loaders import Qrels
 from ireval.loaders.names import named
-from ireval.loaders.run import Batches
 from ireval.loaders.texts import read_texts
 from ireval.measures import Measure
 from ireval.ranking import Ranking

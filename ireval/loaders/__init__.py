@@ -1,6 +1,6 @@
 """From any source to checked qrels and runs."""
 
-from ireval.loaders.qrels import Qrels, read_qrels
-from ireval.loaders.run import Run, read_run
+from ireval.loaders.qrels import read_qrels
+from ireval.loaders.run import read_run
 
-__all__ = ["Qrels", "Run", "read_qrels", "read_run"]
+__all__ = ["read_qrels", "read_run"]

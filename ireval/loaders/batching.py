@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
+from ireval.data.rows import Rows, concat, mended
 from ireval.loaders.reading import Reader
-from ireval.loaders.rows import Rows, concat, mended
 from ireval.sources.cells import interned
 from ireval.sources.table import PART_ROWS
 from ireval.util.arrays import by_group, offsets

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Kind
-from ireval.loaders.rows import Rows
 from ireval.sources.cells import as_ids, from_list
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS

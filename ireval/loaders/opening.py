@@ -8,12 +8,12 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from ireval.data.writing import Writable
 from ireval.errors import InputError
 from ireval.loaders.nested import NestedReader
 from ireval.loaders.reading import Reader, TableReader
 from ireval.loaders.roles import SWAPPED, Columns, Kind, names_a_pair, role_of
 from ireval.loaders.tables import open_layout
-from ireval.loaders.writing import Writable
 from ireval.sources.files import File, is_file, open_file
 from ireval.sources.json_text import json_kind, read_document, read_members
 from ireval.sources.origin import Origin

@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.loaders.roles import Kind
-from ireval.loaders.rows import Rows
 from ireval.loaders.tables import Layout
 from ireval.sources.cells import as_ids, as_numbers, not_a_number
 from ireval.sources.origin import Origin

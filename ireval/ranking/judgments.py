@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from ireval.loaders.pairs import hash_ids
-from ireval.loaders.qrels import Qrels
-from ireval.loaders.rows import Rows
+from ireval.data.pairs import hash_ids
+from ireval.data.qrels import Qrels
+from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
 from ireval.util.arrays import Ints, offsets, owners, ranges
 from ireval.util.lazy import cached_property

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from ireval.loaders.rows import Rows
-from ireval.loaders.run import Batches
+from ireval.data.rows import Rows
+from ireval.data.run import Batches
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.step import Rules
 from ireval.util.arrays import owners

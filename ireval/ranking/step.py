@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ireval.choices import ORDERS, TIES
+from ireval.data.order import Trend, sort_key
+from ireval.data.pairs import hash_ids
+from ireval.data.rows import Rows
+from ireval.data.run import Batches, without_repeats
 from ireval.errors import InputError, check_choice
-from ireval.loaders.order import Trend, sort_key
-from ireval.loaders.pairs import hash_ids
-from ireval.loaders.rows import Rows
-from ireval.loaders.run import Batches, without_repeats
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking

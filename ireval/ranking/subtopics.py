@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.loaders.pairs import hash_ids
+from ireval.data.pairs import hash_ids
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
 from ireval.sources.cells import interned

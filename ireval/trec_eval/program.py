@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ireval.data import Qrels
 from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.evaluation.coverage import require_overlap
-from ireval.loaders import Qrels, read_qrels
+from ireval.loaders import read_qrels
 from ireval.loaders.reading import TableReader
 from ireval.loaders.run import RunStream
 from ireval.loaders.tables import Layout

@@ -12,8 +12,9 @@ import polars as pl
 from ireval.choices import MERGES
 from ireval.comparison import compare
 from ireval.comparison.inputs import systems
+from ireval.data import Qrels
 from ireval.errors import InputError, check_choice, count, note
-from ireval.loaders import Qrels, read_qrels
+from ireval.loaders import read_qrels
 from ireval.loaders.names import named, opened
 from ireval.loaders.roles import Columns
 from ireval.output.grid import Grid, p_value, signed

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ireval.loaders.pairs import PairIndex
+from ireval.data.pairs import PairIndex
 from ireval.sources.cells import interned
 from ireval.util.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
 from ireval.util.lazy import cached_property

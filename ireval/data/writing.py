@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from xopen import xopen
 
+from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, quote
-from ireval.loaders.rows import Rows
 from ireval.output.printable import to_pandas
 from ireval.output.saving import whole_file
 from ireval.util.arrays import Floats

@@ -7,8 +7,8 @@ from functools import reduce
 
 import numpy as np
 
+from ireval.data.rows import Rows
 from ireval.errors import InputError
-from ireval.loaders.rows import Rows
 from ireval.util.arrays import Floats
 
 LONG_RISE = 20

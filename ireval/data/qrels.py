@@ -1,0 +1,86 @@
+"""Relevance judgments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from ireval.data.pairs import losers
+from ireval.data.rows import Rows
+from ireval.data.writing import Writable, nested, tidy
+from ireval.errors import InputError, count, note
+from ireval.sources.origin import Origin
+from ireval.util.arrays import Floats
+from ireval.util.lazy import cached_property
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Qrels(Writable):
+    """Checked judgments, immutable and reusable. `read_qrels` makes them.
+
+    A pair has several rows only under different subtopics or rounds. If their grades differ,
+    `conflict` says so, and only a diversity measure can use the qrels.
+    """
+
+    name: str
+    rows: Rows
+    origin: Origin
+    merged: int = 0
+    conflict: str | None = None
+    official_measures: tuple[str, ...] = ()
+    dataset: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        queries, judgments = count(len(self.rows.sizes), "query"), count(len(self), "judgment")
+        return f"<Qrels {self.name!r}: {queries}, {judgments}>"
+
+    @property
+    def queries(self) -> list[str]:
+        return self.rows.queries.to_list()
+
+    @property
+    def grades(self) -> Floats:
+        assert self.rows.values is not None
+        return self.rows.values
+
+    @cached_property
+    def pairs(self) -> Rows:
+        """One row for each (query, document), with its highest grade."""
+        repeated, firsts = self.rows.repeats
+        return self.rows.without(losers(repeated, firsts, self.grades[repeated]))
+
+    def require_one_grade(self) -> None:
+        if self.conflict:
+            raise InputError(self.conflict)
+
+    def only(self, queries: list[str]) -> Qrels:
+        """The judgments of these queries alone."""
+        return replace(self, rows=self.rows.only(queries))
+
+    def to_polars(self) -> pl.DataFrame:
+        columns = {"query_id": self.rows.query_of_each_row(), "doc_id": self.rows.docs}
+        frame = pl.DataFrame(columns | {"relevance": tidy(self.grades)})
+        subtopics = self.rows.subtopics
+        is_plain = subtopics is None or subtopics.is_in(["0", "Q0"]).all()
+        return frame if is_plain else frame.with_columns(subtopic_id=subtopics)
+
+    def to_dict(self) -> dict[str, dict[str, float]]:
+        """`{query: {document: grade}}`, which has no place for subtopics or rounds."""
+        self.require_one_grade()
+        if not self._fits_dicts():
+            note(f"{self.name}: a dict leaves out the subtopics or rounds; to_pandas() keeps them")
+        assert self.pairs.values is not None
+        return nested(self.pairs, tidy(self.pairs.values))
+
+    def _trec_fields(self) -> pl.DataFrame:
+        second = pl.lit("0") if self.rows.subtopics is None else self.rows.subtopics
+        return self.to_polars().select(
+            "query_id", second.alias("subtopic_id"), "doc_id", "relevance"
+        )
+
+    def _fits_dicts(self) -> bool:
+        return self.rows.subtopics is None or self.rows.subtopics.n_unique() == 1

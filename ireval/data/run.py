@@ -1,0 +1,107 @@
+"""A loaded run, and what it shares with one that is scored as it is read."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from ireval.choices import ORDERS
+from ireval.data.order import Trend, sort_key
+from ireval.data.pairs import losers
+from ireval.data.rows import Rows, concat
+from ireval.data.writing import Writable, nested, tidy
+from ireval.errors import check_choice, count
+from ireval.sources.origin import Origin
+from ireval.util.arrays import ranges
+from ireval.util.threads import in_threads
+
+R = TypeVar("R")
+
+
+class Batches(ABC):
+    """A run as batches of whole queries, in rank order if it has ranks."""
+
+    name: str
+    origin: Origin
+
+    @abstractmethod
+    def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
+        """`work` on each batch, which may hold repeated documents if they were allowed."""
+
+
+def without_repeats(rows: Rows, order: str | None) -> Rows:
+    """Keep each document's best row. Which is best depends on the order."""
+    repeated, firsts = rows.repeats
+    if not len(repeated):
+        return rows
+    return rows.without(losers(repeated, firsts, -sort_key(rows, order)[repeated]))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Batches, Writable):
+    """A checked run, immutable and reusable. `read_run` makes one."""
+
+    name: str
+    origin: Origin
+    batches: tuple[Rows, ...]
+    trend: Trend
+
+    def __len__(self) -> int:
+        return sum(len(without_repeats(rows, None)) for rows in self.batches)
+
+    def __repr__(self) -> str:
+        queries, documents = count(len(self.queries), "query"), count(len(self), "document")
+        return f"<Run {self.name!r}: {queries}, {documents}>"
+
+    @property
+    def queries(self) -> list[str]:
+        return [query for rows in self.batches for query in rows.queries.to_list()]
+
+    def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
+        return list(in_threads(work, self.batches)), self.trend
+
+    def to_polars(self) -> pl.DataFrame:
+        return _frame(self._whole(None))
+
+    def to_dict(self, order: str | None = None) -> dict[str, dict[str, float]]:
+        """`{query: {document: score}}`. Where ranks or distances decide, they are negated."""
+        check_choice("order", order, (None, *ORDERS))
+        self.trend.check(order, self.origin.name)
+        rows = self._whole(order)
+        return nested(rows, pl.Series(0.0 - sort_key(rows, order)))
+
+    def _whole(self, order: str | None) -> Rows:
+        return concat([without_repeats(rows, order) for rows in self.batches])
+
+    def _trec_fields(self) -> pl.DataFrame:
+        rows = self._whole(None)
+        if rows.ranks is None:
+            frame = _frame(rows).with_columns(group=np.arange(len(rows.sizes)).repeat(rows.sizes))
+            frame = frame.sort("group", "score", "doc_id", descending=[False, True, True])
+            # Ranks that went up beside scores that never fall would make the run ambiguous.
+            varies = self.trend.falls or self.trend.rises
+            frame = frame.with_columns(
+                rank=ranges(np.ones_like(rows.sizes), rows.sizes) if varies else 1
+            )
+        else:
+            frame = _frame(replace(rows, values=0.0 - sort_key(rows, None)))
+        tag = pl.lit(re.sub(r"[\x00- \ufeff]", "_", self.name) or "run").alias("tag")
+        return frame.select("query_id", pl.lit("Q0"), "doc_id", "rank", "score", tag)
+
+    def _fits_dicts(self) -> bool:
+        return not (self.trend.has_ranks and (self.trend.rises or self.trend.is_ambiguous))
+
+
+def _frame(rows: Rows) -> pl.DataFrame:
+    columns = {"query_id": rows.query_of_each_row(), "doc_id": rows.docs}
+    if rows.ranks is not None:
+        columns["rank"] = tidy(rows.ranks)
+    if rows.values is not None:
+        columns["score"] = pl.Series(rows.values.copy())
+    return pl.DataFrame(columns)
