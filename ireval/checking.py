@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
-import polars as pl
 
 from ireval.choices import DUPLICATES
 from ireval.data.order import Trend, sort_key
@@ -27,16 +26,24 @@ from ireval.output.grid import Grid, percent
 from ireval.output.printable import Printable
 from ireval.ranking.step import Rules, rank
 from ireval.sources.origin import EXAMPLES, Origin
+from ireval.util import arrow
+from ireval.util.arrays import changes, stretches
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    numbers,
+)
 
 R = TypeVar("R")
-INPUTS: dict[str, Any] = {
-    "name": pl.String,
-    "kind": pl.String,
-    "queries": pl.Int64,
-    "rows": pl.Int64,
-    "tied": pl.Float64,
-    "unjudged_at_10": pl.Float64,
-    "read_as": pl.String,
+INPUTS = {
+    "name": str,
+    "kind": str,
+    "queries": int,
+    "rows": int,
+    "tied": float,
+    "unjudged_at_10": float,
+    "read_as": str,
 }
 GRADES_SHOWN = 12
 
@@ -54,14 +61,11 @@ class Check(Printable):
     def ok(self) -> bool:
         return all(problem["severity"] != "error" for problem in self.problems)
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
-        grades = {"grade": list(self.grades), "judgments": list(self.grades.values())}
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         return {
-            "problems": pl.DataFrame(
-                self.problems, dict.fromkeys(["name", "severity", "problem"], pl.String)
-            ),
-            "inputs": pl.DataFrame(self.inputs, INPUTS),
-            "grades": pl.DataFrame(grades, {"grade": pl.Float64, "judgments": pl.Int64}),
+            "problems": from_records(self.problems, {"name": str, "severity": str, "problem": str}),
+            "inputs": from_records(self.inputs, INPUTS),
+            "grades": from_records(self.grades.items(), {"grade": float, "judgments": int}),
         }
 
     def grids(self, details: bool = False) -> list[Grid]:
@@ -70,18 +74,7 @@ class Check(Printable):
         caption = f"tied: the share of documents with the score of the one above. {verdict}"
         grids = [Grid.of(inputs, "Inputs", caption, {"tied": percent, "unjudged_at_10": percent})]
         if len(grades) > GRADES_SHOWN:
-            grades = (
-                grades.group_by(
-                    pl.int_range(pl.len()).alias("band") * GRADES_SHOWN // pl.len(),
-                    maintain_order=True,
-                )
-                .agg(
-                    pl.col("grade").min().alias("from"),
-                    pl.col("grade").max().alias("to"),
-                    pl.col("judgments").sum(),
-                )
-                .drop("band")
-            )
+            grades = _in_bands(grades)
         grids += [Grid.of(grades, "Grades", styles={"grade": "{:g}".format})] * bool(len(grades))
         return grids + [Grid.of(problems, "Problems")] * bool(len(problems))
 
@@ -110,6 +103,14 @@ class Check(Printable):
                 self.add(name, "error", f"{each}: {total:,} in all")
         if fatal:
             self.add(name, "error", fatal)
+
+
+def _in_bands(grades: Frame) -> Frame:
+    """Many grades as a few ranges, each with its number of judgments."""
+    values = numbers(grades, "grade")
+    starts, sizes = stretches(changes(np.arange(len(values)) * GRADES_SHOWN // len(values)))
+    judgments = np.add.reduceat(arrow.to_numpy(grades["judgments"]), starts)
+    return frame({"from": values[starts], "to": values[starts + sizes - 1], "judgments": judgments})
 
 
 class _Counted(Batches):

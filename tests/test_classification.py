@@ -261,7 +261,7 @@ def test_labels_in_files(write, rows, message):
 def test_score_columns_are_not_taken_for_the_wrong_class(write):
     path = write("t.csv", "y,ham,spam,p0,p1\nham,.9,.1,.9,.1\nspam,.2,.8,.2,.8\n")
     both = classification.classify(path, "y", score="ham,spam", positive="spam", threshold=0.5)
-    assert both.frames["thresholds"]["TP"].to_list() == [1]
+    assert both.frames["thresholds"]["TP"].to_pylist() == [1]
     for score, message in ("ham", "another class"), ("p0,p1", "add up to 1"):
         with pytest.raises(InputError, match=message):
             classification.classify(path, "y", score=score, positive="spam")

@@ -20,9 +20,17 @@ from ireval.labels.alignment import aligned
 from ireval.labels.classes import Label, encode, find_class, from_text
 from ireval.labels.columns import Cells, read_cells
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.sources.opening import open_table
 from ireval.stats.paired import Procedure, pairs_of
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    from_records,
+    labelled,
+    stacked,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +42,7 @@ class Classifiers(Printable):
 
     reports: dict[str, Report]
     curves: dict[str, Scored]
-    frames: dict[str, pl.DataFrame]
+    frames: dict[str, Frame]
     settings: dict[str, Any]
 
     @property
@@ -47,7 +55,7 @@ class Classifiers(Printable):
         """Exact McNemar tests of accuracy, and paired DeLong tests of AUC."""
         return to_pandas(self.frames["tests"])
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         own = {name: report.tables() for name, report in self.reports.items()}
         kinds = [kind for kind in next(iter(own.values()), ()) if kind != "measures"]
         classes = {
@@ -55,15 +63,18 @@ class Classifiers(Printable):
         }
         return classes | self.frames if details else self.frames | classes
 
-    def flat(self, details: bool = False) -> pl.DataFrame:
+    def flat(self, details: bool = False) -> Frame:
         """The measures, and under them the counts and rates at each threshold."""
         if details or "thresholds" not in self.frames:
             return super().flat(details)
-        points = self.frames["thresholds"].unpivot(index=["classifier", "target"])
-        named = points.select(
-            "classifier", pl.format("{}({})", "variable", "target").alias("measure"), "value"
-        )
-        return pl.concat([self.frames["measures"], named], how="diagonal")
+        points = self.frames["thresholds"].to_pylist()
+        rows = [
+            (point["classifier"], f"{name}({point['target']})", float(point[name]))
+            for name in self.frames["thresholds"].column_names[2:]
+            for point in points
+        ]
+        named = from_records(rows, {"classifier": str, "measure": str, "value": float})
+        return stacked([self.frames["measures"], named])
 
     def grids(self, details: bool = False) -> list[Grid]:
         level, frames = self.settings["level"], self.frames
@@ -144,8 +155,8 @@ def compare(
     for name, scored in curves.items() if asked is None or of_scores else ():
         values.setdefault(name, []).append(_chosen(scored, of_scores))
     frames = {
-        "measures": _stacked({name: pl.concat(own) for name, own in values.items()}),
-        "tests": pl.concat(tests),
+        "measures": _stacked({name: stacked(own) for name, own in values.items()}),
+        "tests": stacked(tests),
     }
     if threshold is not None or target:
         frames["thresholds"] = _thresholds(curves, threshold, target or {})
@@ -250,23 +261,21 @@ def _as_sets(cells: Cells, separator: str) -> Cells:
     )
 
 
-def _stacked(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(
-        table.select(pl.lit(name).alias("classifier"), pl.all()) for name, table in tables.items()
-    )
+def _stacked(tables: Mapping[str, Frame]) -> Frame:
+    return stacked(labelled(table, classifier=name) for name, table in tables.items())
 
 
-def _chosen(scored: Scored, names: list[str]) -> pl.DataFrame:
+def _chosen(scored: Scored, names: list[str]) -> Frame:
     table = scored.tables()["measures"]
     wanted = [f"{base}({scope or scored.scope})" for base, scope in map(base_and_scope, names)]
-    for name in set(wanted) - set(table["measure"]):
+    for name in set(wanted) - set(table["measure"].to_pylist()):
         raise InputError(f"these scores give no {name}")
-    return table.filter(pl.col("measure").is_in(wanted)) if wanted else table
+    return arrow.where(table, arrow.is_in(table["measure"], wanted)) if wanted else table
 
 
 def _thresholds(
     curves: Mapping[str, Scored], threshold: float | None, target: Mapping[str, float]
-) -> pl.DataFrame:
+) -> Frame:
     single = {name: curve for name, curve in curves.items() if isinstance(curve, Curve)}
     if not single or target.keys() - set(TARGETS):
         raise InputError(
@@ -281,5 +290,5 @@ def _thresholds(
             for rate, value in target.items()
         }
         rates = curve.rates(np.array(list(chosen.values()), dtype=np.float64))
-        tables[name] = rates.select(pl.Series("target", list(chosen)), pl.all())
+        tables[name] = labelled(rates, target=list(chosen))
     return _stacked(tables)

@@ -7,20 +7,26 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from ireval.classification.outcomes import choose_positive
-from ireval.classification.reports import measures_grid
+from ireval.classification.reports import MEASURES, measures_grid
 from ireval.counts import FullCounts
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.alignment import aligned
 from ireval.labels.classes import Label, encode, find_class, refuse_scores
 from ireval.labels.columns import as_cells
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.stats.student import Estimate, check_level
 from ireval.util.arrays import Array, Bools, Floats, changes
 from ireval.util.lazy import cached_property
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    stacked,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,12 +59,12 @@ class Scored(Printable):
         low, high = np.clip(ends, 0, 1).tolist()
         return low, high
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
             (f"AUC({self.scope})", self.auc, *self.interval),
             (f"average_precision({self.scope})", self.average_precision, np.nan, np.nan),
         ]
-        return {"measures": pl.DataFrame(rows, ["measure", "value", "low", "high"], orient="row")}
+        return {"measures": from_records(rows, MEASURES)}
 
     def grids(self, details: bool = False) -> list[Grid]:
         return [
@@ -161,11 +167,11 @@ class Curve(Scored):
             self.thresholds[meets[0 if name == "recall" else self.counts.tp[meets].argmax()]]
         )
 
-    def rates(self, thresholds: Floats) -> pl.DataFrame:
+    def rates(self, thresholds: Floats) -> Frame:
         counts = self.at(thresholds)
         tallies = {name: getattr(counts, name.lower()) for name in ("TP", "FP", "FN", "TN")}
         rates = {name: getattr(counts, name) for name in TARGETS}
-        return pl.DataFrame(
+        return frame(
             {"threshold": thresholds} | tallies | rates | {"FPR": counts.false_positive_rate}
         )
 
@@ -205,9 +211,9 @@ class OneAgainstRest(Scored):
     def influence(self) -> Floats:
         return np.asarray(sum(curve.influence for curve in self.curves.values()) / len(self.curves))
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         each = [curve.tables()["measures"] for curve in self.curves.values()]
-        return {"measures": pl.concat([super().tables()["measures"], *each])}
+        return {"measures": stacked([super().tables()["measures"], *each])}
 
 
 def roc(

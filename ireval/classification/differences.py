@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import polars as pl
 
 from ireval.classification.curves import Scored
 from ireval.classification.outcomes import Decisions
@@ -13,16 +12,22 @@ from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
 from ireval.stats.paired import Procedure, difference, pairs_of
 from ireval.stats.student import Estimate
+from ireval.util import arrow
 from ireval.util.arrays import Array, Ints
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+)
 
 NAMES = ["measure", "test", "classifier", "baseline"]
 FIGURES = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
-NO_TESTS = pl.DataFrame(schema=[(n, pl.String) for n in NAMES] + [(n, pl.Float64) for n in FIGURES])
+NO_TESTS = from_records([], dict.fromkeys(NAMES, str) | dict.fromkeys(FIGURES, float))
 
 
 def mcnemar(
     decisions: Decisions, names: list[str], baseline: str | None, procedure: Procedure
-) -> pl.DataFrame:
+) -> Frame:
     """The exact test is the sign test on the items that only one of two classifiers gets right."""
     if len(names) < 2:
         return NO_TESTS
@@ -33,9 +38,7 @@ def mcnemar(
     return tests_table("accuracy", "exact McNemar", names, pairs, figures)
 
 
-def delong(
-    curves: Mapping[str, Scored], baseline: str | None, procedure: Procedure
-) -> pl.DataFrame:
+def delong(curves: Mapping[str, Scored], baseline: str | None, procedure: Procedure) -> Frame:
     if len(curves) < 2:
         return NO_TESTS
     first, second = pairs = _pairs(list(curves), baseline)
@@ -62,12 +65,10 @@ def tests_table(
     names: Sequence[str],
     pairs: tuple[Ints, Ints],
     figures: Mapping[str, Array],
-) -> pl.DataFrame:
-    sides = [pl.Series(names, dtype=pl.String).gather(side) for side in pairs]
+) -> Frame:
+    sides = [arrow.take(arrow.from_strings(names), side) for side in pairs]
     keys = dict(zip(NAMES, [measure, test, *sides], strict=True))
-    return pl.DataFrame(
-        keys | {name: np.asarray(figures[name], dtype=np.float64) for name in FIGURES}
-    )
+    return frame(keys | {name: np.asarray(figures[name], dtype=np.float64) for name in FIGURES})
 
 
 def figures_of(estimate: Estimate, level: float, correction: str) -> dict[str, Array]:
@@ -78,7 +79,7 @@ def figures_of(estimate: Estimate, level: float, correction: str) -> dict[str, A
     )
 
 
-def tests_grid(tests: pl.DataFrame, level: float, correction: str) -> Grid:
+def tests_grid(tests: Frame, level: float, correction: str) -> Grid:
     caption = (
         f"* marks a significant difference (two-sided, {corrections.NAMES[correction]}, "
         f"level {level:g}; "

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from ireval.classification import measures as known
 from ireval.classification.measures import PROPORTIONS, TALLIES, Measure, per_class, trials
@@ -20,16 +19,25 @@ from ireval.classification.outcomes import (
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned
 from ireval.output.grid import Column, Grid, confidence, interval_column, whole
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.stats import resampling
 from ireval.stats.proportions import wilson
 from ireval.stats.student import check_level
+from ireval.util import arrow
 from ireval.util.arrays import Array, Floats
 from ireval.util.lazy import cached_property
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    rows_of,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MEASURES = {"measure": str, "value": float, "low": float, "high": float}
 CLASSES_SHOWN = 30
 MAX_MATRIX_CLASSES = 10_000
 
@@ -94,7 +102,7 @@ class Report(Printable):
         """A row for each class, with its counts and rates."""
         import pandas as pd
 
-        return to_pandas(self._per_class().drop("class")).set_axis(
+        return to_pandas(self._per_class().drop_columns("class")).set_axis(
             pd.Index(self.classes, name="class")
         )
 
@@ -117,15 +125,15 @@ class Report(Printable):
         matrix[self.outcomes.truth.indices, self.outcomes.predicted.indices] = self.outcomes.weights
         return matrix
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         outcomes, names = self.outcomes, self._names()
         tables = {"measures": self._summary, "per_class": self._per_class()}
         if not outcomes.is_multilabel:
             cells = {
-                "truth": names.gather(outcomes.truth.indices),
-                "predicted": names.gather(outcomes.predicted.indices),
+                "truth": arrow.take(names, outcomes.truth.indices),
+                "predicted": arrow.take(names, outcomes.predicted.indices),
             }
-            tables["confusion"] = pl.DataFrame(cells | {"items": outcomes.weights})
+            tables["confusion"] = frame(cells | {"items": outcomes.weights})
         return {"per_class": tables["per_class"]} | tables if details else tables
 
     def grids(self, details: bool = False) -> list[Grid]:
@@ -149,7 +157,7 @@ class Report(Printable):
             return []
         grids = [Grid.of(self._per_class(), f"Per class{of}")]
         if not self.outcomes.is_multilabel and len(self.classes) <= CLASSES_SHOWN:
-            names = self._names().to_list()
+            names = self._names().to_pylist()
             cells = [
                 Column(name, list(map(whole, own)), True)
                 for name, own in zip(names, self.matrix().T, strict=True)
@@ -159,23 +167,21 @@ class Report(Printable):
         return grids
 
     @cached_property
-    def _summary(self) -> pl.DataFrame:
+    def _summary(self) -> Frame:
         rows = [
             (m.name, self.value(m), *ends)
             for m, ends in zip(self.measures, self._intervals(self.measures), strict=True)
         ]
-        return pl.DataFrame(rows, ["measure", "value", "low", "high"], orient="row")
+        return from_records(rows, MEASURES)
 
-    def _names(self) -> pl.Series:
-        return pl.Series(list(map(str, self.classes)))
+    def _names(self) -> arrow.Column:
+        return arrow.from_strings(list(map(str, self.classes)))
 
-    def _per_class(self) -> pl.DataFrame:
+    def _per_class(self) -> Frame:
         counts = self.counts
         tallies = {name: getattr(counts, name.lower()) for name in TALLIES}
         rates = {name: per_class(name, counts) for name in (*PROPORTIONS, "F1")}
-        return pl.DataFrame(
-            {"class": self._names(), "support": counts.tp + counts.fn} | tallies | rates
-        )
+        return frame({"class": self._names(), "support": counts.tp + counts.fn} | tallies | rates)
 
     def _intervals(self, measures: list[Measure]) -> list[tuple[float, float]]:
         level, intervals = self.settings["level"], {}
@@ -242,9 +248,9 @@ def measure_names(measures: Any) -> list[str]:
     return names
 
 
-def measures_grid(summary: pl.DataFrame, level: float, caption: str) -> Grid:
-    grid = Grid.of(summary.drop("low", "high"), caption=caption)
-    for row, (name, value) in enumerate(summary.select("measure", "value").iter_rows()):
+def measures_grid(summary: Frame, level: float, caption: str) -> Grid:
+    grid = Grid.of(summary.drop_columns(["low", "high"]), caption=caption)
+    for row, (name, value) in enumerate(rows_of(summary, "measure", "value")):
         if name.partition("(")[0] in TALLIES and value % 1 == 0:
             grid.columns[-1].cells[row] = whole(value)
     grid.columns.append(interval_column(summary["low"], summary["high"], level))

@@ -10,16 +10,22 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned, height
 from ireval.labels.classes import Label, encode, refuse_scores
 from ireval.labels.columns import Cells, as_cells
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.stats.resampling import generator
 from ireval.util.arrays import Array, Floats, Ints, by_group, offsets
+from ireval.util.tables import (
+    Frame,
+    frame,
+    numbers,
+    rows_of,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,11 +147,9 @@ class Split(Printable):
     def distance(self) -> float:
         """The total variation distance between the parts' class shares, from 0 to 1."""
         table = self.tables()["balance"]
-        return float(
-            np.abs(table["train_share"].to_numpy() - table["test_share"].to_numpy()).sum() / 2
-        )
+        return float(np.abs(numbers(table, "train_share") - numbers(table, "test_share")).sum() / 2)
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         people = self.population
         train, test = (
             np.bincount(people.codes[part], minlength=len(people.classes)) for part in self
@@ -157,7 +161,7 @@ class Split(Printable):
             "train_share": train / train.sum(),
             "test_share": test / test.sum(),
         }
-        return {"balance": pl.DataFrame({"class": names} | columns)}
+        return {"balance": frame({"class": names} | columns)}
 
     def grids(self, details: bool = False) -> list[Grid]:
         share = len(self.train) / self.population.size
@@ -195,8 +199,9 @@ def holdout(
     parts = population.deal(_two_shares(training_factor), generator(seed))
     settings = {"training_factor": training_factor, "seed": seed, "stratify": stratify}
     split = Split(np.flatnonzero(parts == 0), np.flatnonzero(parts == 1), population, settings)
-    lacking = split.tables()["balance"].filter(pl.min_horizontal("train", "test") == 0)["class"]
-    if len(lacking):
+    balance = rows_of(split.tables()["balance"], "class", "train", "test")
+    lacking = [name for name, train, test in balance if not (train and test)]
+    if lacking:
         note(f"{count(len(lacking), 'class')} in only one part: {examples(lacking)}")
     return split
 

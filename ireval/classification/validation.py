@@ -9,21 +9,33 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from ireval.classification.differences import NO_TESTS, figures_of, tests_grid, tests_table
 from ireval.classification.measures import base_and_scope, parse
 from ireval.classification.outcomes import check_shared, read_decisions
-from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
+from ireval.classification.reports import (
+    MEASURES,
+    Report,
+    measure_names,
+    measures_grid,
+    with_positive,
+)
 from ireval.classification.splits import KFold
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned, take
 from ireval.labels.classes import Label
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.stats.paired import difference, pairs_of
 from ireval.stats.student import Estimate, check_level
 from ireval.util.arrays import Floats
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    stacked,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,14 +84,14 @@ class CrossValidation(Printable):
         """A row for each measure, with its mean and interval."""
         return to_pandas(self.tables()["measures"]).set_index("measure")
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         names = self.settings["measures"]
-        rounds = pl.DataFrame(
+        rounds = frame(
             {"round": np.arange(len(self.reports)) + 1} | {n: self.values(n) for n in names}
         )
         rows = [(name, self[name], *self.interval(name)) for name in names]
         tables = {
-            "measures": pl.DataFrame(rows, ["measure", "value", "low", "high"], orient="row"),
+            "measures": from_records(rows, MEASURES),
             "rounds": rounds,
         }
         return {"rounds": rounds} | tables if details else tables
@@ -98,14 +110,14 @@ class CrossValidation(Printable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RoundsComparison(Printable):
-    frame: pl.DataFrame
+    frame: Frame
     settings: dict[str, Any]
 
     @property
     def tests(self) -> pd.DataFrame:
         return to_pandas(self.frame)
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         return {"tests": self.frame}
 
     def grids(self, details: bool = False) -> list[Grid]:
@@ -206,7 +218,7 @@ def compare_rounds(
             )
         )
     return RoundsComparison(
-        pl.concat(tables), {"baseline": baseline, "correction": correction, "level": level}
+        stacked(tables), {"baseline": baseline, "correction": correction, "level": level}
     )
 
 

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ireval.evaluation import Result
 from ireval.stats.orders import kendall_tau
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.stats.power import detectable, queries_needed
 from ireval.stats.student import Estimate
+from ireval.util import arrow
 from ireval.util.arrays import Floats
 from ireval.util.lazy import cached_property
+from ireval.util.tables import (
+    Frame,
+    columns_of,
+    frame,
+    from_records,
+    having,
+    numbers,
+    stacked,
+)
 
 AVERAGE = "average"
 JUDGED_GAP = 0.1
@@ -41,16 +49,13 @@ class Analysis:
         self.systems, self.measures = [result.system for result in some], list(some[0].measures)
         self.first, self.second = pairs_of(self.systems, baseline)
         self.means, self._tested = self._means(), self._tests()
-        self.tests = self._tested.select(*KEYS, *FIGURES, *TALLIES)
+        self.tests = self._tested.select([*KEYS, *FIGURES, *TALLIES])
         # The test's own verdict on each row: 1 for higher, -1 for lower, 0 for neither.
-        is_significant = pl.col("p_adjusted") <= procedure.level
-        self.verdicts = self._tested.select(is_significant * pl.col("direction")).to_series()
+        is_significant = numbers(self._tested, "p_adjusted") <= procedure.level
+        self.verdicts = is_significant * numbers(self._tested, "direction")
         self._note_judged()
-        for row in (
-            self.tests.filter(self.verdicts * pl.col("difference") < 0)
-            .head(5)
-            .iter_rows(named=True)
-        ):
+        opposed = arrow.where(self.tests, self.verdicts * numbers(self.tests, "difference") < 0)
+        for row in opposed[:5].to_pylist():
             self.notes.append(
                 f"{row['query_set']}: in {row['measure']}, the test and the means point in "
                 f"opposite ways for {row['system']} against {row['baseline']}. "
@@ -62,38 +67,29 @@ class Analysis:
         return np.array([r.values[r.measures[measure].name] for r in self.results[query_set]])
 
     @cached_property
-    def agreement(self) -> pl.DataFrame:
+    def agreement(self) -> Frame:
         """Kendall's tau between each two sets' orders of the systems."""
-        values = self.means.partition_by("query_set", "measure", as_dict=True)
-        rows = [
-            (
-                m.name,
-                a,
-                b,
-                kendall_tau(*(values[each, m.name]["value"].to_numpy() for each in (a, b))),
-            )
-            for m in self.measures
-            for a, b in combinations(self.results, 2)
-            if len(self.systems) > 1
-        ]
-        schema: Any = dict.fromkeys(["measure", "query_set", "other_set"], pl.String) | {
-            "tau": pl.Float64
-        }
-        return pl.DataFrame(rows, schema, orient="row")
+        rows = []
+        for measure in self.measures if len(self.systems) > 1 else ():
+            own = having(self.means, measure=measure.name)
+            means = {name: numbers(having(own, query_set=name), "value") for name in self.results}
+            for first, second in combinations(self.results, 2):
+                rows.append((measure.name, first, second, kendall_tau(means[first], means[second])))
+        return from_records(
+            rows, {"measure": str, "query_set": str, "other_set": str, "tau": float}
+        )
 
-    def power(self, difference: float | None, power: float) -> pl.DataFrame:
+    def power(self, difference: float | None, power: float) -> Frame:
         tested, level = self._tested, self.procedure.level
-        error, freedom = tested["error"].to_numpy(), tested["freedom"].to_numpy()
-        table = tested.select(KEYS).with_columns(
-            detectable=detectable(error, freedom, level, power)
-        )
-        if difference is None:
-            return table
-        needed = pl.Series(queries_needed(error * np.sqrt(freedom + 1), difference, level, power))
-        is_set = pl.col("query_set").is_in(list(self.results))
-        return table.with_columns(
-            queries_needed=pl.when(is_set).then(needed.cast(pl.Int64, strict=False))
-        )
+        error, freedom = numbers(tested, "error"), numbers(tested, "freedom")
+        columns = columns_of(tested.select(KEYS))
+        columns["detectable"] = detectable(error, freedom, level, power)
+        if difference is not None:
+            needed = queries_needed(error * np.sqrt(freedom + 1), difference, level, power)
+            is_known = arrow.is_in(columns["query_set"], list(self.results)) & (needed < 2**63)
+            counts = np.where(is_known, needed, 0).astype(np.int64)
+            columns["queries_needed"] = arrow.from_numpy(counts, missing=~is_known)
+        return frame(columns)
 
     def _rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each set, and then their average, with the sets that it stands on."""
@@ -101,7 +97,7 @@ class Analysis:
         if len(self.results) > 1:
             yield AVERAGE, list(self.results)
 
-    def _means(self) -> pl.DataFrame:
+    def _means(self) -> Frame:
         frames = []
         for name, sets in self._rows():
             for place, measure in enumerate(self.measures):
@@ -116,16 +112,14 @@ class Analysis:
                     )
                     low, high = estimate.interval(self.procedure.level)
                 keys = {"query_set": name, "system": self.systems, "measure": measure.name}
-                frames.append(pl.DataFrame(keys | {"value": value, "low": low, "high": high}))
-        return pl.concat(frames)
+                frames.append(frame(keys | {"value": value, "low": low, "high": high}))
+        return stacked(frames)
 
-    def _tests(self) -> pl.DataFrame:
-        schema: Any = (
-            dict.fromkeys(KEYS, pl.String)
-            | dict.fromkeys([*FIGURES, "direction", "error", "freedom"], pl.Float64)
-            | dict.fromkeys(TALLIES, pl.Int64)
-        )
-        frames, names = [pl.DataFrame(schema=schema)], pl.Series(self.systems)
+    def _tests(self) -> Frame:
+        schema: dict[str, type] = dict.fromkeys(KEYS, str)
+        schema |= dict.fromkeys([*FIGURES, "direction", "error", "freedom"], float)
+        schema |= dict.fromkeys(TALLIES, int)
+        frames, names = [from_records([], schema)], arrow.from_strings(self.systems)
         if not len(self.first):
             return frames[0]
         if untested := [m.name for m in self.measures if m.definition.aggregate != "mean"]:
@@ -145,13 +139,16 @@ class Analysis:
                     figures = self.procedure.compare(
                         [self.values(s, place) for s in sets], self.first, self.second
                     )
-                    keys = [name, measure.name, names.gather(self.first), names.gather(self.second)]
+                    keys = [
+                        name,
+                        measure.name,
+                        arrow.take(names, self.first),
+                        arrow.take(names, self.second),
+                    ]
                     frames.append(
-                        pl.DataFrame(dict(zip(KEYS, keys, strict=True)) | figures).select(
-                            list(schema)
-                        )
+                        frame(dict(zip(KEYS, keys, strict=True)) | figures).select(list(schema))
                     )
-        return pl.concat(frames)
+        return stacked(frames)
 
     def _note_judged(self) -> None:
         for name, results in self.results.items():

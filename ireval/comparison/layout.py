@@ -5,13 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.errors import count
 from ireval.evaluation.results import style_of
 from ireval.output.grid import Column, Grid, decimals, interval_column, test_columns
 from ireval.stats.paired import TOLERANCE
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    columns_of,
+    frame,
+    having,
+    labelled,
+    numbers,
+    rows_of,
+)
 
 
 def method(analysis: Analysis, settings: dict[str, Any]) -> str:
@@ -31,30 +40,30 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
     Past three measures only the first shows its interval, so that the table stays narrow.
     """
     systems, means = analysis.systems, analysis.means
-    keys = means.filter(measure=analysis.measures[0].name)
-    row_of = {key: row for row, key in enumerate(keys.select("query_set", "system").iter_rows())}
-    columns = [Column.of(keys["query_set"].alias("query set")), Column.of(keys["system"])]
+    keys = having(means, measure=analysis.measures[0].name)
+    row_of = {key: row for row, key in enumerate(rows_of(keys, "query_set", "system"))}
+    columns = [Column.of("query set", keys["query_set"]), Column.of("system", keys["system"])]
     if analysis.baseline is None and len(systems) > 1:
         columns.insert(
             1, Column("#", [str(row % len(systems) + 1) for row in range(len(keys))], True)
         )
-    significant = analysis.tests.with_columns(verdict=analysis.verdicts).filter(
-        pl.col("verdict") != 0
+    significant = arrow.where(
+        labelled(analysis.tests, verdict=analysis.verdicts), analysis.verdicts != 0
     )
     for measure in analysis.measures:
-        own = means.filter(measure=measure.name)
-        column = Column.of(own["value"].alias(measure.name), style_of(measure))
-        merit = measure.sign * own["value"].to_numpy().reshape(-1, len(systems))
+        own = having(means, measure=measure.name)
+        column = Column.of(measure.name, own["value"], style_of(measure))
+        merit = measure.sign * numbers(own, "value").reshape(-1, len(systems))
         if len(systems) > 1 and measure.definition.aggregate != "sum":
             column.best = set(
                 np.flatnonzero(merit >= merit.max(axis=1, keepdims=True) - TOLERANCE).tolist()
             )
-        tests = significant.filter(measure=measure.name).select(
-            "query_set", "system", "baseline", "verdict"
-        )
+        tests = having(significant, measure=measure.name)
         beaten: dict[int, list[int]] = {}
         marks = {}
-        for name, system, other, verdict in tests.iter_rows():
+        for name, system, other, verdict in rows_of(
+            tests, "query_set", "system", "baseline", "verdict"
+        ):
             row, other_row = row_of[name, system], row_of[name, other]
             marks[row] = "↑" if verdict > 0 else "↓"
             winner, loser = (row, other_row) if verdict * measure.sign > 0 else (other_row, row)
@@ -65,9 +74,9 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
             else {row: _spans(each) for row, each in beaten.items()}
         )
         columns.append(column)
-        if (measure is analysis.measures[0] or len(analysis.measures) <= 3) and not own[
-            "low"
-        ].is_nan().all():
+        if (measure is analysis.measures[0] or len(analysis.measures) <= 3) and not np.isnan(
+            numbers(own, "low")
+        ).all():
             columns.append(
                 interval_column(own["low"], own["high"], analysis.procedure.level, decimals)
             )
@@ -85,7 +94,7 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
     return Grid(columns, "Means", caption)
 
 
-def tests_grids(analysis: Analysis, settings: dict[str, Any], power: pl.DataFrame) -> list[Grid]:
+def tests_grids(analysis: Analysis, settings: dict[str, Any], power: Frame) -> list[Grid]:
     """A table for each measure."""
     level = analysis.procedure.level
     caption = (
@@ -102,24 +111,21 @@ def tests_grids(analysis: Analysis, settings: dict[str, Any], power: pl.DataFram
             f" Needed: the queries that it takes to find a difference of {settings['detect']:g}."
         )
     grids = []
-    for (measure,), tests in analysis.tests.hstack(power[:, 4:]).group_by(
-        "measure", maintain_order=True
-    ):
-        tally = tests.select(pl.format("{}/{}/{}", "wins", "ties", "losses")).to_series()
-        columns = [
-            Column.of(tests["query_set"].alias("query set")),
-            Column.of(tests["system"]),
-            *(
-                []
-                if analysis.baseline is not None
-                else [Column.of(tests["baseline"].alias("against"))]
-            ),
+    figures = frame(columns_of(analysis.tests) | columns_of(power))
+    for measure in figures["measure"].unique().to_pylist():
+        tests = having(figures, measure=measure)
+        tally = ["/".join(map(str, row)) for row in rows_of(tests, "wins", "ties", "losses")]
+        columns = [Column.of("query set", tests["query_set"]), Column.of("system", tests["system"])]
+        if analysis.baseline is None:
+            columns.append(Column.of("against", tests["baseline"]))
+        columns += [
             *test_columns(tests, level),
-            Column.of(tests["effect_size"].alias("effect"), "{:+.2f}".format),
-            Column("win/tie/loss", tally.to_list(), True),
-            Column.of(tests["detectable"]),
-            *([Column.of(tests["queries_needed"].alias("needed"))] if settings["detect"] else []),
+            Column.of("effect", tests["effect_size"], "{:+.2f}".format),
+            Column("win/tie/loss", tally, numeric=True),
+            Column.of("detectable", tests["detectable"]),
         ]
+        if settings["detect"]:
+            columns.append(Column.of("needed", tests["queries_needed"]))
         against = (
             f" against {analysis.baseline}" if analysis.baseline is not None else ", all pairs"
         )
@@ -128,7 +134,7 @@ def tests_grids(analysis: Analysis, settings: dict[str, Any], power: pl.DataFram
 
 
 def agreement_grid(analysis: Analysis) -> Grid:
-    table = analysis.agreement.rename({"query_set": "query set", "other_set": "other set"})
+    table = analysis.agreement.rename_columns({"query_set": "query set", "other_set": "other set"})
     return Grid.of(
         table, "Agreement between the sets", "Kendall's tau between their orders of the systems."
     )

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
 from ireval.comparison.scoring import QuerySet, Task, run_tasks
@@ -14,9 +12,18 @@ from ireval.evaluation import Results
 from ireval.evaluation.results import long_tables
 from ireval.evaluation.sweeps import for_curves
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.stats.paired import TOLERANCE
 from ireval.util.lazy import cached_property
+from ireval.util.tables import (
+    Frame,
+    columns_of,
+    frame,
+    from_records,
+    having,
+    rows_of,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +74,7 @@ class Comparison(Printable):
         if (margin := self.settings["fail_if_worse"]) is None:
             return []
         measure, failures = self.analysis.measures[0], []
-        for row in self.analysis.tests.filter(measure=measure.name).iter_rows(named=True):
+        for row in having(self.analysis.tests, measure=measure.name).to_pylist():
             loss = -row["low"] if measure.sign > 0 else row["high"]
             if row["query_set"] in self.analysis.results and not loss <= margin + TOLERANCE:
                 amount = f"{loss:.4f}" if loss == loss else "any amount"
@@ -91,7 +98,7 @@ class Comparison(Printable):
         results = [result for some, _ in run_tasks(tasks) for result in some]
         return {name: Results([r for r in results if r.query_set == name]) for name in sets}
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         analysis = self.analysis
         return self._long(details) | {
             "means": analysis.means,
@@ -100,15 +107,27 @@ class Comparison(Printable):
             "power": self._power,
         }
 
-    def flat(self, details: bool = False) -> pl.DataFrame:
+    def flat(self, details: bool = False) -> Frame:
         """The tests with each side's mean, and a row without a test for a system that has none."""
         if details:
             return self._long(True)["per_query"]
-        keys, means = ["query_set", "measure", "system"], self.analysis.means
-        own = means.select(*keys, "value")
-        other = own.rename({"system": "baseline", "value": "baseline_value"})
-        table = own.join(self.analysis.tests, keys, "left", maintain_order="left_right")
-        return table.join(other, [*keys[:2], "baseline"], "left", maintain_order="left")
+        keys, tests = ["query_set", "measure", "system"], self.analysis.tests
+        means = {row[:3]: row[3] for row in rows_of(self.analysis.means, *keys, "value")}
+        tests_of: dict[tuple[str, ...], list[int | None]] = {}
+        for place, key in enumerate(rows_of(tests, *keys)):
+            tests_of.setdefault(key, []).append(place)
+        rows = [
+            (*key, mean, place)
+            for key, mean in means.items()
+            for place in tests_of.get(key, [None])
+        ]
+        table = from_records(rows, dict.fromkeys(keys, str) | {"value": float, "test": int})
+        figures = tests.drop_columns(keys).take(table["test"])
+        table = frame(columns_of(table.drop_columns("test")) | columns_of(figures))
+        others = [(means.get(key),) for key in rows_of(table, "query_set", "measure", "baseline")]
+        return frame(
+            columns_of(table) | columns_of(from_records(others, {"baseline_value": float}))
+        )
 
     def grids(self, details: bool = False) -> list[Grid]:
         analysis = self.analysis
@@ -120,8 +139,8 @@ class Comparison(Printable):
         return grids + [layout.agreement_grid(analysis)] * bool(len(analysis.agreement))
 
     @cached_property
-    def _power(self) -> pl.DataFrame:
+    def _power(self) -> Frame:
         return self.analysis.power(self.settings["detect"], self.settings["power"])
 
-    def _long(self, details: bool) -> dict[str, pl.DataFrame]:
+    def _long(self, details: bool) -> dict[str, Frame]:
         return long_tables([r for each in self.analysis.results.values() for r in each], details)

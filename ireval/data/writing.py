@@ -14,9 +14,11 @@ from xopen import xopen
 
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, quote
-from ireval.output.printable import to_pandas
 from ireval.output.saving import whole_file
 from ireval.util.arrays import Floats
+from ireval.util.tables import (
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +48,7 @@ class Writable(ABC):
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each document of each query."""
-        return to_pandas(self.to_polars())
+        return to_pandas(self.to_polars().to_arrow())
 
     def to_trec(self) -> str:
         """TREC text. An id that it cannot hold is an error."""

@@ -7,17 +7,27 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from ireval.errors import InputError, count, examples, note
 from ireval.measures import Measure, parse_measures
 from ireval.output.grid import Column, Grid, Style, decimals, whole
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
+from ireval.util import arrow
 from ireval.util.arrays import Floats
 from ireval.util.lazy import cached_property
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    labelled,
+    stacked,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MEANS = {"query_set": str, "system": str, "measure": str, "value": float}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +37,7 @@ class Result(Printable):
     system: str
     query_set: str
     measures: Sequence[Measure]
-    query_ids: pl.Series
+    query_ids: list[str]
     values: Mapping[str, Floats]
     deepest: int
     coverage: dict[str, float]
@@ -74,14 +84,14 @@ class Result(Printable):
         """A row for each query and a column for each measure."""
         return to_pandas(self._wide()).set_index("query_id")
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables([self], details)
 
     def grids(self, details: bool = False) -> list[Grid]:
         return Results([self]).grids(details)
 
-    def _wide(self) -> pl.DataFrame:
-        return pl.DataFrame({"query_id": self.query_ids, **self.values})
+    def _wide(self) -> Frame:
+        return frame({"query_id": self.query_ids, **self.values})
 
 
 class NotScored(InputError, KeyError):
@@ -106,7 +116,7 @@ class Results(Printable):
         """A row for each system and a column for each measure."""
         return to_pandas(self._wide()).set_index("system")
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables(list(self), details)
 
     def grids(self, details: bool = False) -> list[Grid]:
@@ -119,18 +129,19 @@ class Results(Printable):
             means.columns = [Column("measure", list(styles)), Column(first.system, values, True)]
         if not details:
             return [means]
-        each = [r._wide().select(pl.lit(r.system).alias("system"), pl.all()) for r in self]
-        return [Grid.of(pl.concat(each), styles=styles), means]
+        each = [labelled(result._wide(), system=result.system) for result in self]
+        return [Grid.of(stacked(each), styles=styles), means]
 
-    def _wide(self) -> pl.DataFrame:
-        return pl.DataFrame([{"system": result.system, **result.aggregates} for result in self])
+    def _wide(self) -> Frame:
+        rows = [{"system": result.system, **result.aggregates} for result in self]
+        return from_records(rows, dict.fromkeys(rows[0], float) | {"system": str})
 
 
 def style_of(measure: Measure) -> Style:
     return whole if measure.definition.name.startswith("Num") else decimals
 
 
-def long_tables(results: Sequence[Result], details: bool) -> dict[str, pl.DataFrame]:
+def long_tables(results: Sequence[Result], details: bool) -> dict[str, Frame]:
     names = [{"query_set": result.query_set, "system": result.system} for result in results]
     means = [
         own | {"measure": measure, "value": value}
@@ -138,8 +149,12 @@ def long_tables(results: Sequence[Result], details: bool) -> dict[str, pl.DataFr
         for measure, value in result.aggregates.items()
     ]
     coverage = [own | result.coverage for own, result in zip(names, results, strict=True)]
-    per_query = {"per_query": pl.concat(map(_per_query, results))} if details else {}
-    return per_query | {"means": pl.DataFrame(means), "coverage": pl.DataFrame(coverage)}
+    per_query = {"per_query": stacked(map(_per_query, results))} if details else {}
+    counted = {name: type(value) for name, value in coverage[0].items()}
+    return per_query | {
+        "means": from_records(means, MEANS),
+        "coverage": from_records(coverage, counted),
+    }
 
 
 def announce(results: Sequence[Result]) -> None:
@@ -159,12 +174,18 @@ def merged_notes(results: Sequence[Result]) -> Iterator[str]:
         yield f"{who}{f' on {query_set}' * several_sets}: {message}"
 
 
-def _per_query(result: Result) -> pl.DataFrame:
-    queries, measures = len(result.query_ids), pl.Series(list(result.values))
-    return pl.select(
-        query_set=pl.lit(result.query_set),
-        system=pl.lit(result.system),
-        query_id=result.query_ids.gather(np.arange(queries).repeat(len(measures))),
-        measure=measures.gather(np.tile(np.arange(len(measures)), queries)),
-        value=pl.Series(np.column_stack(list(result.values.values())).ravel()),
+def _per_query(result: Result) -> Frame:
+    queries, measures = (
+        arrow.from_strings(result.query_ids),
+        arrow.from_strings(list(result.values)),
+    )
+    query, measure = np.divmod(np.arange(len(queries) * len(measures)), len(measures))
+    return frame(
+        {
+            "query_set": result.query_set,
+            "system": result.system,
+            "query_id": arrow.take(queries, query),
+            "measure": arrow.take(measures, measure),
+            "value": np.column_stack(list(result.values.values())).ravel(),
+        }
     )

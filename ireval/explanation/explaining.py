@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-import polars as pl
 
 from ireval.data import Qrels
 from ireval.data.run import Batches
@@ -23,6 +22,16 @@ from ireval.ranking import Ranking
 from ireval.ranking.listing import listing
 from ireval.ranking.step import rank
 from ireval.stats.paired import difference
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    having,
+    labelled,
+    rows_of,
+    stacked,
+)
 
 DEFAULT_MEASURES = ("nDCG@10", "P@10", "RR@10")
 RANGES = ["value", "unjudged_low", "unjudged_high", "ties_low", "ties_high"]
@@ -60,7 +69,7 @@ def explain(
     `evaluate` describes the other options.
     """
     evaluator = Evaluator(qrels, DEFAULT_MEASURES if measures is None else measures, **options)
-    first, ids = evaluator.measures[0], evaluator.judgments.ids
+    first, ids = evaluator.measures[0], evaluator.judgments.ids.to_list()
     top = min(first.cutoff or 10, 100) if top is None else top
     for name, value in ("top", top), ("limit", limit):
         if not (isinstance(value, Integral) and 0 < value <= 10**9):
@@ -74,15 +83,15 @@ def explain(
     scored = [_score(evaluator, evaluator.open(source, name)) for name, source in runs.items()]
     announce([each.result for each in scored])
 
-    chosen = slice(None) if query is None else (ids == query).to_numpy().nonzero()[0]
+    chosen = slice(None) if query is None else [ids.index(query)]
     queries = _queries(scored, first, top)
-    queries = queries if query is None else queries.filter(query_id=query)
-    shown = queries["query_id"].to_list()
+    queries = queries if query is None else having(queries, query_id=query)
+    shown = queries["query_id"].to_pylist()
     tables = {
         "queries": _with_text(queries, "query_id", query_texts(query_text, evaluator.qrels, shown)),
-        "ranges": pl.DataFrame(
+        "ranges": from_records(
             [_ranges(each, measure, chosen) for measure in evaluator.measures for each in scored],
-            dict.fromkeys(["system", "measure"], pl.String) | dict.fromkeys(RANGES, pl.Float64),
+            {"system": str, "measure": str, **dict.fromkeys(RANGES, float)},
         ),
     }
     if query is not None:
@@ -115,7 +124,7 @@ def _score(evaluator: Evaluator, run: Batches) -> _Scored:
     )
 
 
-def _queries(scored: list[_Scored], measure: Measure, top: int) -> pl.DataFrame:
+def _queries(scored: list[_Scored], measure: Measure, top: int) -> Frame:
     """Every query, the worst first."""
     columns: dict[str, Any] = {"query_id": scored[0].result.query_ids}
     sides = list(zip(("", "other_"), scored, strict=False))
@@ -127,8 +136,8 @@ def _queries(scored: list[_Scored], measure: Measure, top: int) -> pl.DataFrame:
         columns[f"{side}unjudged"] = np.where(
             length > 0, 1 - judged / np.maximum(length, 1), np.nan
         )
-    merit = pl.col("difference" if len(scored) == 2 else "value") * measure.sign
-    return pl.DataFrame(columns).sort(merit, maintain_order=True)
+    merit = columns["difference" if len(scored) == 2 else "value"] * measure.sign
+    return arrow.take(frame(columns), merit.argsort(kind="stable"))
 
 
 def _ranges(scored: _Scored, measure: Measure, chosen: Any) -> dict[str, Any]:
@@ -154,36 +163,44 @@ def _ranges(scored: _Scored, measure: Measure, chosen: Any) -> dict[str, Any]:
 
 def _one_query(
     evaluator: Evaluator, scored: list[_Scored], query: str, top: int, doc_text: Any
-) -> dict[str, pl.DataFrame]:
+) -> dict[str, Frame]:
     judgments, rel = evaluator.judgments, evaluator.measures[0].rel
     lists = [
-        listing(each.run, evaluator.rules, judgments, [query]).drop("query_id") for each in scored
+        listing(each.run, evaluator.rules, judgments, [query]).drop_columns("query_id")
+        for each in scored
     ]
     judged = evaluator.qrels.only([query]).pairs
-    relevant = pl.DataFrame({"doc_id": judged.docs, "grade": judged.values})
-    relevant = relevant.filter(pl.col("grade") > 0 if rel is None else pl.col("grade") >= rel)
-    ranks = ["rank", "other_rank"][: len(lists)]
-    for name, own in zip(ranks, lists, strict=True):
-        relevant = relevant.join(own.select("doc_id", pl.col("rank").alias(name)), "doc_id", "left")
-    best = pl.min_horizontal(ranks)
-    has_moved = pl.col("rank").ne_missing(pl.col("other_rank")) if len(lists) == 2 else best > top
+    assert judged.values is not None
+    grades = dict(zip(judged.docs.to_list(), judged.values.tolist(), strict=True))
+    rank_of = [dict(rows_of(own, "doc_id", "rank")) for own in lists]
+    moved, missed = [], []
+    for doc, grade in sorted(grades.items()):
+        if grade <= 0 if rel is None else grade < rel:
+            continue
+        ranks = [own.get(doc) for own in rank_of]
+        if not any(ranks):
+            missed.append((doc, grade))
+        elif ranks[0] > top if len(ranks) == 1 else ranks[0] != ranks[1]:
+            moved.append((doc, grade, *ranks))
+    moved.sort(key=lambda row: min(rank for rank in row[2:] if rank))
+    missed.sort(key=lambda row: -row[1])
+    fields: dict[str, type] = {"doc_id": str, "grade": float}
     tables = {
-        "rankings": pl.concat(
-            own.head(top).select(pl.lit(each.run.name).alias("system"), pl.all())
+        "rankings": stacked(
+            labelled(own[:top], system=each.run.name)
             for each, own in zip(scored, lists, strict=True)
         ),
-        "moved": relevant.filter(has_moved).sort(best, "doc_id"),
-        "missed": relevant.filter(best.is_null()).drop(ranks).sort(-pl.col("grade"), "doc_id"),
+        "moved": from_records(
+            moved, fields | dict.fromkeys(["rank", "other_rank"][: len(lists)], int)
+        ),
+        "missed": from_records(missed, fields),
     }
-    texts = read_texts(
-        doc_text, "document", [doc for each in tables.values() for doc in each["doc_id"]]
-    )
+    shown = [doc for each in tables.values() for doc in each["doc_id"].to_pylist()]
+    texts = read_texts(doc_text, "document", shown)
     return {name: _with_text(table, "doc_id", texts) for name, table in tables.items()}
 
 
-def _with_text(table: pl.DataFrame, key: str, texts: dict[str, str]) -> pl.DataFrame:
+def _with_text(table: Frame, key: str, texts: dict[str, str]) -> Frame:
     if not texts:
         return table
-    return table.with_columns(
-        text=pl.Series(list(map(texts.get, table[key].to_list())), dtype=pl.String)
-    )
+    return table.append_column("text", arrow.as_column(map(texts.get, table[key].to_pylist())))

@@ -5,12 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
 from ireval.errors import InputError
 from ireval.measures import Measure
 from ireval.output.grid import Column, Grid, Style, percent, shortened, signed, span_column
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    having,
+    numbers,
+    stacked,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,12 +32,13 @@ STYLES: dict[str, Style] = {
 }
 
 
-def extremes(queries: pl.DataFrame, sign: int, limit: int) -> list[pl.DataFrame]:
+def extremes(queries: Frame, sign: int, limit: int) -> list[Frame]:
     """The largest losses and the largest gains, or for one run its worst queries."""
-    if "difference" not in queries.columns:
-        return [queries.head(limit)]
-    merit = pl.col("difference") * sign
-    return [queries.filter(merit < 0).head(limit), queries.filter(merit > 0).reverse().head(limit)]
+    if "difference" not in queries.column_names:
+        return [queries[:limit]]
+    merit = numbers(queries, "difference") * sign
+    losses, gains = (merit < 0).nonzero()[0], (merit > 0).nonzero()[0][::-1]
+    return [arrow.take(queries, losses[:limit]), arrow.take(queries, gains[:limit])]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +46,7 @@ class Explanation(Printable):
     """A run, or a run against another. Each table is a pandas frame."""
 
     measure: Measure
-    frames: dict[str, pl.DataFrame]
+    frames: dict[str, Frame]
     settings: dict[str, Any]
 
     @property
@@ -79,10 +86,10 @@ class Explanation(Printable):
         """With `query=`: the relevant documents that were never retrieved."""
         return self._table("missed")
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         if "rankings" in self.frames:
             return {"rankings": self.frames["rankings"]} | self.frames
-        return self.frames if details else self.frames | {"queries": pl.concat(self._extremes())}
+        return self.frames if details else self.frames | {"queries": stacked(self._extremes())}
 
     def grids(self, details: bool = False) -> list[Grid]:
         run, *other = self.settings["systems"]
@@ -97,7 +104,7 @@ class Explanation(Printable):
         elif details:
             grids = [self._grid(queries, f"{name} by query", caption)]
         elif other:
-            merit = queries["difference"] * self.measure.sign
+            merit = numbers(queries, "difference") * self.measure.sign
             titles = [
                 f"{name}: {run} {verb} {other[0]} on {side.sum():,} of {len(queries):,} queries"
                 for verb, side in (("loses to", merit < 0), ("beats", merit > 0))
@@ -117,10 +124,10 @@ class Explanation(Printable):
             raise InputError(f"{name} are about one query: give explain a query")
         return to_pandas(self.frames[name])
 
-    def _extremes(self) -> list[pl.DataFrame]:
+    def _extremes(self) -> list[Frame]:
         return extremes(self.frames["queries"], self.measure.sign, self.settings["limit"])
 
-    def _grid(self, table: pl.DataFrame, title: str, caption: str) -> Grid:
+    def _grid(self, table: Frame, title: str, caption: str) -> Grid:
         run, other = [*self.settings["systems"], ""][:2]
         names = {"query_id": "query", "doc_id": "document", "value": run, "other_value": other}
         for field in ("unjudged", "rank") if other else ():
@@ -132,10 +139,10 @@ class Explanation(Printable):
 
     def _side_by_side(self) -> Grid:
         rankings = self.frames["rankings"]
-        depth = rankings["rank"].n_unique()
+        depth = len(rankings["rank"].unique())
         columns = [Column("rank", [str(rank + 1) for rank in range(depth)], numeric=True)]
         for system in self.settings["systems"]:
-            own = rankings.filter(system=system).drop("system", "rank")
+            own = having(rankings, system=system).drop_columns(["system", "rank"])
             documents, _, grades, *_ = side = Grid.of(own, styles=STYLES).columns
             documents.name, grades.cells = system, [cell or "?" for cell in grades.cells]
             for column in side:
@@ -154,7 +161,7 @@ class Explanation(Printable):
         grids = []
         for name, (title, caption) in kinds.items():
             table = self.frames[name]
-            shown = table if details else table.head(self.settings["limit"])
+            shown = table if details else table[: self.settings["limit"]]
             if len(table):
                 caption += f"{len(shown):,} of {len(table):,} shown."
                 grids.append(self._grid(shown, f"Relevant documents {title}", caption))
@@ -162,7 +169,7 @@ class Explanation(Printable):
 
     def _ranges(self) -> Grid:
         ranges = self.frames["ranges"]
-        columns = Grid.of(ranges.select("measure", "system", "value")).columns + [
+        columns = Grid.of(ranges.select(["measure", "system", "value"])).columns + [
             span_column(name, ranges[f"{kind}_low"], ranges[f"{kind}_high"])
             for kind, name in (
                 ("unjudged", "if all were judged"),

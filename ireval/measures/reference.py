@@ -5,14 +5,16 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-import polars as pl
-
 from ireval.errors import InputError
 from ireval.measures import FAMILIES
 from ireval.measures.registry import DEFINITIONS, REQUIRED, Definition, spelled
 from ireval.measures.spelling import lookup, parse_measures
 from ireval.output.grid import Column, Grid
 from ireval.output.printable import Printable
+from ireval.util.tables import (
+    Frame,
+    from_records,
+)
 
 AGGREGATES = {"mean": "mean", "sum": "sum", "geometric": "geometric mean"}
 
@@ -24,8 +26,9 @@ class Reference(Printable):
         self.settings: dict[str, Any] = {}
         self.definitions = [_find(name)] if name else _in_order()
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
-        return {"measures": pl.DataFrame([_facts(each) for each in self.definitions])}
+    def tables(self, details: bool = False) -> dict[str, Frame]:
+        facts = [_facts(each) for each in self.definitions]
+        return {"measures": from_records(facts, dict.fromkeys(facts[0], str))}
 
     def grids(self, details: bool = False) -> list[Grid]:
         table = self.tables()["measures"]
@@ -33,8 +36,8 @@ class Reference(Printable):
             caption = (
                 "`ireval measures NAME` gives a measure's formula, parameters and other names."
             )
-            return [Grid.of(table.select("example", "definition"), caption=caption)]
-        (definition,), facts = self.definitions, table.row(0, named=True)
+            return [Grid.of(table.select(["example", "definition"]), caption=caption)]
+        (definition,), facts = self.definitions, table.to_pylist()[0]
         parameters = [
             Column("parameter", list(definition.parameters)),
             Column("default", [_default(each.default) for each in definition.parameters.values()]),

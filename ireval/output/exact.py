@@ -3,41 +3,108 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import polars as pl
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from ireval.util import arrow
+from ireval.util.arrow import Column
+from ireval.util.tables import Frame, columns_of
 from ireval.version import __version__
 
-FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+FORMULA = r"^([\s\v\x85\pZ]*[=+\-@]|[\t\r])"
 
 
-def as_tsv(frame: pl.DataFrame) -> str:
+def as_tsv(table: Frame) -> str:
     """Text stays exact: it is quoted only where a reader would otherwise misread it."""
 
-    def protected(cells: pl.Expr) -> pl.Expr:
-        quoted = '"' + cells.str.replace_all('"', '""', literal=True) + '"'
-        return pl.when(cells.str.contains('^"|[\t\r\n]')).then(quoted).otherwise(cells).name.keep()
+    def protected(text: Column) -> Column:
+        return arrow.rewritten(text, '^"|[\t\r\n]', _quoted)
 
-    header = pl.DataFrame({"name": frame.columns}).select(protected(pl.col("name"))).to_series()
-    body = frame.with_columns(protected(pl.col(pl.String)))
-    rows = body.write_csv(separator="\t", quote_style="never", include_header=False)
-    return "\t".join(header) + "\n" + rows
+    return _with_header(table, "\t", protected)
 
 
-def as_csv(frame: pl.DataFrame) -> str:
+def as_csv(table: Frame) -> str:
     """An apostrophe goes before text that a spreadsheet would run as a formula."""
-    names = pl.Series(frame.columns).str.replace(FORMULA, "'${1}")
-    inert = frame.with_columns(pl.col(pl.String).str.replace(FORMULA, "'${1}"))
-    return inert.rename(dict(zip(frame.columns, names, strict=True))).write_csv()
+
+    def protected(text: Column) -> Column:
+        inert = arrow.rewritten(text, FORMULA, "'{}".format)
+        return arrow.rewritten(inert, '^$|[",\r\n]', _quoted)
+
+    return _with_header(table, ",", protected)
 
 
-def as_json(settings: Mapping[str, Any], tables: Mapping[str, pl.DataFrame]) -> str:
+def as_json(settings: Mapping[str, Any], tables: Mapping[str, Frame]) -> str:
     """One object: the settings, and each table as a list of records. NaN becomes null."""
     recorded = json.dumps({"version": __version__, **settings}, default=_plain)
-    members = [f'"{name}": {frame.write_json()}' for name, frame in tables.items()]
+    members = [
+        f'"{name}": [{json_records(table, ",").decode().removesuffix(",")}]'
+        for name, table in tables.items()
+    ]
     return "{" + ",\n ".join([f'"settings": {recorded}', *members]) + "}\n"
+
+
+def json_records(table: Frame, end: str) -> bytes:
+    """Each row as a JSON object, followed by `end`."""
+    if not len(table):
+        return b""
+    pieces: list[Column | str] = []
+    for name, column in columns_of(table).items():
+        opening = "," if pieces else "{"
+        pieces += [f"{opening}{json.dumps(name, ensure_ascii=False)}:", _json_values(column)]
+    return arrow.to_bytes(arrow.joined(*pieces, "}" + end))
+
+
+def separated(columns: Sequence[Column], separator: str) -> bytes:
+    """A line for each row, without any quoting."""
+    *fields, last = map(as_text, columns)
+    return arrow.to_bytes(arrow.joined(*fields, arrow.joined(last, "\n"), separator=separator))
+
+
+def as_text(column: Column) -> Column:
+    """Each value in the fewest digits that give it back. A whole float keeps its point."""
+    text = column.cast(arrow.TEXT)
+    if not pa.types.is_floating(column.type):
+        return text
+    values = arrow.to_numpy(column, missing=np.inf)
+    if np.isnan(values).any():
+        text = pc.if_else(arrow.from_numpy(np.isnan(values)), arrow.scalar("NaN"), text)
+    is_whole = np.isfinite(values) & (np.rint(values) == values)
+    if not is_whole.any():
+        return text
+    is_whole &= ~arrow.to_numpy(pc.match_substring(text, "e"))
+    return pc.if_else(arrow.from_numpy(is_whole), arrow.joined(text, ".0"), text)
+
+
+def _with_header(table: Frame, separator: str, protected: Callable[[Column], Column]) -> str:
+    names = protected(arrow.from_strings(table.column_names)).to_pylist()
+    columns = [
+        protected(column) if column.type == arrow.TEXT else column
+        for column in columns_of(table).values()
+    ]
+    return separator.join(names) + "\n" + separated(columns, separator).decode()
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _json_values(column: Column) -> Column:
+    missing = arrow.is_null(column)
+    if column.type == arrow.TEXT:
+        escaped = arrow.rewritten(column, r'["\\\x00-\x1f]', _json_escaped)
+        text = arrow.joined('"', escaped, '"')
+    else:
+        text = as_text(column)
+        missing = missing | ~np.isfinite(arrow.to_numpy(column))
+    return pc.if_else(arrow.from_numpy(missing), arrow.scalar("null"), text)
+
+
+def _json_escaped(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import polars as pl
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    numbers,
+)
 
 Style = Callable[[Any], str]
 UNDEFINED = "n/a"
@@ -32,15 +36,15 @@ class Column:
     marks: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, values: pl.Series, style: Style | None = None) -> Column:
+    def of(cls, name: str, values: arrow.Column, style: Style | None = None) -> Column:
         """Null cells are left empty, and NaN is shown as undefined."""
-        numeric = values.dtype.is_numeric()
-        show = style or (decimals if values.dtype.is_float() else whole if numeric else str)
+        numeric = arrow.is_number(values)
+        show = style or {arrow.FLOAT: decimals}.get(values.type, whole if numeric else str)
         cells = [
             "" if value is None else show(value) if value == value else UNDEFINED
-            for value in values.to_list()
+            for value in values.to_pylist()
         ]
-        return cls(values.name, cells, numeric)
+        return cls(name, cells, numeric)
 
 
 @dataclass
@@ -52,12 +56,14 @@ class Grid:
     @classmethod
     def of(
         cls,
-        frame: pl.DataFrame,
+        table: Frame,
         title: str = "",
         caption: str = "",
         styles: Mapping[str, Style] | None = None,
     ) -> Grid:
-        columns = [Column.of(values, (styles or {}).get(values.name)) for values in frame]
+        columns = [
+            Column.of(name, table[name], (styles or {}).get(name)) for name in table.column_names
+        ]
         return cls(columns, title, caption)
 
     def rows(self, start: int, stop: int) -> Grid:
@@ -94,27 +100,31 @@ class Grid:
         return shown
 
 
-def span_column(name: str, low: pl.Series, high: pl.Series, style: Style = decimals) -> Column:
-    ends = zip(low.to_list(), high.to_list(), strict=True)
+def span_column(
+    name: str, low: arrow.Column, high: arrow.Column, style: Style = decimals
+) -> Column:
+    ends = zip(low.to_pylist(), high.to_pylist(), strict=True)
     cells = [f"{style(a)} to {style(b)}" if a is not None and a == a else "" for a, b in ends]
     return Column(name, cells, numeric=True)
 
 
 def interval_column(
-    low: pl.Series, high: pl.Series, level: float, style: Style = decimals
+    low: arrow.Column, high: arrow.Column, level: float, style: Style = decimals
 ) -> Column:
     return span_column(f"{confidence(level)} interval", low, high, style)
 
 
-def test_columns(tests: pl.DataFrame, level: float) -> list[Column]:
+def test_columns(tests: Frame, level: float) -> list[Column]:
     """A difference with its interval and p-values. A star marks a significant one."""
-    adjusted = Column.of(tests["p_adjusted"].alias("adjusted"), p_value)
-    adjusted.marks = dict.fromkeys((tests["p_adjusted"] <= level).arg_true().to_list(), "*")
+    adjusted = Column.of("adjusted", tests["p_adjusted"], p_value)
+    adjusted.marks = dict.fromkeys(
+        (numbers(tests, "p_adjusted") <= level).nonzero()[0].tolist(), "*"
+    )
     interval = interval_column(tests["low"], tests["high"], level, signed)
     return [
-        Column.of(tests["difference"], signed),
+        Column.of("difference", tests["difference"], signed),
         interval,
-        Column.of(tests["p"], p_value),
+        Column.of("p", tests["p"], p_value),
         adjusted,
     ]
 

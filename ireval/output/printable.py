@@ -7,17 +7,18 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
 from ireval.choices import FORMATS
 from ireval.errors import check_choice
 from ireval.output.exact import as_csv, as_json, as_tsv
 from ireval.output.grid import Grid
 from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
 from ireval.output.saving import whole_file
+from ireval.util.tables import (
+    Frame,
+)
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 EXTENSIONS = {".tsv": "tsv", ".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 PREVIEW_ROWS = 60
@@ -29,14 +30,14 @@ class Printable(ABC):
     settings: dict[str, Any]
 
     @abstractmethod
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         """The result in long form. JSON holds every table."""
 
     @abstractmethod
     def grids(self, details: bool = False) -> list[Grid]:
         """The result as people read it."""
 
-    def flat(self, details: bool = False) -> pl.DataFrame:
+    def flat(self, details: bool = False) -> Frame:
         """The one table that tsv and csv hold."""
         return next(iter(self.tables(details).values()))
 
@@ -71,13 +72,6 @@ class Printable(ABC):
 
     def _repr_html_(self) -> str:
         return "".join(as_html(preview(grid)) for grid in captioned_once(self.grids()))
-
-
-def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
-    """The same table in pandas, with or without pyarrow beside it."""
-    import pandas as pd
-
-    return pd.DataFrame({column.name: column.to_numpy(writable=True) for column in frame})
 
 
 def captioned_once(grids: list[Grid]) -> list[Grid]:

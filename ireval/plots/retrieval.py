@@ -11,7 +11,13 @@ from ireval.evaluation import Result, Results
 from ireval.output.grid import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, label, legend, style
 from ireval.stats.paired import difference
+from ireval.util import arrow
 from ireval.util.arrays import Floats
+from ireval.util.tables import (
+    having,
+    numbers,
+    rows_of,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,19 +75,19 @@ def differences(
         values, ids = difference(own.values[name], other.values[name]), own.query_ids
     else:
         queries, name = source.frames["queries"], source.measure.name
-        if "difference" not in queries.columns:
+        if "difference" not in queries.column_names:
             raise InputError("differences need a second run")
         (system, baseline), values, ids = (
             source.settings["systems"],
-            queries["difference"].to_numpy(),
-            queries["query_id"],
+            numbers(queries, "difference"),
+            queries["query_id"].to_pylist(),
         )
     order = np.argsort(-values, kind="stable")
     ax = _bars(axes(ax), values[order])
     if len(order) <= LABELLED_QUERIES:
         ax.set_xticks(
             np.arange(len(order)) + 0.5,
-            list(map(label, ids.gather(order))),
+            [label(ids[place]) for place in order],
             rotation=90,
             fontsize=6,
         )
@@ -98,27 +104,29 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
     analysis = comparison.analysis
     some = next(iter(analysis.results.values()))[0]
     name = some.measure(some.measures[0] if measure is None else measure).name
-    by_set = analysis.tests.filter(measure=name).partition_by("query_set")
+    tested = having(analysis.tests, measure=name)
+    sets = tested["query_set"].unique().to_pylist()
+    by_set = [having(tested, query_set=each) for each in sets]
     if not by_set:
         raise InputError(f"there is no test of {name} to draw")
-    pairs = by_set[0].select("system", "baseline").rows()
-    order = np.argsort(-by_set[-1]["difference"].to_numpy(), kind="stable")
+    pairs = list(rows_of(by_set[0], "system", "baseline"))
+    order = np.argsort(-numbers(by_set[-1], "difference"), kind="stable")
     ax, handles = axes(ax, (7.5, intervals_height(comparison))), []
     for place, tests in enumerate(by_set):
-        tests = tests[order]
+        tests = arrow.take(tests, order)
         rows = np.arange(len(pairs)) + (place - (len(by_set) - 1) / 2) * 0.7 / len(by_set)
         look: dict[str, Any] = {
             "color": COLOURS[place % len(COLOURS)],
             "marker": MARKERS[place % len(MARKERS)],
         }
         values, sure = (
-            tests["difference"].to_numpy(),
-            tests["p_adjusted"].to_numpy() <= analysis.procedure.level,
+            numbers(tests, "difference"),
+            numbers(tests, "p_adjusted") <= analysis.procedure.level,
         )
         ax.hlines(
             rows,
-            tests["low"].to_numpy(),
-            tests["high"].to_numpy(),
+            numbers(tests, "low"),
+            numbers(tests, "high"),
             color=look["color"],
             linewidth=1.2,
         )
@@ -139,7 +147,7 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
         f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: "
         "significant."
     )
-    legend(ax, handles, [tests["query_set"][0] for tests in by_set])
+    legend(ax, handles, sets)
     return ax
 
 

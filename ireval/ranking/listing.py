@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import numpy as np
-import polars as pl
 
 from ireval.data.rows import Rows
 from ireval.data.run import Batches
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.step import Rules
+from ireval.util import arrow
 from ireval.util.arrays import owners
+from ireval.util.tables import (
+    Frame,
+    frame,
+    stacked,
+)
 
 
 def listing(
     run: Batches, rules: Rules, judgments: Judgments | None, queries: list[str] | None
-) -> pl.DataFrame:
+) -> Frame:
     """query_id, rank, doc_id, score and grade, which is null for an unjudged document."""
 
-    def list_batch(rows: Rows) -> pl.DataFrame:
+    def list_batch(rows: Rows) -> Frame:
         if queries is not None:
             rows = rows.only(queries)
         rows = rules.kept(rows)
@@ -30,19 +35,14 @@ def listing(
         top = np.flatnonzero(ranks <= (rules.depth or len(rows)))
         scores = np.full(len(top), np.nan) if rows.values is None else rows.values[top]
         columns = {
-            "query_id": detached(rows.queries)[groups[top]],
+            "query_id": rows.queries[groups[top]],
             "rank": ranks[top],
-            "doc_id": detached(rows.docs[top]),
-            "score": pl.Series(scores, nan_to_null=True),
-            "grade": pl.Series(grades[top]).replace(-np.inf, None),
+            "doc_id": rows.docs[top],
+            "score": arrow.from_numpy(scores, missing=np.isnan(scores)),
+            "grade": arrow.from_numpy(grades[top], missing=np.isinf(grades[top])),
         }
-        return pl.DataFrame(columns)
+        return frame(columns)
 
     tables, trend = run.map(list_batch)
     trend.check(rules.order, run.origin.name)
-    return pl.concat(tables).sort("query_id", "rank")
-
-
-def detached(ids: pl.Series) -> pl.Series:
-    """A copy that does not keep the text of the whole batch alive."""
-    return ids + ""
+    return stacked(tables).sort_by([("query_id", "ascending"), ("rank", "ascending")])

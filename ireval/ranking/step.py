@@ -18,7 +18,7 @@ from ireval.errors import InputError, check_choice
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
-from ireval.util.arrays import Floats, Ints, by_group, changes, owners, ranges
+from ireval.util.arrays import Floats, Ints, by_group, changes, inverse, owners, ranges
 
 MAX_RANK = 10**15
 
@@ -59,7 +59,7 @@ class Rules:
                 key = key.astype(np.float32).astype(np.float64)
         order, places = rows.order_by(key), wanted
         if order is not None:
-            key, places = key[order], _inverse(order)[wanted]
+            key, places = key[order], inverse(order)[wanted]
         tied = np.zeros(len(rows) + 1, dtype=np.bool_)  # with the place before
         tied[1:-1] = (key[1:] == key[:-1]) & rows.joined
         in_ties = (tied[places] | tied[places + 1]).nonzero()[0]
@@ -82,7 +82,7 @@ class Rules:
                 (merit if self.ties == "worst" else -merit)[inside].argsort(kind="stable")
             ]
         places = places.copy()
-        places[in_ties] = slots[_inverse(by_group(owners(sizes), inside))[own]]
+        places[in_ties] = slots[inverse(by_group(owners(sizes), inside))[own]]
         return places
 
 
@@ -147,9 +147,3 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
         others,
         example,
     )
-
-
-def _inverse(order: Ints) -> Ints:
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import Items
@@ -18,6 +17,10 @@ from ireval.raters.votes import Votes, checked
 from ireval.stats.paired import difference
 from ireval.stats.student import Estimate, check_level
 from ireval.util.arrays import Array, Floats
+from ireval.util.tables import (
+    Frame,
+    from_records,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +39,7 @@ class Entropy(Printable):
     def difference(self) -> float:
         return self.classifier - self.human
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
             (name, value, None, None)
             for name, value in (
@@ -50,19 +53,13 @@ class Entropy(Printable):
             *rows,
             ("classifier - humans", self.difference, *self.interval),
         ]
-        schema: Any = {"decision": pl.String} | dict.fromkeys(
-            ["entropy", "low", "high"], pl.Float64
-        )
-        return {
-            "entropy": pl.DataFrame(
-                rows if np.isnan(self.classifier) else judged, schema, orient="row"
-            )
-        }
+        schema = {"decision": str, "entropy": float, "low": float, "high": float}
+        return {"entropy": from_records(rows if np.isnan(self.classifier) else judged, schema)}
 
     def grids(self, details: bool = False) -> list[Grid]:
         table = self.tables()["entropy"]
         caption = f"Bits, over {count(self.items, 'item')} with two or more votes. Lower is better."
-        grid = Grid.of(table.drop("low", "high"), "Entropy", caption)
+        grid = Grid.of(table.drop_columns(["low", "high"]), "Entropy", caption)
         if not np.isnan(self.classifier):
             grid.columns.append(
                 interval_column(table["low"], table["high"], self.settings["level"])

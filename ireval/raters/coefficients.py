@@ -14,17 +14,25 @@ from ireval.choices import SCALES
 from ireval.errors import InputError, check_choice, count, note, quote
 from ireval.labels.columns import MISSING
 from ireval.output.grid import Grid, interval_column
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.raters import chance
 from ireval.raters.votes import Ballot, Votes, checked
 from ireval.sources.table import plain
 from ireval.stats.student import Estimate, check_level
+from ireval.util import arrow
 from ireval.util.arrays import Array, ratio
+from ireval.util.tables import (
+    Frame,
+    frame,
+    from_records,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
 ROWS_SHOWN = 10
+INTERVAL: dict[str, type] = {"low": float, "high": float}
 PAIRED_BY_DEFAULT, MAX_PAIRED = 6, 200
 SPELLINGS = {"fleisskappa": "fleiss", "cohenkappa": "cohen", "krippendorffalpha": "alpha"}
 
@@ -80,7 +88,7 @@ class Agreement(Printable):
         """The items whose votes differ most."""
         return to_pandas(self._disputed(limit))
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         raters = len(self.votes.ballots)
         tables = {"agreement": self._summary()}
         if 2 < raters <= (MAX_PAIRED if details else PAIRED_BY_DEFAULT):
@@ -109,11 +117,12 @@ class Agreement(Printable):
         }
         grids = []
         for name, table in self.tables(details).items():
-            shown = table if details or name in ("agreement", "pairs") else table.head(ROWS_SHOWN)
-            grid = Grid.of(shown.drop("low", "high", strict=False), *texts[name])
-            if "low" in table.columns:
+            shown = table if details or name in ("agreement", "pairs") else table[:ROWS_SHOWN]
+            fields = [field for field in table.column_names if field not in ("low", "high")]
+            grid = Grid.of(shown.select(fields), *texts[name])
+            if "low" in table.column_names:
                 ends = interval_column(shown["low"], shown["high"], self.settings["level"])
-                grid.columns.insert(table.columns.index("low"), ends)
+                grid.columns.insert(table.column_names.index("low"), ends)
             grids += [grid] * bool(len(table))
         return grids
 
@@ -133,7 +142,7 @@ class Agreement(Printable):
         low, high = np.clip(estimate.interval(self.settings["level"]), floor, 1).tolist()
         return low, high
 
-    def _summary(self) -> pl.DataFrame:
+    def _summary(self) -> Frame:
         plain_ones = (
             "observed",
             "fleiss",
@@ -148,7 +157,7 @@ class Agreement(Printable):
             if n in plain_ones or (self._is_ordered and (is_small or "alpha" in n))
         ]
         rows = [(name, self[name], *self.interval(name)) for name in names]
-        return pl.DataFrame(rows, ["coefficient", "value", "low", "high"], orient="row")
+        return from_records(rows, {"coefficient": str, "value": float, **INTERVAL})
 
     def _shared(self, first: Ballot, second: Ballot) -> tuple[Array, Array]:
         labels = np.full(len(self.votes), MISSING, dtype=np.int32)
@@ -167,7 +176,7 @@ class Agreement(Printable):
             raise InputError(f"pairs are listed for {limit} raters at most")
         return self.votes.ballots
 
-    def _pairs(self) -> pl.DataFrame:
+    def _pairs(self) -> Frame:
         rows: list[dict[str, Any]] = []
         is_weighted = self._is_ordered and len(self.votes.classes) <= chance.MAX_WEIGHTED_CLASSES
         for (name, own), (other_name, other) in combinations(self._ballots(MAX_PAIRED).items(), 2):
@@ -186,9 +195,11 @@ class Agreement(Printable):
                         chance.cohen(first, second, self.votes.values(weighting), power).mean
                     )
                 rows.append(row)
-        return pl.DataFrame(rows)
+        schema = {"rater": str, "other": str, "items": int, "observed": float, "kappa": float}
+        weighted = {"linear": float, "quadratic": float} if is_weighted else {}
+        return from_records(rows, schema | INTERVAL | weighted)
 
-    def _raters(self) -> pl.DataFrame:
+    def _raters(self) -> Frame:
         votes, rows = self.votes, []
         for name, (items, labels) in self._ballots().items():
             if not len(items := items[shared := votes.totals[items] > 1]):
@@ -199,26 +210,24 @@ class Agreement(Printable):
             by_chance = theirs[labels].mean() / len(items)
             kappa = float(ratio(agreeing.mean - by_chance, round(1 - by_chance, 12), np.nan))
             rows.append((name, len(items), float(agreeing.mean), *self._ends(agreeing, 0), kappa))
-        table = pl.DataFrame(
-            rows, ["rater", "items", "observed", "low", "high", "kappa"], orient="row"
-        )
-        return table.sort("kappa", maintain_order=True)
+        schema = {"rater": str, "items": int, "observed": float, **INTERVAL, "kappa": float}
+        return from_records(rows, schema).sort_by("kappa")
 
-    def _confused(self) -> pl.DataFrame:
-        counts, names = self.votes.counts, pl.Series(list(map(str, self.votes.classes)))
+    def _confused(self) -> Frame:
+        counts, names = self.votes.counts, arrow.from_strings(list(map(str, self.votes.classes)))
         weights = ratio(1, np.maximum(self.votes.totals - 1, 0))
         together = (counts.T @ (counts * weights[:, np.newaxis])).tocoo()
         mixed = (together.row < together.col) & (together.data > 0)
         sides = {
-            "class": names.gather(together.row[mixed]),
-            "other": names.gather(together.col[mixed]),
+            "class": arrow.take(names, together.row[mixed]),
+            "other": arrow.take(names, together.col[mixed]),
         }
-        table = pl.DataFrame(
-            sides | {"share": ratio(together.data[mixed], together.data[mixed].sum())}
+        table = frame(sides | {"share": ratio(together.data[mixed], together.data[mixed].sum())})
+        return table.sort_by(
+            [("share", "descending"), ("class", "ascending"), ("other", "ascending")]
         )
-        return table.sort(-pl.col("share"), "class", "other")
 
-    def _disputed(self, limit: int) -> pl.DataFrame:
+    def _disputed(self, limit: int) -> Frame:
         votes, scale = self.votes, self.settings["scale"]
         spread = np.nan_to_num(
             chance.disagreement(votes, None if scale == "nominal" else votes.values(scale))
@@ -238,11 +247,11 @@ class Agreement(Printable):
                 )
             )
         ids = votes.items.gather(items).cast(pl.String)
-        return pl.DataFrame(
+        return frame(
             {
                 "item": ids,
                 "disagreement": spread[items],
-                "votes": pl.Series(tallies, dtype=pl.String),
+                "votes": tallies,
             }
         )
 

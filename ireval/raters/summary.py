@@ -23,6 +23,13 @@ from ireval.raters.votes import Votes
 from ireval.sources.cells import as_ids
 from ireval.sources.opening import open_table
 from ireval.sources.table import plain
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    columns_of,
+    frame,
+    stacked,
+)
 
 MAX_SHARE_COLUMNS = 100
 CLASSES_SHOWN = 30
@@ -39,7 +46,7 @@ class Summary(Printable):
     tied: int
     settings: dict[str, Any]
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         items = {"items": self._items()} if details else {}
         return (
             items
@@ -48,55 +55,56 @@ class Summary(Printable):
             | self.entropy.tables()
         )
 
-    def flat(self, details: bool = False) -> pl.DataFrame:
+    def flat(self, details: bool = False) -> Frame:
         """Each item's ground truth, or the coefficients and under them the entropies."""
         if details:
             return self._items()
-        entropies = self.entropy.flat().select(
-            pl.format("entropy({})", "decision").alias("coefficient"),
-            pl.col("entropy").alias("value"),
-            "low",
-            "high",
+        decisions, *figures = columns_of(self.entropy.flat()).values()
+        columns = [arrow.joined("entropy(", decisions, ")"), *figures]
+        coefficients = self.agreement.flat()
+        return stacked(
+            [coefficients, frame(dict(zip(coefficients.column_names, columns, strict=True)))]
         )
-        return pl.concat([self.agreement.flat(), entropies])
 
     def grids(self, details: bool = False) -> list[Grid]:
         rule = (
             "left out" if self.settings["ties"] == "drop" else f"settled as {self.settings['ties']}"
         )
-        classes = self._classes() if details else self._classes().head(CLASSES_SHOWN)
+        classes = self._classes() if details else self._classes()[:CLASSES_SHOWN]
         truth = Grid.of(
             classes, "Ground truth", f"{count(self.tied, 'item')} with a tied majority, {rule}."
         )
         items = [Grid.of(self._items(), "Items")] if details else []
         return [*items, truth, *self.agreement.grids(details), *self.entropy.grids()]
 
-    def _names(self) -> pl.Series:
-        return pl.Series(list(map(str, self.votes.classes)))
+    def _names(self) -> arrow.Column:
+        return arrow.from_strings(list(map(str, self.votes.classes)))
 
-    def _classes(self) -> pl.DataFrame:
+    def _classes(self) -> Frame:
         won = np.bincount(self.winners[self.winners != MISSING], minlength=len(self.votes.classes))
         cast = self.votes.counts.sum(axis=0).astype(np.int64)
-        return pl.DataFrame({"class": self._names(), "votes": cast, "majority_of": won})
+        return frame({"class": self._names(), "votes": cast, "majority_of": won})
 
-    def _items(self) -> pl.DataFrame:
+    def _items(self) -> Frame:
         votes, names = self.votes, self._names()
         voted = votes.totals > 0
         columns: dict[str, Any] = {
             "item": votes.items.cast(pl.String),
             "votes": votes.totals.astype(np.int64),
-            "majority": names.gather(pl.Series(self.winners).replace(MISSING, None)),
+            "majority": names.take(arrow.from_numpy(self.winners, missing=self.winners == MISSING)),
         }
         if votes.are_numbers:
             middle = sum(votes.values("the median")[each] for each in middles(votes)) / 2
             columns |= {"mean": mean_values(votes), "median": np.where(voted, middle, np.nan)}
         else:
             if votes.is_ordered:
-                columns["median"] = names.gather(middles(votes)[0]).set(pl.Series(~voted), None)
+                columns["median"] = names.take(arrow.from_numpy(middles(votes)[0], missing=~voted))
             if len(names) <= MAX_SHARE_COLUMNS:
                 shares = votes.counts.toarray() / np.maximum(votes.totals, 1)[:, np.newaxis]
-                columns |= {f"share_{name}": own for name, own in zip(names, shares.T, strict=True)}
-        return pl.DataFrame(columns)
+                columns |= {
+                    f"share_{name}": own for name, own in zip(votes.classes, shares.T, strict=True)
+                }
+        return frame(columns)
 
 
 def summarise(

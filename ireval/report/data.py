@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ireval.comparison import Comparison
 from ireval.comparison.analysis import Analysis
@@ -17,6 +16,10 @@ from ireval.output.escapes import for_terminal
 from ireval.output.grid import shortened
 from ireval.ranking.listing import listing
 from ireval.stats.paired import difference
+from ireval.util.tables import (
+    Frame,
+    rows_of,
+)
 from ireval.util.threads import in_threads
 
 MAX_VALUES = 500_000
@@ -42,8 +45,8 @@ def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[st
         ids, values = analysis.results[name][0].query_ids, analysis.values(name, 0)
         spread = np.ptp(values[systems], axis=0)
         kept = np.sort(np.argsort(-spread, kind="stable")[: max(1, int(share * len(ids)))])
-        chosen = ids.gather(list(islice(_largest(analysis, name, systems), opened))).to_list()
-        shown = ids.gather(kept).to_list()
+        chosen = [ids[place] for place in islice(_largest(analysis, name, systems), opened)]
+        shown = [ids[place] for place in kept.tolist()]
         rankings = _rankings(comparison, name, names, chosen)
         documents |= {row[0] for own in rankings.values() for rows in own for row in rows}
         texts = _fitted(
@@ -97,14 +100,14 @@ def _rankings(
     evaluator = comparison.sets[name].evaluator
     sources = {t.system: t.source for t in comparison.tasks if any(s.name == name for s in t.sets)}
 
-    def top(system: str) -> pl.DataFrame:
+    def top(system: str) -> Frame:
         run = evaluator.open(sources[system], system)
         rules = replace(evaluator.rules, depth=min(evaluator.rules.depth or TOP, TOP))
         return listing(run, rules, evaluator.judgments, queries)
 
     rankings: dict[str, list[Any]] = {query: [[] for _ in systems] for query in queries}
     for place, table in enumerate(in_threads(top, systems if queries else [])):
-        for query, doc, grade in table.select("query_id", "doc_id", "grade").iter_rows():
+        for query, doc, grade in rows_of(table, "query_id", "doc_id", "grade"):
             rankings[query][place].append([doc, grade])
     return rankings
 

@@ -18,6 +18,9 @@ from ireval.output.readable import as_html
 from ireval.output.saving import whole_file
 from ireval.plots.figures import MAX_PAIRS, comparison_figure, curves_figure
 from ireval.report.data import page_data
+from ireval.util.tables import (
+    having,
+)
 from ireval.version import __version__
 
 if TYPE_CHECKING:
@@ -40,7 +43,7 @@ def write_report(
     analysis, settings = comparison.analysis, comparison.settings
     figures = {}
     if (
-        len(analysis.tests.filter(measure=analysis.measures[0].name))
+        len(having(analysis.tests, measure=analysis.measures[0].name))
         and len(analysis.first) <= MAX_PAIRS
     ):
         figures["Differences and their intervals"] = comparison_figure(comparison, "intervals")

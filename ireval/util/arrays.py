@@ -73,6 +73,13 @@ def by_group(groups: Array, order: Ints | None = None) -> Ints:
     return words if order is None else order[words]
 
 
+def inverse(order: Ints) -> Ints:
+    """Each element's place in the order."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def scan(combine: np.ufunc, values: Array, places: Ints) -> Floats:
     """`combine.accumulate` inside each group, given each element's place in its group."""
     # Doubling keeps groups apart, so that one query's rounding never reaches another's value.

@@ -18,16 +18,36 @@ from ireval.loaders import read_qrels
 from ireval.loaders.names import named, opened
 from ireval.loaders.roles import Columns
 from ireval.output.grid import Grid, p_value, signed
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
+from ireval.util import arrow
+from ireval.util.tables import (
+    Frame,
+    columns_of,
+    frame,
+    from_records,
+    having,
+    numbers,
+    stacked,
+    to_pandas,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PAIR = ["query_id", "doc_id"]
+ORDERS = {
+    "measure": str,
+    "judge": str,
+    "other": str,
+    "tau": float,
+    "tau_AP": float,
+    "pairs": int,
+    "changed": int,
+}
 
 
 def merge_qrels(
@@ -53,7 +73,7 @@ class Judges(Printable):
     """The judges' `agreement` and, with runs, the `orders` and the `changes` in significance."""
 
     agreement: Agreement
-    frames: dict[str, pl.DataFrame]
+    frames: dict[str, Frame]
     settings: dict[str, Any]
 
     @property
@@ -66,7 +86,7 @@ class Judges(Printable):
         """The pairs of systems on which two judges' verdicts differ."""
         return self._table("changes")
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         return self.agreement.tables(details) | self.frames
 
     def grids(self, details: bool = False) -> list[Grid]:
@@ -137,26 +157,21 @@ def compare_qrels(
     }
     orders, changes = [], []
     for (name, first), (other, second) in combinations(analyses.items(), 2):
-        tests = pl.concat(
-            [
-                first.tests.select(*["measure", "system", "baseline"], "difference", "p_adjusted"),
-                second.tests.select(pl.col("difference", "p_adjusted").name.prefix("other_")),
-            ],
-            how="horizontal",
+        own_figures = first.tests.select(
+            ["measure", "system", "baseline", "difference", "p_adjusted"]
         )
-        changed = tests.filter(first.verdicts != second.verdicts).select(
-            pl.lit(name).alias("judge"), pl.lit(other).alias("other"), pl.all()
-        )
+        other_figures = {f"other_{key}": second.tests[key] for key in ("difference", "p_adjusted")}
+        tests = frame({"judge": name, "other": other} | columns_of(own_figures) | other_figures)
+        changed = arrow.where(tests, first.verdicts != second.verdicts)
         changes.append(changed)
         for measure, other_measure in zip(first.measures, second.measures, strict=True):
             a, b = (
-                m.sign * each.means.filter(measure=m.name)["value"].to_numpy()
+                m.sign * numbers(having(each.means, measure=m.name), "value")
                 for each, m in ((first, measure), (second, other_measure))
             )
-            counts = len(first.first), len(changed.filter(measure=measure.name))
+            counts = len(first.first), len(having(changed, measure=measure.name))
             orders.append((measure.name, name, other, kendall_tau(a, b), tau_ap(a, b), *counts))
-    names = ["measure", "judge", "other", "tau", "tau_AP", "pairs", "changed"]
-    frames = {"orders": pl.DataFrame(orders, names, orient="row"), "changes": pl.concat(changes)}
+    frames = {"orders": from_records(orders, ORDERS), "changes": stacked(changes)}
     procedure = next(iter(analyses.values())).procedure
     return Judges(
         agreed,
@@ -182,7 +197,7 @@ def _judges(qrels: Any, columns: Columns, duplicates: str) -> dict[str, Qrels]:
     return judges
 
 
-def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[pl.DataFrame, Votes]:
+def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[Frame, Votes]:
     """The distinct pairs, and the judges' grades as votes on them."""
     rows = [each.pairs for each in judges.values()]
     everything = pl.concat(

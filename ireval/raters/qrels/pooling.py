@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
+import numpy as np
 
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation.selection import choose_queries
@@ -15,10 +15,18 @@ from ireval.loaders.names import named
 from ireval.loaders.roles import Columns
 from ireval.loaders.run import open_run
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable, to_pandas
+from ireval.output.printable import Printable
 from ireval.ranking import Judgments
 from ireval.ranking.listing import listing
 from ireval.ranking.step import Rules
+from ireval.util import arrow
+from ireval.util.arrays import Ints, inverse
+from ireval.util.tables import (
+    Frame,
+    frame,
+    stacked,
+    to_pandas,
+)
 from ireval.util.threads import in_threads
 
 if TYPE_CHECKING:
@@ -27,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pool(Printable):
-    frame: pl.DataFrame
+    frame: Frame
     unjudged: int
     settings: dict[str, Any]
 
@@ -36,7 +44,7 @@ class Pool(Printable):
         """query_id, doc_id, value, the number of runs that have it, and its best rank."""
         return to_pandas(self.frame)
 
-    def tables(self, details: bool = False) -> dict[str, pl.DataFrame]:
+    def tables(self, details: bool = False) -> dict[str, Frame]:
         return {"pool": self.frame}
 
     def grids(self, details: bool = False) -> list[Grid]:
@@ -69,26 +77,45 @@ def pool(
     judgments = None if qrels is None else Judgments(read_qrels(qrels, qrels_columns, "best"))
     chosen = None if queries is None else choose_queries(queries)
 
-    def top(name: str) -> pl.DataFrame:
+    def top(name: str) -> Frame:
         return listing(
             open_run(sources[name], name, run_columns, duplicates), rules, judgments, chosen
         )
 
-    ranked = pl.concat(in_threads(top, sources))
+    ranked = stacked(in_threads(top, sources))
     if not len(ranked):
         raise InputError(f"the runs have none of the chosen queries: {examples(chosen or ())}")
-    if judgments and ranked["grade"].is_null().all():
+    if judgments and ranked["grade"].null_count == len(ranked):
         note("nothing in the runs' top ranks is judged yet: do they use the ids of the qrels?")
-    pairs = (
-        ranked.filter(pl.col("grade").is_null())
-        .group_by("query_id", "doc_id")
-        # Rounded, so that the order of the runs cannot decide between equal sums.
-        .agg(
-            value=(1 / (pl.col("rank") + 1).log(2)).sum().round(12),
-            runs=pl.len(),
-            best_rank=pl.min("rank"),
-        )
-        .sort(-pl.col("value"), "query_id", "doc_id")
-    )
+    pairs = _by_value(ranked.filter(ranked["grade"].is_null()))
     settings = {"runs": list(sources), "depth": depth, "budget": budget, "order": order}
-    return Pool(pairs.head(budget or len(pairs)), len(pairs), settings)
+    return Pool(pairs[:budget], len(pairs), settings)
+
+
+def _by_value(unjudged: Frame) -> Frame:
+    """A row for each distinct pair, the most valuable first."""
+    queries, query = _sorted_codes(arrow.as_column(unjudged["query_id"]))
+    docs, doc = _sorted_codes(arrow.as_column(unjudged["doc_id"]))
+    pairs, pair, runs = np.unique(query << 32 | doc, return_inverse=True, return_counts=True)
+    ranks = arrow.to_numpy(unjudged["rank"])
+    best = np.full(len(pairs), ranks.max(initial=0))
+    np.minimum.at(best, pair, ranks)
+    # Rounded, so that the order of the runs cannot decide between equal sums.
+    value = np.bincount(pair, 1 / np.log2(ranks + 1), len(pairs)).round(12)
+    order = (-value).argsort(kind="stable")
+    return frame(
+        {
+            "query_id": arrow.take(queries, pairs[order] >> 32),
+            "doc_id": arrow.take(docs, pairs[order] & 0xFFFFFFFF),
+            "value": value[order],
+            "runs": runs[order],
+            "best_rank": best[order],
+        }
+    )
+
+
+def _sorted_codes(ids: arrow.Column) -> tuple[arrow.Column, Ints]:
+    """The distinct ids in order, and each row's place among them."""
+    distinct, codes = arrow.codes(ids)
+    order = arrow.sort_order(distinct)
+    return arrow.take(distinct, order), inverse(order)[codes]
