@@ -19,6 +19,7 @@ from ireval.cli import COMMANDS
 from tests.conftest import ROOT
 
 QRELS, RUN = ROOT / "qrels/news.txt", ROOT / "runs/news/bm25.txt"
+HEAVY = "pandas scipy polars matplotlib ir_datasets jinja2"
 IREVAL = [sys.executable, "-m", "ireval"]
 
 
@@ -170,8 +171,12 @@ def test_help_has_an_example(command, name):
 @pytest.mark.parametrize(
     ("arguments", "unused"),
     [
-        (["--help"], "numpy polars pandas"),
-        (["eval", QRELS, RUN], "pandas scipy matplotlib ir_datasets jinja2"),
+        (["--help"], "numpy pyarrow pandas"),
+        (["eval", QRELS, RUN], HEAVY),
+        (["eval", QRELS, RUN, "-q", "--ties", "best", "--queries", "101,102"], HEAVY),
+        (["eval", QRELS, RUN, "-q", "--ignore-self", "--format", "json"], HEAVY),
+        (["eval", QRELS, RUN, "--format", "csv"], HEAVY),
+        (["trec_eval", "-q", "-m", "all_trec", QRELS, RUN], HEAVY),
     ],
 )
 def test_only_what_is_used_is_imported(arguments, unused):

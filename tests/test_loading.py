@@ -10,9 +10,11 @@ import random
 import tracemalloc
 from collections import namedtuple
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from ireval import InputError, Note, evaluate, read_qrels, read_run
@@ -120,6 +122,10 @@ def test_every_python_source_scores_alike(write):
             frame.groupby("query_id")["doc_id"].apply(list),
             {q: own.items() for q, own in run.items()},
             pl.DataFrame(frame.to_dict("list")).cast({"doc_id": pl.Categorical}).lazy(),
+            pl.DataFrame(frame.to_dict("list")),
+            pa.table(frame),
+            pa.table(frame).to_reader(max_chunksize=7),
+            duckdb.sql("select query_id, doc_id, score::decimal(9, 2) as score from frame"),
             {q: list(own.items()) for q, own in run.items()},
             {q: np.array(generated.ranked(own)) for q, own in reversed(run.items())},
         ]:

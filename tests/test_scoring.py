@@ -14,7 +14,7 @@ import pytrec_eval
 
 import ireval
 from ireval import InputError, Note, evaluate
-from ireval.data import pairs
+from ireval.data.ids import TextIds
 from ireval.measures import parse_measures
 from ireval.measures.registry import DEFINITIONS
 from ireval.sources import files
@@ -121,10 +121,7 @@ def test_no_measure_depends_on_line_order_container_or_block_size(seed, write, m
 def test_hash_collisions_change_nothing(monkeypatch):
     qrels, run = generated.case(0)
     expected = evaluate(qrels, run, list(CORE)).per_query
-    monkeypatch.setattr(
-        pl.DataFrame, "hash_rows", lambda ids: pl.Series(np.zeros(len(ids), np.uint64))
-    )
-    assert not pairs.hash_ids(pl.Series(["a"])).any()
+    monkeypatch.setattr(TextIds, "hash", lambda ids: np.zeros(len(ids), np.uint64))
     pd.testing.assert_frame_equal(evaluate(qrels, run, list(CORE)).per_query, expected)
 
 

@@ -17,7 +17,8 @@ ROWS = [("cat", "1"), ("dog", "2")]
 
 
 def read(path, names=("truth", "n")):
-    return list(zip(*open_table(path, names).read(names).columns.values(), strict=True))
+    columns = open_table(path, names).read(names).columns.values()
+    return list(zip(*(each.to_pylist() for each in columns), strict=True))
 
 
 @pytest.mark.parametrize(

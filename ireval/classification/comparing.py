@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ireval.classification.curves import TARGETS, Curve, Scored, one_against_rest, roc
 from ireval.classification.differences import NO_TESTS, delong, mcnemar, tests_grid
@@ -24,6 +25,7 @@ from ireval.output.printable import Printable
 from ireval.sources.opening import open_table
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.util import arrow
+from ireval.util.arrays import offsets
 from ireval.util.tables import (
     Frame,
     from_records,
@@ -204,7 +206,12 @@ def classify(
 
 def _refuse_sets(columns: list[Cells]) -> None:
     """As single labels, `a|b` and `b|a` would be different classes, and neither would be `a`."""
-    labels = [each for cells in columns for each in cells.values.unique() if isinstance(each, str)]
+    labels = [
+        each
+        for cells in columns
+        for each in cells.values.unique().to_pylist()
+        if isinstance(each, str)
+    ]
     for mark in "|;,":
         sets = {label: frozenset(map(str.strip, label.split(mark))) for label in sorted(labels)}
         uses = Counter(sets.values())
@@ -254,11 +261,13 @@ def _scored(truth: Any, scores: Any, positive: Any, level: float, exact: bool) -
 
 
 def _as_sets(cells: Cells, separator: str) -> Cells:
-    labels = cells.values.cast(pl.String).fill_null("").str.split(separator)
-    return replace(
-        cells,
-        values=labels.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls()),
-    )
+    text = arrow.plain(cells.values).cast(arrow.TEXT).fill_null(arrow.scalar(""))
+    pieces = pc.split_pattern(text, separator)
+    labels = pc.utf8_trim_whitespace(pieces.flatten())
+    is_label = ~arrow.equals(labels, "")
+    edges = offsets(is_label.astype(np.int64))[arrow.to_numpy(pieces.offsets)]
+    sets = pa.LargeListArray.from_arrays(arrow.from_numpy(edges), arrow.where(labels, is_label))
+    return replace(cells, values=sets)
 
 
 def _stacked(tables: Mapping[str, Frame]) -> Frame:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow.parquet as pq
 
 from ireval.classification.splits import Split, holdout
 from ireval.errors import InputError, examples, note
@@ -27,7 +27,9 @@ from ireval.sources.files import BLOCK_BYTES, File, open_file
 from ireval.sources.header import rows_of
 from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.opening import open_table
+from ireval.sources.parquet import Parquet
 from ireval.sources.table import Table, plain
+from ireval.util import arrow
 from ireval.util.arrays import Bools, Ints
 
 LABEL_NAMES = ("label", "truth", "class", "target", "gold", "y")
@@ -161,10 +163,8 @@ def _by_query(
     split = replace(holdout(len(queries), factor, seed), unit="query")
     table, roles, _ = open_layout(file, "qrels", columns)
     cells, lines = table.read_at({"query": roles["query_id"], "doc": roles["doc_id"]})
-    tested = as_ids(cells["query"], "query id", table.origin).is_in(
-        pl.Series(queries).gather(split.test).implode()
-    )
-    return table, lines, tested.to_numpy(), split
+    ids = as_ids(cells["query"], "query id", table.origin)
+    return table, lines, arrow.is_in(ids, [queries[place] for place in split.test]), split
 
 
 def _parts(file: File, table: Table, lines: Ints, tested: Bools) -> list[bytes]:
@@ -173,12 +173,14 @@ def _parts(file: File, table: Table, lines: Ints, tested: Bools) -> list[bytes]:
         return [
             _as_json([records[row] for row in np.flatnonzero(side)]) for side in (~tested, tested)
         ]
-    data = b"".join(file.chunks(BLOCK_BYTES))
-    if table.description == "Parquet":
-        frame, streams = pl.read_parquet(data), [io.BytesIO(), io.BytesIO()]
+    if isinstance(table, Parquet):
+        with table.opened() as parquet:
+            whole = parquet.read()
+        streams = [io.BytesIO(), io.BytesIO()]
         for side, stream in zip((~tested, tested), streams, strict=True):
-            frame.filter(side).write_parquet(stream)
+            pq.write_table(arrow.where(whole, side), stream, compression="zstd")
         return [stream.getvalue() for stream in streams]
+    data = b"".join(file.chunks(BLOCK_BYTES))
     # Each row runs to the start of the next, and all above the first row goes to both parts.
     text = np.frombuffer(data + b"\0\0", np.uint8)
     returns = (text == ord("\r")).nonzero()[0]

@@ -8,13 +8,14 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, note, quote, suggest
 from ireval.labels.classes import Label, encode, find_class, refuse_scores
 from ireval.labels.columns import Cells, as_cells
-from ireval.util.arrays import Array, Bools, Ints, owners
+from ireval.util import arrow
+from ireval.util.arrays import Array, Bools, Ints, changes, owners
 from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
@@ -63,11 +64,10 @@ class Decisions:
             # Equal rows have equal projections; 128 random bits make any other match impossible in
             # practice.
             mix = np.random.default_rng(0).integers(2**63, size=(2, size, 2))
-            keys = pl.DataFrame(truth @ mix[0] + predicted @ mix[1]).with_row_index()
-            kinds = keys.group_by(pl.exclude("index"), maintain_order=True).agg(
-                pl.first("index"), pl.len()
-            )
-            rows, weights = kinds["index"].to_numpy(), kinds["len"].to_numpy().astype(np.int64)
+            keys = np.ascontiguousarray(truth @ mix[0] + predicted @ mix[1])
+            buffers = [None, pa.py_buffer(keys)]
+            kinds = arrow.codes(pa.Array.from_buffers(pa.binary(16), len(keys), buffers))[1]
+            rows, weights = changes(np.maximum.accumulate(kinds)).nonzero()[0], np.bincount(kinds)
             return Outcomes(self.classes, weights, truth[rows], predicted[rows], True)
         cells = np.multiply(truth, size, dtype=np.int64)
         cells += predicted
@@ -149,12 +149,17 @@ def choose_positive(positive: Any, classes: list[Label]) -> tuple[list[Label], i
     return [*classes, positive], len(classes)
 
 
+def _is_row(value: Any) -> bool:
+    """Whether this is several labels or marks: a collection, an array or a Series."""
+    return isinstance(value, Set | list | tuple) or len(getattr(value, "shape", ())) > 0
+
+
 def _kind(values: Any) -> str:
     if isinstance(values, Cells):
-        return "sets" if values.values.dtype == pl.List else "labels"
+        return "sets" if pa.types.is_large_list(values.values.type) else "labels"
     if len(getattr(values, "shape", ())) == 2:
         return "labels" if values.shape[1] == 1 else "marks"
-    if not isinstance(first := next(iter(values)), Set | list | tuple | np.ndarray | pl.Series):
+    if not _is_row(first := next(iter(values))):
         return "labels"
     is_grid = (
         not isinstance(first, Set)
@@ -191,14 +196,12 @@ def _from_sets(columns: dict[str, Any], exact: bool) -> Decisions:
     flat, sizes = [], []
     for name, values in columns.items():
         if isinstance(values, Cells):
-            sizes.append(values.values.list.len().to_numpy().astype(np.int64))
+            sizes.append(np.diff(arrow.to_numpy(values.values.offsets)))
             lines = None if values.lines is None else values.lines.repeat(sizes[-1])
-            flat.append(
-                replace(values, values=values.values.filter(sizes[-1] > 0).explode(), lines=lines)
-            )
+            flat.append(replace(values, values=values.values.flatten(), lines=lines))
             continue
         rows: Sequence[Any] = list(values)
-        if not all(isinstance(row, Set | list | tuple | np.ndarray | pl.Series) for row in rows):
+        if not all(map(_is_row, rows)):
             raise InputError(f"{name}: each item must have a set of labels, which may be empty")
         sizes.append(np.fromiter(map(len, rows), np.int64, len(rows)))
         flat.append(as_cells(list(chain.from_iterable(rows)), name))

@@ -10,6 +10,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned, height
@@ -103,7 +104,7 @@ class Population:
 def _as_groups(groups: Any) -> Cells:
     """Any values can name groups, such as dates or pairs."""
     with suppress(InputError):
-        if not (cells := as_cells(groups, "groups")).values.dtype.is_temporal():
+        if not pa.types.is_temporal((cells := as_cells(groups, "groups")).values.type):
             return cells
     return as_cells(
         [each if each is None or each != each else str(each) for each in groups], "groups"

@@ -168,9 +168,7 @@ def _are_separate(sets: dict[str, QuerySet], are_groups: bool, notes: list[str])
     """Whether the average over the sets can be tested as if no query were in two of them."""
     if len(sets) == 1:
         return True
-    uses = Counter(
-        query for each in sets.values() for query in each.evaluator.judgments.ids.to_list()
-    )
+    uses = Counter(query for each in sets.values() for query in each.evaluator.judgments.ids)
     if shared := [query for query, number in uses.items() if number > 1]:
         consequence = (
             "so their average gets no interval or test"

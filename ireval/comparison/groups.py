@@ -19,6 +19,7 @@ from ireval.sources.header import BLANKS, find_header, rows_of, separators, unde
 from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source
 from ireval.sources.table import Table, plain
+from ireval.util import arrow
 
 SET_NAMES = ("set", "queryset", "group", "fold", "split", "category")
 
@@ -66,11 +67,11 @@ def _read(source: Any, judged: Collection[str]) -> dict[str, list[str]]:
     query, name = _positions(table, judged)
     columns, lines = table.read_at({"query": query, "set": name})
     ids = as_ids(columns["query"], "query id", table.origin)
-    for row in ids.is_null().arg_true()[:1]:
-        raise table.origin.error("the query id is missing", int(lines[row]))
+    if ids.null_count:
+        raise table.origin.error("the query id is missing", int(lines[arrow.is_null(ids).argmax()]))
     names, (codes,) = encode([Cells("set", columns["set"], table.origin, lines, table.is_file)])
     groups: dict[str, list[str]] = {}
-    for own, code in zip(ids.to_list(), codes.tolist(), strict=True):
+    for own, code in zip(ids.to_pylist(), codes.tolist(), strict=True):
         groups.setdefault(str(names[code]), []).append(own)
     return groups
 
@@ -89,7 +90,9 @@ def _positions(table: Table, judged: Collection[str]) -> tuple[int, int]:
     if len(names) == 2:
         if not queries and not sets:  # the ids are where the judged queries are
             columns = table.read_at({"0": 0, "1": 1}).columns.values()
-            first, second = (len(set(map(str, cells)) & set(judged)) for cells in columns)
+            first, second = (
+                len(set(map(str, cells.to_pylist())) & set(judged)) for cells in columns
+            )
             queries = [int(second > first)]
         queries = queries or [1 - sets[0]]
         sets = [1 - queries[0]]

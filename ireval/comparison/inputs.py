@@ -10,6 +10,7 @@ from typing import Any
 
 from ireval.errors import InputError, examples, quote
 from ireval.loaders.names import expand, literal, name_of, named, split_name, told_apart
+from ireval.sources.frames import is_arrow_table, is_pandas
 
 SET, SYSTEM = "{set}", "{system}"
 
@@ -58,7 +59,8 @@ def _listed(sources: Any) -> list[Any]:
     is_one = (
         not isinstance(sources, Iterable)
         or isinstance(sources, str)
-        or hasattr(sources, "columns")
+        or is_pandas(sources)
+        or is_arrow_table(sources)
         or hasattr(sources, "read")
     )
     return [sources] if is_one else list(sources)
@@ -126,8 +128,10 @@ def _is_run(value: Any) -> bool:
         return bool(value) and not _holds_numbers(value)
     if isinstance(value, list | tuple):
         return bool(value) and isinstance(value[0], tuple | Mapping) and len(value[0]) > 2
-    return isinstance(value, str | os.PathLike) or any(
-        hasattr(value, a) for a in ("columns", "origin", "read")
+    return (
+        isinstance(value, str | os.PathLike)
+        or is_arrow_table(value)
+        or any(hasattr(value, a) for a in ("columns", "origin", "read"))
     )
 
 

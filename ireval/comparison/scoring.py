@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ireval.errors import note, quote
+from ireval.errors import quote
 from ireval.evaluation import Evaluator, Result
 from ireval.evaluation.evaluator import Options
 from ireval.loaders import read_qrels, read_run
@@ -110,9 +110,6 @@ def run_tasks(
 ) -> list[tuple[list[Result], str | None]]:
     """The outcomes in order, so that the first bad file is the one reported wherever this runs."""
     outcomes: Iterable[tuple[list[Result], str | None]]
-    if _forks(executor):
-        note("polars hangs in a forked process, so threads did the work of this process pool")
-        executor = None
     futures = [executor.submit(_run, task) for task in tasks] if executor else []
     outcomes = (future.result() for future in futures) if executor else in_threads(_run, tasks)
     done = []
@@ -124,11 +121,6 @@ def run_tasks(
         for future in futures:
             future.cancel()
     return done
-
-
-def _forks(executor: Executor | None) -> bool:
-    context = getattr(executor, "_mp_context", None)
-    return context is not None and context.get_start_method() == "fork"
 
 
 def _run(task: Task) -> tuple[list[Result], str | None]:

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import numpy as np
-import polars as pl
 
+from ireval.data.ids import Ids, TextIds
 from ireval.util.arrays import Array, Ints, by_group, changes, offsets, ranges, stretches
-
-
-def hash_ids(ids: pl.Series) -> Array:
-    # `Series.hash` and `Series.gather` plan a query first, which small runs would feel.
-    return ids.to_frame().hash_rows().to_numpy()
 
 
 class PairIndex:
     """One sorted word for each row: its group, then its document's hash, then its number."""
 
-    def __init__(self, sizes: Ints, docs: pl.Series) -> None:
+    def __init__(self, sizes: Ints, docs: TextIds) -> None:
         self.docs = docs
         self.group_bits = len(sizes).bit_length() + 1  # and the sign, which stays 0
         self.row_mask = (1 << len(docs).bit_length()) - 1
-        self.words = self._keys(hash_ids(docs))
+        self.words = self._keys(docs.hash())
         self.words |= ranges(self._prefixes(np.arange(len(sizes))) + offsets(sizes)[:-1], sizes)
         self.words.sort()
 
@@ -29,11 +24,12 @@ class PairIndex:
         """The rows by group, and inside a group by hash."""
         return self.words & self.row_mask
 
-    def find(self, groups: Ints, hashes: Array, ids: pl.Series, picks: Ints) -> tuple[Ints, Ints]:
+    def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
         """Look for `ids[picks]`, each in its group. Returns those found, and their first rows."""
         if not len(self.words):
             return picks[:0], picks[:0]
-        keys = self._keys(hashes) | self._prefixes(groups)
+        ids = ids.as_text
+        keys = self._keys(ids.hashes[picks]) | self._prefixes(groups)
         return self._confirm(keys, self.words.searchsorted(keys), ids, picks)
 
     def repeats(self) -> tuple[Ints, Ints]:
@@ -50,7 +46,7 @@ class PairIndex:
         repeated = (np.bincount(firsts)[firsts] > 1).nonzero()[0]
         return repeated, firsts[repeated]
 
-    def _confirm(self, keys: Array, places: Ints, ids: pl.Series, picks: Ints) -> tuple[Ints, Ints]:
+    def _confirm(self, keys: Array, places: Ints, ids: TextIds, picks: Ints) -> tuple[Ints, Ints]:
         """Compare each id with the rows that share its key, from its place on."""
         found: list[tuple[Ints, Ints]] = []
         while True:  # a second turn is needed only after a collision
@@ -59,7 +55,7 @@ class PairIndex:
             kept = near.nonzero()[0]
             keys, places, picks = keys[kept], places[kept], picks[kept]
             rows = self.words[places] & self.row_mask
-            same = (self.docs[rows] == ids[picks]).to_numpy()
+            same = self.docs.take(rows).equal(ids.take(picks))
             if same.all():
                 picks, rows = map(np.concatenate, zip(*found, (picks, rows), strict=True))
                 return picks, rows
@@ -67,7 +63,8 @@ class PairIndex:
             keys, places, picks = keys[~same], places[~same] + 1, picks[~same]
 
     def _keys(self, hashes: Array) -> Ints:
-        keys: Ints = (hashes >> self.group_bits).view(np.int64)
+        hashes >>= np.uint64(self.group_bits)
+        keys: Ints = hashes.view(np.int64)
         keys &= ~self.row_mask
         return keys
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-import polars as pl
-
 from ireval.data.pairs import losers
 from ireval.data.rows import Rows
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import InputError, count, note
 from ireval.sources.origin import Origin
 from ireval.util.arrays import Floats
+from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
+from ireval.util.tables import Frame, columns_of, frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,12 +61,15 @@ class Qrels(Writable):
         """The judgments of these queries alone."""
         return replace(self, rows=self.rows.only(queries))
 
-    def to_polars(self) -> pl.DataFrame:
-        columns = {"query_id": self.rows.query_of_each_row(), "doc_id": self.rows.docs}
-        frame = pl.DataFrame(columns | {"relevance": tidy(self.grades)})
-        subtopics = self.rows.subtopics
-        is_plain = subtopics is None or subtopics.is_in(["0", "Q0"]).all()
-        return frame if is_plain else frame.with_columns(subtopic_id=subtopics)
+    def to_arrow(self) -> Frame:
+        columns = {
+            "query_id": self.rows.query_of_each_row(),
+            "doc_id": self.rows.docs.to_arrow(),
+            "relevance": tidy(self.grades),
+        }
+        if not self._subtopics() <= {"0", "Q0"}:
+            columns["subtopic_id"] = self._second_column()
+        return frame(columns)
 
     def to_dict(self) -> dict[str, dict[str, float]]:
         """`{query: {document: grade}}`, which has no place for subtopics or rounds."""
@@ -76,11 +79,17 @@ class Qrels(Writable):
         assert self.pairs.values is not None
         return nested(self.pairs, tidy(self.pairs.values))
 
-    def _trec_fields(self) -> pl.DataFrame:
-        second = pl.lit("0") if self.rows.subtopics is None else self.rows.subtopics
-        return self.to_polars().select(
-            "query_id", second.alias("subtopic_id"), "doc_id", "relevance"
-        )
+    def _trec_fields(self) -> Frame:
+        columns = columns_of(self.to_arrow()) | {"subtopic_id": self._second_column()}
+        return frame(columns).select(["query_id", "subtopic_id", "doc_id", "relevance"])
 
     def _fits_dicts(self) -> bool:
-        return self.rows.subtopics is None or self.rows.subtopics.n_unique() == 1
+        return len(self._subtopics()) <= 1
+
+    def _second_column(self) -> Column | str:
+        return "0" if self.rows.subtopics is None else self.rows.subtopics.to_arrow()
+
+    def _subtopics(self) -> set[str]:
+        if self.rows.subtopics is None:
+            return set()
+        return set(self.rows.subtopics.to_arrow().unique().to_pylist())

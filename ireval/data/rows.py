@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
+from ireval.data.ids import Ids, TextIds, concat_ids
 from ireval.data.pairs import PairIndex
-from ireval.sources.cells import interned
+from ireval.util import arrow
 from ireval.util.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
+from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
 
 COLUMNS = ("docs", "lines", "values", "ranks", "subtopics")
@@ -24,19 +25,19 @@ class Rows:
     `values` are scores or grades. A group may be empty, and a query may have several groups.
     """
 
-    queries: pl.Series
+    queries: Ids
     sizes: Ints
-    docs: pl.Series
+    docs: Ids
     lines: Ints
     values: Floats | None = None
     ranks: Floats | None = None
-    subtopics: pl.Series | None = None
+    subtopics: Ids | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Without the cached hashes, which another version of polars would not reproduce.
+        # Without the cached index, which is quicker to rebuild than to send.
         return Rows, (self.queries, self.sizes, *(getattr(self, name) for name in COLUMNS))
 
     @cached_property
@@ -45,7 +46,7 @@ class Rows:
 
     @cached_property
     def index(self) -> PairIndex:
-        return PairIndex(self.sizes, self.docs)
+        return PairIndex(self.sizes, self.docs.as_text)
 
     @cached_property
     def repeats(self) -> tuple[Ints, Ints]:
@@ -64,24 +65,27 @@ class Rows:
     def pair(self, row: int) -> tuple[str, str]:
         return self.queries[int(self.group_of(np.array(row)))], self.docs[row]
 
-    def query_of_each_row(self) -> pl.Series:
-        return self.queries[owners(self.sizes)]
+    def query_of_each_row(self) -> Column:
+        return arrow.take(self.queries.to_arrow(), owners(self.sizes))
 
-    def take(self, rows: Ints, queries: pl.Series, sizes: Ints) -> Rows:
+    def take(self, rows: Ints, queries: Ids, sizes: Ints) -> Rows:
         """These rows, in new groups."""
-        return self._with(queries, sizes, lambda column: column[rows])
+        return self._with(queries, sizes, lambda column: column.take(rows))
 
     def take_groups(self, groups: Ints) -> Rows:
         sizes = self.sizes[groups]
-        return self.take(ranges(self.edges[groups], sizes), self.queries[groups], sizes)
+        return self.take(ranges(self.edges[groups], sizes), self.queries.take(groups), sizes)
 
     def only(self, queries: list[str]) -> Rows:
-        wanted = pl.Series(queries, dtype=pl.String).implode()
-        return self.take_groups(self.queries.is_in(wanted).to_numpy().nonzero()[0])
+        return self.take_groups(arrow.is_in(self.queries.to_arrow(), queries).nonzero()[0])
 
     def slice_groups(self, start: int, stop: int) -> Rows:
-        rows = slice(int(self.edges[start]), int(self.edges[stop]))
-        return self._with(self.queries[start:stop], self.sizes[start:stop], lambda c: c[rows])
+        first, last = int(self.edges[start]), int(self.edges[stop])
+
+        def cut(column: Any) -> Any:
+            return column.slice(first, last) if isinstance(column, Ids) else column[first:last]
+
+        return self._with(self.queries.slice(start, stop), self.sizes[start:stop], cut)
 
     def without(self, rows: Ints) -> Rows:
         if not len(rows):
@@ -97,16 +101,15 @@ class Rows:
 
     def grouped(self) -> Rows:
         """The same rows with one group for each query. A query's rows keep their order."""
-        if self.queries.dtype == pl.String and self.queries.n_unique() == len(self.queries):
+        queries, codes = arrow.codes(self.queries.to_arrow())
+        if len(queries) == len(codes):
             return self
-        codes = interned(self.queries).to_physical().to_numpy()
         order = by_group(codes)
         firsts = changes(codes[order]).nonzero()[0]
         rows = ranges(self.edges[order], self.sizes[order])
-        queries = self.queries[order[firsts]].cast(pl.String)
-        return self.take(rows, queries, np.add.reduceat(self.sizes[order], firsts))
+        return self.take(rows, TextIds(queries), np.add.reduceat(self.sizes[order], firsts))
 
-    def _with(self, queries: pl.Series, sizes: Ints, change: Callable[[Any], Any]) -> Rows:
+    def _with(self, queries: Ids, sizes: Ints, change: Callable[[Any], Any]) -> Rows:
         columns = ((name, getattr(self, name)) for name in COLUMNS)
         return Rows(queries, sizes, **{name: change(c) for name, c in columns if c is not None})
 
@@ -114,8 +117,8 @@ class Rows:
 def concat(pieces: Sequence[Rows]) -> Rows:
     def join(name: str) -> Any:
         columns = [getattr(piece, name) for piece in pieces]
-        if isinstance(columns[0], pl.Series):
-            return pl.concat(columns, rechunk=True)
+        if isinstance(columns[0], Ids):
+            return concat_ids(columns)
         return None if columns[0] is None else np.concatenate(columns)
 
     return pieces[0] if len(pieces) == 1 else Rows(*map(join, ("queries", "sizes", *COLUMNS)))
@@ -126,5 +129,7 @@ def mended(pieces: Sequence[Rows]) -> Rows:
     rows = concat(pieces)
     if len(pieces) == 1:
         return rows
-    starts = np.append(True, (rows.queries[1:] != rows.queries[:-1]).to_numpy()).nonzero()[0]
-    return replace(rows, queries=rows.queries[starts], sizes=np.add.reduceat(rows.sizes, starts))
+    starts = arrow.changes(rows.queries.to_arrow()).nonzero()[0]
+    return replace(
+        rows, queries=rows.queries.take(starts), sizes=np.add.reduceat(rows.sizes, starts)
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-import polars as pl
+import pyarrow.compute as pc
 
 from ireval.choices import ORDERS
 from ireval.data.order import Trend, sort_key
@@ -18,7 +18,9 @@ from ireval.data.rows import Rows, concat
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import check_choice, count
 from ireval.sources.origin import Origin
-from ireval.util.arrays import ranges
+from ireval.util import arrow
+from ireval.util.arrays import owners, positions
+from ireval.util.tables import Frame, columns_of, frame
 from ireval.util.threads import in_threads
 
 R = TypeVar("R")
@@ -66,7 +68,7 @@ class Run(Batches, Writable):
     def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
         return list(in_threads(work, self.batches)), self.trend
 
-    def to_polars(self) -> pl.DataFrame:
+    def to_arrow(self) -> Frame:
         return _frame(self._whole(None))
 
     def to_dict(self, order: str | None = None) -> dict[str, dict[str, float]]:
@@ -74,34 +76,36 @@ class Run(Batches, Writable):
         check_choice("order", order, (None, *ORDERS))
         self.trend.check(order, self.origin.name)
         rows = self._whole(order)
-        return nested(rows, pl.Series(0.0 - sort_key(rows, order)))
+        return nested(rows, 0.0 - sort_key(rows, order))
 
     def _whole(self, order: str | None) -> Rows:
         return concat([without_repeats(rows, order) for rows in self.batches])
 
-    def _trec_fields(self) -> pl.DataFrame:
+    def _trec_fields(self) -> Frame:
         rows = self._whole(None)
+        key = sort_key(rows, None)
+        rows = replace(rows, values=0.0 - key)
         if rows.ranks is None:
-            frame = _frame(rows).with_columns(group=np.arange(len(rows.sizes)).repeat(rows.sizes))
-            frame = frame.sort("group", "score", "doc_id", descending=[False, True, True])
+            keys = frame({"group": owners(rows.sizes), "key": key, "doc": rows.docs.to_arrow()})
+            ways = [("group", "ascending"), ("key", "ascending"), ("doc", "descending")]
+            order = arrow.to_numpy(pc.sort_indices(keys, ways)).view(np.int64)
+            ranks = np.ones(len(rows))
             # Ranks that went up beside scores that never fall would make the run ambiguous.
-            varies = self.trend.falls or self.trend.rises
-            frame = frame.with_columns(
-                rank=ranges(np.ones_like(rows.sizes), rows.sizes) if varies else 1
-            )
-        else:
-            frame = _frame(replace(rows, values=0.0 - sort_key(rows, None)))
-        tag = pl.lit(re.sub(r"[\x00- \ufeff]", "_", self.name) or "run").alias("tag")
-        return frame.select("query_id", pl.lit("Q0"), "doc_id", "rank", "score", tag)
+            if self.trend.falls or self.trend.rises:
+                ranks += positions(owners(rows.sizes))
+            rows = replace(rows.take(order, rows.queries, rows.sizes), ranks=ranks)
+        query, *others = columns_of(_frame(rows)).items()
+        tag = re.sub(r"[\x00- \ufeff]", "_", self.name) or "run"
+        return frame(dict([query, ("Q0", "Q0"), *others, ("tag", tag)]))
 
     def _fits_dicts(self) -> bool:
         return not (self.trend.has_ranks and (self.trend.rises or self.trend.is_ambiguous))
 
 
-def _frame(rows: Rows) -> pl.DataFrame:
-    columns = {"query_id": rows.query_of_each_row(), "doc_id": rows.docs}
+def _frame(rows: Rows) -> Frame:
+    columns = {"query_id": rows.query_of_each_row(), "doc_id": rows.docs.to_arrow()}
     if rows.ranks is not None:
         columns["rank"] = tidy(rows.ranks)
     if rows.values is not None:
-        columns["score"] = pl.Series(rows.values.copy())
-    return pl.DataFrame(columns)
+        columns["score"] = rows.values.astype(np.float64)
+    return frame(columns)

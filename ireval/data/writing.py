@@ -6,23 +6,34 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 from xopen import xopen
 
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, quote
+from ireval.output.exact import json_records, separated
 from ireval.output.saving import whole_file
-from ireval.util.arrays import Floats
+from ireval.util import arrow
+from ireval.util.arrays import Array, Floats
 from ireval.util.tables import (
+    Frame,
+    columns_of,
+    numbers,
     to_pandas,
 )
+from ireval.util.threads import in_threads
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
 
+WRITTEN_AT_ONCE = 200_000
+UNFIT_FOR_TREC = "^$|[\\x00- \ufeff]"
 FORMATS = ("trec", "json", "jsonl", "parquet")
 NAME = re.compile(r"(?:\.(jsonl?|parquet|csv))?(?:\.(gz|bz2|xz|zst))?$")
 
@@ -31,15 +42,15 @@ class Writable(ABC):
     """What qrels and runs share: going back to frames, dicts and files."""
 
     @abstractmethod
-    def to_polars(self) -> pl.DataFrame:
-        """A row for each document of each query."""
+    def to_arrow(self) -> Frame:
+        """A pyarrow table with a row for each document of each query."""
 
     @abstractmethod
     def to_dict(self) -> dict[str, dict[str, float]]:
         """`{query: {document: number}}`."""
 
     @abstractmethod
-    def _trec_fields(self) -> pl.DataFrame:
+    def _trec_fields(self) -> Frame:
         """A column for each field of TREC text."""
 
     @abstractmethod
@@ -48,19 +59,17 @@ class Writable(ABC):
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each document of each query."""
-        return to_pandas(self.to_polars().to_arrow())
+        return to_pandas(self.to_arrow())
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each document of each query. This needs polars to be installed."""
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
 
     def to_trec(self) -> str:
         """TREC text. An id that it cannot hold is an error."""
-        fields = self._trec_fields()
-        for name in fields.select(pl.col(pl.String)).columns:
-            unfit = "^$|[\\x00- \ufeff]" + "|^#" * (name == "query_id")
-            if len(odd := fields[name].filter(fields[name].str.contains(unfit))):
-                raise InputError(
-                    f"TREC text cannot hold the {name} {quote(odd[0])}: it is empty, has a blank "
-                    "or starts a comment. Write JSON or Parquet."
-                )
-        return fields.write_csv(separator=" ", include_header=False, quote_style="never")
+        return b"".join(self._trec_text()).decode()
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write `trec`, `json`, `jsonl` or `parquet`, by default as the extension says.
@@ -80,28 +89,55 @@ class Writable(ABC):
 
     def _write(self, stream: BinaryIO, format: str) -> None:
         if format == "trec":
-            stream.write(self.to_trec().encode())
+            stream.writelines(self._trec_text())
         elif format == "json":
-            content: Any = self.to_dict() if self._fits_dicts() else self.to_polars().to_dicts()
+            content: Any = self.to_dict() if self._fits_dicts() else self.to_arrow().to_pylist()
             stream.write(json.dumps(content, ensure_ascii=False).encode())
         elif format == "jsonl":
-            frame = self.to_polars()
-            if not all(column.is_finite().all() for column in frame if column.dtype.is_float()):
+            table = self.to_arrow()
+            if "score" in table.column_names and np.isinf(numbers(table, "score")).any():
                 raise InputError("JSON Lines cannot hold an infinite score. Write another format.")
-            stream.write(frame.write_ndjson().encode())
+            stream.writelines(in_threads(partial(json_records, end="\n"), _parts(table)))
         else:
-            self.to_polars().write_parquet(stream)
+            import pyarrow.parquet as pq
+
+            pq.write_table(self.to_arrow(), content := pa.BufferOutputStream(), compression="zstd")
+            stream.write(content.getvalue())
+
+    def _trec_text(self) -> Iterator[bytes]:
+        return in_threads(_trec_lines, _parts(self._trec_fields()))
 
 
-def tidy(values: Floats) -> pl.Series:
+def _parts(table: Frame) -> list[Frame]:
+    return [
+        table[start : start + WRITTEN_AT_ONCE] for start in range(0, len(table), WRITTEN_AT_ONCE)
+    ]
+
+
+def _trec_lines(fields: Frame) -> bytes:
+    columns = columns_of(fields)
+    for name, column in columns.items():
+        if column.type != arrow.TEXT:
+            continue
+        unfit = UNFIT_FOR_TREC + "|^#" if name == "query_id" else UNFIT_FOR_TREC
+        own = column if name == "doc_id" else column.unique()
+        if odd := arrow.where(own, arrow.matches(own, unfit)).to_pylist():
+            raise InputError(
+                f"TREC text cannot hold the {name} {quote(odd[0])}: it is empty, has a blank "
+                "or starts a comment. Write JSON or Parquet."
+            )
+    return separated(list(columns.values()), " ")
+
+
+def tidy(values: Floats) -> Array:
     """Numbers as integers if they all are whole."""
     is_whole = bool(np.all((np.rint(values) == values) & (np.abs(values) < 2**53)))
-    return pl.Series(values.astype(np.int64) if is_whole else values)
+    return values.astype(np.int64 if is_whole else np.float64)
 
 
-def nested(rows: Rows, values: pl.Series) -> dict[str, dict[str, float]]:
-    docs, numbers, edges = rows.docs.to_list(), values.to_list(), rows.edges.tolist()
+def nested(rows: Rows, values: Array) -> dict[str, dict[str, float]]:
+    docs, listed, edges = rows.docs.to_list(), values.tolist(), rows.edges.tolist()
     return {
-        query: dict(zip(docs[start:stop], numbers[start:stop], strict=True))
+        query: dict(zip(docs[start:stop], listed[start:stop], strict=True))
         for query, start, stop in zip(rows.queries.to_list(), edges[:-1], edges[1:], strict=True)
     }

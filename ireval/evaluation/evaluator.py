@@ -116,7 +116,7 @@ class Evaluator:
             system=run.name,
             query_set=self.qrels.name,
             measures=self.measures,
-            query_ids=self.judgments.ids.to_list(),
+            query_ids=self.judgments.ids,
             values=values,
             deepest=int(ranked.ranking.retrieved.max()),
             coverage=coverage,

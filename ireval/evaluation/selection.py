@@ -82,7 +82,7 @@ def choose_queries(queries: Any) -> list[str]:
         queries = [queries]
     origin = Origin("queries")
     ids = as_ids(from_list(list(queries), "query id", origin), "query id", origin)
-    return ids.drop_nulls().unique(maintain_order=True).to_list()
+    return list(dict.fromkeys(ids.drop_null().to_pylist()))
 
 
 def only_queries(qrels: Qrels, wanted: list[str]) -> Qrels:

@@ -69,7 +69,7 @@ def explain(
     `evaluate` describes the other options.
     """
     evaluator = Evaluator(qrels, DEFAULT_MEASURES if measures is None else measures, **options)
-    first, ids = evaluator.measures[0], evaluator.judgments.ids.to_list()
+    first, ids = evaluator.measures[0], evaluator.judgments.ids
     top = min(first.cutoff or 10, 100) if top is None else top
     for name, value in ("top", top), ("limit", limit):
         if not (isinstance(value, Integral) and 0 < value <= 10**9):

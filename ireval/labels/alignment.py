@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow.compute as pc
 
-from ireval.errors import InputError, count, examples
+from ireval.errors import InputError, count, examples, quote
 from ireval.sources.frames import is_pandas
+from ireval.util import arrow
 from ireval.util.arrays import Ints
+from ireval.util.arrow import Column
 
 VOTED_ITEMS = "voted_items"
 
@@ -18,7 +20,7 @@ VOTED_ITEMS = "voted_items"
 class Items:
     """All the items voted on. A ground truth carries them, since it may leave some out."""
 
-    def __init__(self, ids: pl.Series) -> None:
+    def __init__(self, ids: Column) -> None:
         self.ids = ids
 
     def __deepcopy__(self, memo: object) -> Items:
@@ -27,11 +29,11 @@ class Items:
     def __repr__(self) -> str:
         return f"<{count(len(self.ids), 'item')}>"
 
-    def select(self, values: Any, wanted: pl.Series, name: str) -> Any:
+    def select(self, values: Any, wanted: Column, name: str) -> Any:
         """The values of the wanted items: by id from a Series or mapping, else by position."""
         if isinstance(values, Mapping) or _is_indexed(values):
             if _is_numbered(values) and not _as_text(range(len(self.ids))).equals(
-                self.ids.cast(pl.String)
+                self.ids.cast(arrow.TEXT)
             ):
                 raise InputError(
                     f"{name} is indexed 0, 1, 2, ..., but the items have ids. "
@@ -115,21 +117,19 @@ def _is_numbered(values: Any) -> bool:
     )
 
 
-def _as_text(ids: Any) -> pl.Series:
-    return pl.Series(list(map(str, ids)), dtype=pl.String)
+def _as_text(ids: Any) -> Column:
+    return arrow.from_strings(list(map(str, ids)))
 
 
-def _places(wanted: pl.Series, ids: pl.Series, name: str) -> Ints:
-    wanted, ids = wanted.cast(pl.String), ids.cast(pl.String)
-    if ids.n_unique() != len(ids):
+def _places(wanted: Column, ids: Column, name: str) -> Ints:
+    wanted, ids = wanted.cast(arrow.TEXT), ids.cast(arrow.TEXT)
+    if (row := arrow.first_repeat(ids)) is not None:
+        raise InputError(f"{name} has an item twice: {quote(ids[row].as_py())}")
+    places = pc.index_in(wanted, value_set=ids)
+    if places.null_count:
         raise InputError(
-            f"{name} has an item twice: {examples(ids.filter(ids.is_duplicated()), 1)}"
+            f"{name} lacks {count(places.null_count, 'item')} with votes: "
+            f"{examples(wanted.filter(places.is_null())[:4].to_pylist())}. "
+            f"It has {examples(ids[:4].to_pylist())}."
         )
-    places = wanted.replace_strict(ids, pl.Series(np.arange(len(ids))), default=None)
-    if places.has_nulls():
-        raise InputError(
-            f"{name} lacks {count(places.null_count(), 'item')} with votes: "
-            f"{examples(wanted.filter(places.is_null()))}. "
-            f"It has {examples(ids)}."
-        )
-    return places.to_numpy()
+    return arrow.to_numpy(places).astype(np.int64)

@@ -9,17 +9,15 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
-import polars as pl
 
 from ireval.data.rows import Rows, concat, mended
 from ireval.loaders.reading import Reader
-from ireval.sources.cells import interned
 from ireval.sources.table import PART_ROWS
 from ireval.util.arrays import by_group, offsets
 from ireval.util.threads import in_threads
 
 R = TypeVar("R")
-BUCKETS = 64
+BUCKET_BITS = 6
 
 
 class _Scattered(Exception):
@@ -47,12 +45,14 @@ def _stitched(parts: Iterable[Rows]) -> Iterator[list[Rows]]:
     seen: set[str] = set()
     waiting: list[Rows] = []
     held: Rows | None = None
+    latest = None
     for part in parts:
         if not (groups := len(part.sizes)):
             continue
-        goes_on = held is not None and held.queries[-1] == part.queries[0]
+        queries = part.queries.to_list()
+        goes_on = latest == queries[0]
         expected = len(seen) + groups - goes_on
-        seen.update(part.queries.to_list())
+        seen.update(queries)
         if len(seen) != expected:
             raise _Scattered
         if held is not None:
@@ -61,20 +61,18 @@ def _stitched(parts: Iterable[Rows]) -> Iterator[list[Rows]]:
                 yield [*waiting, held.slice_groups(0, last)]
                 waiting, held = [], held.slice_groups(last, len(held.sizes))
             waiting += [held] * goes_on
-        held = part
+        held, latest = part, queries[-1]
     if held is not None:
         yield [*waiting, held]
 
 
 def _bucketed(reader: Reader) -> Iterator[list[Rows]]:
     """Deal the queries into buckets, and give enough buckets at a time to be worth a batch."""
-    categories = pl.Categories.random()
 
     def deal(job: Callable[[], Rows]) -> list[Rows]:
         part = job()
-        part = replace(part, queries=interned(part.queries, categories))
-        buckets = part.queries.to_physical().to_numpy() % BUCKETS
-        edges = offsets(np.bincount(buckets, minlength=BUCKETS)).tolist()
+        buckets = (part.queries.as_text.hash() >> np.uint64(64 - BUCKET_BITS)).view(np.int64)
+        edges = offsets(np.bincount(buckets, minlength=1 << BUCKET_BITS)).tolist()
         part = _narrowed(part.take_groups(by_group(buckets)))
         return [part.slice_groups(start, stop) for start, stop in pairwise(edges)]
 

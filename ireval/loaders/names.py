@@ -13,6 +13,8 @@ from typing import Any
 from ireval.errors import InputError, quote
 from ireval.loaders.datasets import PREFIX, is_dataset
 from ireval.sources.files import File, is_file, open_file
+from ireval.sources.frames import is_arrow_table, is_pandas, to_arrow_table
+from ireval.sources.origin import Origin
 
 EXTENSIONS = re.compile(
     r"(?i)(?<=.)(\.(txt|tsv|csv|trec|run|res|qrels?|rel|jsonl?|ndjson|parquet|gz|bz2|xz|zst))+$"
@@ -51,7 +53,8 @@ def named(sources: Any, default: str) -> dict[str, Any]:
         many = (
             isinstance(sources, Iterable)
             and not is_file(sources)
-            and not hasattr(sources, "columns")
+            and not is_pandas(sources)
+            and not is_arrow_table(sources)
         )
         pairs = [pair for each in (sources if many else [sources]) for pair in expand(each)]
         free = iter(told_apart([source for name, source in pairs if name is None], default))
@@ -68,6 +71,8 @@ def opened(source: Any) -> Any:
     """A source that can be read again, even if it is a pipe or a generator."""
     if is_file(source) and not is_dataset(source):
         return open_file(source)
+    if is_arrow_table(source):
+        return to_arrow_table(source, Origin("the table"))
     return list(source) if isinstance(source, Iterator) else source
 
 

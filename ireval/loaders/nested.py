@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ireval.data.ids import Ids, TextIds
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.loaders.reading import Reader
@@ -103,11 +104,11 @@ class NestedReader(Reader):
         )
         return rows if values is None else self._without_bad(rows, values)
 
-    def _ids(self, values: list[Any], what: str) -> Any:
+    def _ids(self, values: list[Any], what: str) -> Ids:
         ids = as_ids(from_list(values, what, self.origin), what, self.origin)
-        if ids.has_nulls():
+        if ids.null_count:
             raise self.origin.error(f"a {what} is missing")
-        return ids
+        return TextIds(ids)
 
     def _without_bad(self, rows: Rows, values: Floats) -> Rows:
         what = "score" if self.kind == "run" else "grade"

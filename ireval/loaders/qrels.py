@@ -18,8 +18,8 @@ from ireval.loaders.names import name_of
 from ireval.loaders.opening import open_reader
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Columns
-from ireval.sources.cells import interned
 from ireval.sources.origin import Origin
+from ireval.util import arrow
 from ireval.util.arrays import Ints, by_group, changes, stretches
 from ireval.util.threads import in_threads
 
@@ -77,7 +77,9 @@ def _merged(rows: Rows, origin: Origin, duplicates: str) -> Rows:
     if not len(repeated):
         return rows
     if rows.subtopics is not None:
-        subtopics = interned(rows.subtopics[repeated].replace("Q0", "0")).to_physical().to_numpy()
+        names, subtopics = arrow.codes(rows.subtopics.take(repeated).to_arrow())
+        is_plain = arrow.is_in(names, ["0", "Q0"])
+        subtopics = np.where(is_plain[subtopics], len(names), subtopics)
         order = by_group(firsts, by_group(subtopics))
         starts, sizes = stretches(changes(firsts[order]) | changes(subtopics[order]))
         firsts = np.empty_like(firsts)

@@ -7,16 +7,21 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from ireval.data.ids import Ids, TextIds
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.loaders.roles import Kind
 from ireval.loaders.tables import Layout
+from ireval.output.exact import as_text
 from ireval.sources.cells import as_ids, as_numbers, not_a_number
 from ireval.sources.origin import Origin
 from ireval.sources.table import Part
-from ireval.util.arrays import Bools, Floats
+from ireval.util import arrow
+from ireval.util.arrays import Bools, Floats, stretches
+from ireval.util.arrow import Column
 
 NUMBERS = {"relevance": "grade", "score": "score", "rank": "rank"}
 IDS = {"query_id": "query id", "doc_id": "document id"}
@@ -51,25 +56,25 @@ class TableReader(Reader):
     def _rows(self, job: Callable[[], Part]) -> Rows:
         part = job()
         for role, what in IDS.items():
-            if part.columns[role].has_nulls():
+            if part.columns[role].null_count:
                 part = self._without_missing(part, role, what)
         numbers = {}
         for role in part.columns.keys() & NUMBERS.keys():
             cells = part.columns[role]
             numbers[role] = as_numbers(_bare_grades(cells) if role == "relevance" else cells)
         for role in sorted(numbers, reverse=True):
-            is_sound = part.columns[role].dtype.is_integer() and not part.columns[role].has_nulls()
-            if not is_sound and (bad := self._unusable(role, numbers[role])).any():
+            if (bad := self._unusable(role, numbers[role])).any():
                 self.origin.reject(
                     f"bad {NUMBERS[role]}", bad.nonzero()[0], partial(self._bad_number, part, role)
                 )
                 part, numbers = part.where(~bad), {key: own[~bad] for key, own in numbers.items()}
-        groups = as_ids(part.columns["query_id"], "query id", self.origin).rle().struct
+        queries = as_ids(part.columns["query_id"], "query id", self.origin)
+        starts, sizes = stretches(arrow.changes(queries))
         subtopics = part.columns.get("subtopic_id")
         return Rows(
-            groups.field("value"),
-            groups.field("len").to_numpy().astype(np.int64),
-            as_ids(part.columns["doc_id"], "document id", self.origin),
+            TextIds(arrow.take(queries, starts)),
+            sizes,
+            TextIds(as_ids(part.columns["doc_id"], "document id", self.origin)),
             part.lines,
             numbers.get("score", numbers.get("relevance")),
             numbers.get("rank"),
@@ -85,7 +90,7 @@ class TableReader(Reader):
         return ~np.isfinite(values)
 
     def _without_missing(self, part: Part, role: str, what: str) -> Part:
-        missing = part.columns[role].is_null().to_numpy()
+        missing = arrow.is_null(part.columns[role])
         self.origin.reject(
             f"missing {what}",
             missing.nonzero()[0],
@@ -94,7 +99,7 @@ class TableReader(Reader):
         return part.where(~missing)
 
     def _bad_number(self, part: Part, role: str, row: int) -> InputError:
-        cell = part.columns[role][row]
+        cell = part.columns[role][row].as_py()
         message = not_a_number(NUMBERS[role], cell)
         if role == "rank":
             message = (
@@ -105,15 +110,16 @@ class TableReader(Reader):
         return self.origin.error(message, int(part.lines[row]))
 
 
-def _bare_grades(cells: pl.Series) -> pl.Series:
+def _bare_grades(cells: Column) -> Column:
     """NTCIR writes grade 2 as L2, and spreadsheets write 1 as TRUE."""
-    if cells.dtype != pl.String:
+    if cells.type != arrow.TEXT:
         return cells
-    bare = cells.str.replace(r"^L(\d)$", "${1}")
-    return bare.str.replace(r"(?i)^true$", "1").str.replace(r"(?i)^false$", "0")
+    for written, grade in (r"^L(\d)$", r"\1"), ("(?i)^true$", "1"), ("(?i)^false$", "0"):
+        cells = pc.replace_substring_regex(cells, written, grade)
+    return cells
 
 
-def _as_subtopics(cells: pl.Series, origin: Origin) -> pl.Series:
+def _as_subtopics(cells: Column, origin: Origin) -> Ids:
     # Judging rounds such as 0.5 make this the one id that may be a float.
-    text = cells.cast(pl.String) if cells.dtype.is_float() else as_ids(cells, "subtopic", origin)
-    return text.fill_null("0") if text.has_nulls() else text
+    text = as_text(cells) if pa.types.is_floating(cells.type) else as_ids(cells, "subtopic", origin)
+    return TextIds(text.fill_null(arrow.scalar("0")) if text.null_count else text)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from ireval.errors import quote
 from ireval.loaders import layouts
 from ireval.loaders.roles import (
@@ -142,7 +144,9 @@ def _tuples_layout(table: Table, kind: Kind) -> str:
         return " ".join(ROLES[kind][:width])
     if kind == "run" and width == 3:
         third = next(table.parts({"third": 2}))().columns["third"]
-        return layouts.PRESUMED_RANKS if third.dtype.is_integer() else "query_id doc_id score"
+        return (
+            layouts.PRESUMED_RANKS if pa.types.is_integer(third.type) else "query_id doc_id score"
+        )
     raise table.origin.error(f"the rows have {width} fields and no names. {how_to_name(kind)}")
 
 

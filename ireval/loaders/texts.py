@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-import polars as pl
+import pyarrow.compute as pc
 
 from ireval.errors import examples, note
 from ireval.loaders.datasets import Dataset, is_dataset
@@ -17,6 +17,7 @@ from ireval.sources.header import find_header, first_row_table
 from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source
 from ireval.sources.table import Part, Table, plain
+from ireval.util import arrow
 from ireval.util.threads import in_threads
 
 IDS = {
@@ -85,13 +86,13 @@ def _from_table(table: Table, what: str, wanted: Collection[str]) -> dict[str, s
             f"the {what} text needs a column id and a column text, or lines of an id, a tab and "
             f"the text. The columns are {examples(table.names, 20)}."
         )
-    chosen = pl.Series(list(wanted), dtype=pl.String).implode()
+    chosen = arrow.from_strings(list(wanted))
 
     def pick(job: Callable[[], Part]) -> list[tuple[str, str]]:
         own, *cells = job().columns.values()
         own = as_ids(own, f"{what} id", table.origin)
-        keep = own.is_in(chosen)
-        rows = zip(*(column.filter(keep).to_list() for column in [own, *cells]), strict=True)
+        keep = pc.is_in(own, value_set=chosen)
+        rows = zip(*(column.filter(keep).to_pylist() for column in [own, *cells]), strict=True)
         return [(key, " ".join(str(each) for each in text if each)) for key, *text in rows]
 
     jobs = table.parts({str(place): position for place, position in enumerate(ids + texts)})

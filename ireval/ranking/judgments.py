@@ -7,9 +7,8 @@ from itertools import repeat
 from typing import Any, TypeVar
 
 import numpy as np
-import polars as pl
 
-from ireval.data.pairs import hash_ids
+from ireval.data.ids import Ids
 from ireval.data.qrels import Qrels
 from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
@@ -44,12 +43,12 @@ class Judgments(Remembering):
         # Python orders text by code point, which is the order of its UTF-8 bytes.
         order = sorted(range(len(ids)), key=ids.__getitem__)
         groups = np.array(order)
-        self.ids, self.size, self.sizes = pairs.queries[groups], len(ids), pairs.sizes[groups]
+        self.ids = [ids[group] for group in order]
+        self.size, self.sizes = len(ids), pairs.sizes[groups]
         self._starts = offsets(self.sizes)
-        self._numbers = dict(zip(map(ids.__getitem__, order), range(self.size), strict=True))
+        self._numbers = dict(zip(self.ids, range(self.size), strict=True))
         # In hash order, a query's pairs are looked up in one sweep through a run's index.
         self._pairs = pairs.index.rows[ranges(pairs.edges[groups], self.sizes)]
-        self._hashes = hash_ids(self.docs)[self._pairs]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Judgments, (self.qrels,)
@@ -77,7 +76,7 @@ class Judgments(Remembering):
 
         return self.remember(("relevant", rel), counted)
 
-    def numbers(self, queries: pl.Series) -> Ints:
+    def numbers(self, queries: Ids) -> Ints:
         """The number of each query, or -1 for one that is not judged."""
         found = map(self._numbers.get, queries.to_list(), repeat(-1))
         return np.fromiter(found, np.int64, len(queries))
@@ -87,6 +86,4 @@ class Judgments(Remembering):
         groups = (numbers >= 0).nonzero()[0]
         sizes = self.sizes[numbers[groups]]
         wanted = ranges(self._starts[numbers[groups]], sizes)
-        return rows.index.find(
-            groups.repeat(sizes), self._hashes[wanted], self.docs, self._pairs[wanted]
-        )
+        return rows.index.find(groups.repeat(sizes), self.docs, self._pairs[wanted])

@@ -35,9 +35,9 @@ def listing(
         top = np.flatnonzero(ranks <= (rules.depth or len(rows)))
         scores = np.full(len(top), np.nan) if rows.values is None else rows.values[top]
         columns = {
-            "query_id": rows.queries[groups[top]],
+            "query_id": rows.queries.take(groups[top]).to_arrow(),
             "rank": ranks[top],
-            "doc_id": rows.docs[top],
+            "doc_id": rows.docs.take(top).to_arrow(),
             "score": arrow.from_numpy(scores, missing=np.isnan(scores)),
             "grade": arrow.from_numpy(grades[top], missing=np.isinf(grades[top])),
         }

@@ -11,13 +11,13 @@ import numpy as np
 
 from ireval.choices import ORDERS, TIES
 from ireval.data.order import Trend, sort_key
-from ireval.data.pairs import hash_ids
 from ireval.data.rows import Rows
 from ireval.data.run import Batches, without_repeats
 from ireval.errors import InputError, check_choice
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
+from ireval.util import arrow
 from ireval.util.arrays import Floats, Ints, by_group, changes, inverse, owners, ranges
 
 MAX_RANK = 10**15
@@ -47,9 +47,7 @@ class Rules:
         if not self.ignore_self:
             return rows
         groups = np.arange(len(rows.sizes))
-        return rows.without(
-            rows.index.find(groups, hash_ids(rows.queries), rows.queries, groups)[1]
-        )
+        return rows.without(rows.index.find(groups, rows.queries, groups)[1])
 
     def places(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
         """Where the wanted rows stand once each group is ranked. The other rows are unjudged."""
@@ -73,8 +71,8 @@ class Rules:
         sizes = edges[ties + 1] - edges[ties]
         slots = ranges(edges[ties], sizes)
         own = slots.searchsorted(places[in_ties])
-        docs = rows.docs[slots if order is None else order[slots]]
-        inside = docs.arg_sort(descending=True).to_numpy().astype(np.int64)
+        docs = rows.docs.take(slots if order is None else order[slots])
+        inside = arrow.sort_order(docs.to_arrow())[::-1]
         if self.ties != "id":
             merit = np.full(len(slots), -np.inf)
             merit[own] = grades[in_ties]
@@ -137,7 +135,7 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
     example = None
     if not len(pairs) and len(filled := (known & (rows.sizes > 0)).nonzero()[0]):
         example = int(numbers[filled[0]]), rows.docs[int(rows.edges[filled[0]])]
-    others = [] if known.all() else rows.queries.filter(~known).to_list()
+    others = [] if known.all() else rows.queries.take((~known).nonzero()[0]).to_list()
     return _Batch(
         numbers[known],
         rows.sizes[known],

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.data.pairs import hash_ids
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
-from ireval.sources.cells import interned
+from ireval.util import arrow
 from ireval.util.arrays import Floats, Ints, by_group, changes, offsets, owners, ranges, stretches
 
 # One search to this depth serves all the usual cutoffs.
@@ -21,11 +20,10 @@ class Subtopics(Remembering):
         self.judgments, qrels = judgments, judgments.qrels
         rows, relevant = qrels.rows, (qrels.grades >= rel).nonzero()[0]
         groups = rows.group_of(relevant)
-        hashes = hash_ids(rows.docs[relevant])
-        relevant, pairs = qrels.pairs.index.find(groups, hashes, rows.docs, relevant)
+        relevant, pairs = qrels.pairs.index.find(groups, rows.docs, relevant)
         groups = rows.group_of(relevant)
         assert rows.subtopics is not None
-        codes = interned(rows.subtopics[relevant]).to_physical().to_numpy()
+        codes = arrow.codes(rows.subtopics.take(relevant).to_arrow())[1]
         keys, subtopics = np.unique(
             judgments.numbers(rows.queries)[groups] << 32 | codes, return_inverse=True
         )
@@ -55,8 +53,8 @@ class Subtopics(Remembering):
     def _search(self, alpha: float, depth: int) -> Documents:
         judged = self.judgments.documents
         judged = judged.where(self._sizes[judged.pair] > 0)
-        by_id = self.judgments.docs[judged.pair].arg_sort(descending=True).to_numpy()
-        judged = judged.where(by_group(judged.query, by_id.astype(np.int64)))
+        by_id = arrow.sort_order(self.judgments.docs.take(judged.pair).to_arrow())[::-1]
+        judged = judged.where(by_group(judged.query, by_id))
         element, subtopic = self._expand(judged.pair)
         starts, sizes = stretches(changes(judged.query))
         worth, ranks = np.ones(len(self.query)), np.zeros(len(judged.pair), dtype=np.int64)

@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from ireval.choices import SCALES
 from ireval.errors import InputError, check_choice, count, note, quote
@@ -246,7 +245,7 @@ class Agreement(Printable):
                     for c in cells
                 )
             )
-        ids = votes.items.gather(items).cast(pl.String)
+        ids = arrow.take(votes.items, items).cast(arrow.TEXT)
         return frame(
             {
                 "item": ids,

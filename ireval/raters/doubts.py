@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pyarrow as pa
 
 from ireval.errors import examples
 from ireval.labels.classes import Label, find_class
@@ -17,10 +18,11 @@ CHOOSE = "Name the ids with --item, or the votes' columns with --columns."
 
 
 def refuse_ids(columns: list[Cells]) -> None:
-    heads = [cells.values.head(SAMPLE) for cells in columns]
-    usual = sorted(head.n_unique() for head in heads)[(len(heads) - 1) // 2]
+    heads = [cells.values[:SAMPLE] for cells in columns]
+    usual = sorted(len(head.unique()) for head in heads)[(len(heads) - 1) // 2]
     for place, (cells, head) in enumerate(zip(columns, heads, strict=True)):
-        if head.n_unique() == len(head) > 1 and not head.dtype.is_float():
+        is_float = pa.types.is_floating(head.type) and not cells.is_from_file
+        if len(head.unique()) == len(head) > 1 and not is_float:
             others = [as_numbers(other) for other in heads[1:]]
             own = as_numbers(head)
             counts_up = (

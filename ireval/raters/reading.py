@@ -6,19 +6,21 @@ from collections.abc import Collection, Sequence, Set
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.choices import LAYOUTS
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
-from ireval.labels.columns import MISSING, Cells, in_order_of_rows, read_cells
+from ireval.labels.columns import MISSING, Cells, read_cells
 from ireval.raters.doubts import refuse_ids, refuse_strangers
 from ireval.raters.votes import Ballot, Votes, sparse
 from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.frames import is_pandas
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
+from ireval.util import arrow
 from ireval.util.arrays import Array, by_group, offsets
+from ireval.util.arrow import Column
 
 LONG = ("item", "rater", "label")
 
@@ -137,49 +139,46 @@ def _ordered(labelled: Labelled, classes: str | Sequence[Any] | None) -> Labelle
     return Labelled(given, [table[codes] for codes in labelled.codes])
 
 
-def _ids(cells: Cells, what: str) -> pl.Series:
+def _ids(cells: Cells, what: str) -> Column:
     assert cells.origin
-    if cells.values.has_nulls():
-        raise cells.error(f"the {what} is missing", int(cells.values.is_null().arg_true()[0]))
-    is_usable = cells.values.dtype.is_integer() or isinstance(cells.values.dtype, pl.Categorical)
+    if cells.values.null_count:
+        raise cells.error(f"the {what} is missing", int(arrow.is_null(cells.values).argmax()))
+    is_usable = pa.types.is_integer(cells.values.type) or pa.types.is_dictionary(cells.values.type)
     return cells.values if is_usable else as_ids(cells.values, what, cells.origin)
 
 
-def _distinct_ids(cells: Cells) -> pl.Series:
+def _distinct_ids(cells: Cells) -> Column:
     ids = _ids(cells, "item")
-    if ids.n_unique() < len(ids):
-        row = int((~ids.is_first_distinct()).arg_true()[0])
-        raise cells.error(f"item {quote(ids[row])} has a second row", row)
-    return ids if ids.dtype.is_integer() else ids.cast(pl.String)
+    if (row := arrow.first_repeat(ids)) is not None:
+        raise cells.error(f"item {quote(cells[row])} has a second row", row)
+    return arrow.plain(ids)
 
 
-def _row_ids(source: Any, size: int) -> pl.Series:
-    if is_pandas(source) and source.index.is_unique:
-        return pl.Series(
-            source.index.to_numpy()
-            if source.index.dtype.kind in "iu"
-            else list(map(str, source.index))
-        )
-    return pl.Series(np.arange(size))
+def _row_ids(source: Any, size: int) -> Column:
+    if not (is_pandas(source) and source.index.is_unique):
+        return arrow.from_numpy(np.arange(size))
+    if source.index.dtype.kind in "iu":
+        return arrow.as_column(source.index.to_numpy())
+    return arrow.from_strings(list(map(str, source.index)))
 
 
 def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes:
-    items, item = in_order_of_rows(_ids(ids, "item"))
-    names, rater = in_order_of_rows(_ids(raters, "rater"))
+    items, item = arrow.codes(_ids(ids, "item"))
+    names, rater = arrow.codes(_ids(raters, "rater"))
     (label,) = labelled.codes
     rows = by_group(rater, by_group(item, np.flatnonzero(label != MISSING))).astype(np.int32)
     again = np.flatnonzero((np.diff(rater[rows]) == 0) & (np.diff(item[rows]) == 0)) + 1
     for place in again[label[rows[again]] != label[rows[again - 1]]][:1]:
         first, second = int(rows[place - 1]), int(rows[place])
         raise raters.error(
-            f"rater {quote(raters.values[second])} gave item {quote(ids.values[second])} another "
+            f"rater {quote(raters[second])} gave item {quote(ids[second])} another "
             f"label on {raters.place(first)}",
             second,
         )
     rows = np.delete(rows, again)
     edges = offsets(np.bincount(rater[rows], minlength=len(names))).tolist()
     item, label = item[rows], label[rows].astype(np.int32)
-    spans = zip(names.cast(pl.String), edges[:-1], edges[1:], strict=True)
+    spans = zip(map(str, names.to_pylist()), edges[:-1], edges[1:], strict=True)
     ballots = {
         name: Ballot(item[start:stop], label[start:stop])
         for name, start, stop in spans
@@ -189,7 +188,7 @@ def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) 
 
 
 def _from_counts(
-    items: pl.Series, columns: list[Cells], classes: Any, missing: Collection[str], table: Table
+    items: Column, columns: list[Cells], classes: Any, missing: Collection[str], table: Table
 ) -> Votes:
     names: list[Label] = [from_text(cells.name) for cells in columns]
     if len(set(names)) < len(names):
@@ -202,19 +201,18 @@ def _from_counts(
     )
     grid = np.zeros((len(found), len(items)), dtype=np.int32)
     for place, cells in zip(places, columns, strict=True):
-        values = cells.values
-        if values.dtype == pl.String:
-            values = values.set(values.is_in([*missing, "NA"]), None).fill_null("0")
-        numbers = as_numbers(
-            values.fill_nan(None).fill_null(0)
-            if values.dtype.is_float()
-            else values.fill_null(strategy="zero")
-        )
+        values = arrow.plain(cells.values)
+        numbers = as_numbers(values)
+        if values.type == arrow.TEXT:
+            is_absent = arrow.is_null(values) | arrow.is_in(values, [*missing, "NA"])
+        else:
+            is_absent = np.isnan(numbers) if arrow.is_number(values) else arrow.is_null(values)
+        numbers = np.where(is_absent, 0, numbers)
         with np.errstate(invalid="ignore"):
             grid[place] = numbers
         for row in np.flatnonzero((grid[place] != numbers) | (numbers < 0))[:1].tolist():
             raise cells.error(
-                f"expected a count of votes, but found {quote(cells.values[row])}. "
+                f"expected a count of votes, but found {quote(cells[row])}. "
                 "Choose the columns with --columns and --item.",
                 row,
             )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from ireval.errors import count, quote
 from ireval.labels.classes import encode
@@ -89,7 +88,7 @@ class Summary(Printable):
         votes, names = self.votes, self._names()
         voted = votes.totals > 0
         columns: dict[str, Any] = {
-            "item": votes.items.cast(pl.String),
+            "item": votes.items.cast(arrow.TEXT),
             "votes": votes.totals.astype(np.int64),
             "majority": names.take(arrow.from_numpy(self.winners, missing=self.winners == MISSING)),
         }
@@ -161,7 +160,7 @@ def _predictions(
     if predicted is None and len(others) != 1:
         raise table.origin.error("say which column holds the predictions, with --predicted")
     has_ids = any(plain(name) in ID_NAMES for name in table.names) and is_separate
-    if key is None and (has_ids or not votes.items.equals(pl.Series(np.arange(len(votes))))):
+    if key is None and (has_ids or not votes.items.equals(arrow.from_numpy(np.arange(len(votes))))):
         raise table.origin.error(
             f"the predictions need a column {quote(item or 'item')} with the items' ids, "
             "and so do the votes (--item)"
@@ -173,7 +172,7 @@ def _predictions(
         return labels
     by_item: dict[str, Any] = {}
     for row, (own, label) in enumerate(
-        zip(as_ids(cells[key].values, "item", table.origin), labels, strict=True)
+        zip(as_ids(cells[key].values, "item", table.origin).to_pylist(), labels, strict=True)
     ):
         if by_item.setdefault(own, label) != label:
             raise cells[name].error(f"item {quote(own)} has a second prediction", row)

@@ -12,6 +12,7 @@ from ireval.labels.alignment import VOTED_ITEMS, Items
 from ireval.labels.columns import MISSING
 from ireval.raters.votes import Votes, checked
 from ireval.stats.resampling import generator
+from ireval.util import arrow
 from ireval.util.arrays import Floats, Ints, offsets, ratio
 
 if TYPE_CHECKING:
@@ -41,7 +42,11 @@ def mean(votes: Votes, *, shares: bool = False) -> pd.Series[float] | pd.DataFra
     if votes.are_numbers and not shares:
         return _series(votes, mean_values(votes), voted, "mean")
     table = votes.counts[voted.nonzero()[0]].toarray() / votes.totals[voted, np.newaxis]
-    frame = pd.DataFrame(table, pd.Index(votes.items.to_numpy()[voted], name="item"), votes.classes)
+    frame = pd.DataFrame(
+        table,
+        pd.Index(votes.items.to_numpy(zero_copy_only=False)[voted], name="item"),
+        votes.classes,
+    )
     frame.attrs[VOTED_ITEMS] = Items(votes.items)
     return frame
 
@@ -77,7 +82,7 @@ def winners(votes: Votes, ties: str, seed: int = 0) -> tuple[Ints, int]:
     elif ties == "error" and is_tied.any():
         raise InputError(
             f"{count(int(is_tied.sum()), 'item')} with a tied majority: "
-            f"{examples(votes.items.filter(is_tied))}"
+            f"{examples(arrow.where(votes.items, is_tied)[:4].to_pylist())}"
         )
     codes = votes.counts.indices[leading.take(picks, mode="clip")].astype(np.int64)
     codes[(sizes == 0) | (is_tied & (ties == "drop"))] = MISSING
@@ -105,7 +110,9 @@ def _series(votes: Votes, values: Any, keep: Any, name: str) -> pd.Series[Any]:
     import pandas as pd
 
     truth: pd.Series[Any] = pd.Series(
-        values[keep], pd.Index(votes.items.to_numpy()[keep], name="item"), name=name
+        values[keep],
+        pd.Index(votes.items.to_numpy(zero_copy_only=False)[keep], name="item"),
+        name=name,
     )
     truth.attrs[VOTED_ITEMS] = Items(votes.items)
     return truth

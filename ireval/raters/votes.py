@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from ireval.errors import InputError, count
 from ireval.labels.classes import Label
 from ireval.util.arrays import Array, Floats, changes, offsets, stretches
+from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Votes:
     where they are numbers or were given in order.
     """
 
-    items: pl.Series
+    items: Column
     classes: list[Label]
     counts: csr_array
     ballots: dict[str, Ballot]
@@ -43,7 +43,7 @@ class Votes:
     @classmethod
     def of(
         cls,
-        items: pl.Series,
+        items: Column,
         classes: list[Label],
         ballots: dict[str, Ballot],
         is_ordered: bool = False,

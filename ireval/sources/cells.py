@@ -7,37 +7,42 @@ from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ireval.errors import quote
 from ireval.sources.origin import Origin
+from ireval.util import arrow
 from ireval.util.arrays import Floats
+from ireval.util.arrow import Column
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def from_list(values: list[Any], what: str, origin: Origin) -> pl.Series:
+NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+
+
+def from_list(values: list[Any], what: str, origin: Origin) -> Column:
     """Python values as a column. Among text, integers become their decimal text and NaN is null."""
     try:
         if not values or type(values[0]) is str:
             with suppress(TypeError):
-                return pl.Series(values, dtype=pl.String)
+                return arrow.from_strings(values)
         kinds = set(map(type, values))
         if kinds == {int}:
             with suppress(OverflowError):
-                return pl.Series(np.fromiter(values, np.int64, len(values)))
-        if kinds == {float}:
-            return pl.Series(values, dtype=pl.Float64)
+                return arrow.from_numpy(np.fromiter(values, np.int64, len(values)))
         kinds.discard(type(None))
         if kinds <= {bool, np.bool_}:
-            return pl.Series([v if v is None else bool(v) for v in values], dtype=pl.Boolean)
+            return arrow.as_column(values)
         if all(issubclass(kind, Number | np.bool_) for kind in kinds):
             if not all(issubclass(kind, Integral) for kind in kinds):
-                return pl.Series(np.array(values, dtype=np.float64))
-            with suppress(OverflowError, TypeError):
-                return pl.Series([v if v is None else int(v) for v in values], dtype=pl.Int64)
-        return pl.Series([_as_text(value, what, origin) for value in values], dtype=pl.String)
+                return arrow.from_numpy(np.array(values, dtype=np.float64))
+            with suppress(OverflowError):
+                integers = np.array([int(value or 0) for value in values], dtype=np.int64)
+                return arrow.from_numpy(integers, np.array([value is None for value in values]))
+        return arrow.as_column([_as_text(value, what, origin) for value in values])
     except (TypeError, UnicodeError, OverflowError) as error:
         raise origin.error(f"a {what} cannot be read: {error}") from None
 
@@ -50,58 +55,62 @@ def _as_text(value: Any, what: str, origin: Origin) -> str | None:
     raise origin.error(f"{quote(value)} cannot be a {what} here: expected text or an integer")
 
 
-def from_pandas(column: pd.Series[Any], origin: Origin) -> pl.Series:
-    """A pandas column, with or without pyarrow beside it. Missing values become nulls."""
+def from_arrow(values: Any) -> Column:
+    """An Arrow column in the few types that the rest of ireval knows."""
+    column = arrow.plain(values)
+    if pa.types.is_decimal(column.type):
+        text = column.cast(arrow.TEXT)
+        return text.cast(arrow.FLOAT) if column.type.scale else text
+    if pa.types.is_float16(column.type):
+        return column.cast(pa.float32())
+    # A copy, since numbers may share their memory with an array that the caller changes later.
+    return pa.concat_arrays([column]) if arrow.is_number(column) else column
+
+
+def from_pandas(column: pd.Series[Any], origin: Origin) -> Column:
+    """A pandas column. Missing values become nulls."""
     if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.from_pandas(column)
+        return from_arrow(pa.array(column))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return pl.Series(column.to_numpy(copy=True))  # the caller may change the frame later
-    values = np.asarray(column.array, dtype=object).tolist()
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except (TypeError, ValueError):
-        values = column.astype(object).where(column.notna(), None).tolist()
-        if getattr(getattr(column.dtype, "categories", None), "inferred_type", "") == "interval":
-            values = [value if value is None else str(value) for value in values]  # from pd.cut
-        return from_list(
-            values, "value" if column.name is None else f"value of {quote(column.name)}", origin
-        )
+        return from_arrow(arrow.from_numpy(column.to_numpy()))
+    with suppress(TypeError, UnicodeError):
+        return arrow.from_strings(np.asarray(column.array, dtype=object).tolist())
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if getattr(getattr(column.dtype, "categories", None), "inferred_type", "") == "interval":
+        values = [value if value is None else str(value) for value in values]  # from pd.cut
+    what = "value" if column.name is None else f"value of {quote(column.name)}"
+    return from_list(values, what, origin)
 
 
-def as_ids(column: pl.Series, what: str, origin: Origin) -> pl.Series:
+def as_ids(column: Column, what: str, origin: Origin) -> Column:
     """A column as text ids. Floats are refused: digits or leading zeros may be gone."""
-    dtype = column.dtype
-    if dtype == pl.String:
-        return column
-    known = column.drop_nulls()
-    if dtype.is_integer() or isinstance(dtype, pl.Categorical | pl.Enum) or known.is_empty():
-        return column.cast(pl.String)
-    cause = "A missing value, or iterrows(), can turn ids into floats. " if dtype.is_float() else ""
+    column = arrow.plain(column)
+    if column.type == arrow.TEXT or pa.types.is_integer(column.type):
+        return column.cast(arrow.TEXT)
+    known = column.drop_null()
+    if not len(known):
+        return pa.nulls(len(column), arrow.TEXT)
+    cause = ""
+    if pa.types.is_floating(column.type):
+        cause = "A missing value, or iterrows(), can turn ids into floats. "
     raise origin.error(
-        f"each {what} must be text or an integer, but found {dtype} values such as "
-        f"{quote(known[0])}. {cause}Load the ids as text."
+        f"each {what} must be text or an integer, but found {quote(known[0].as_py())}. "
+        f"{cause}Load the ids as text."
     )
 
 
-def interned(column: pl.Series, categories: pl.Categories | None = None) -> pl.Series:
-    """Text as small integer codes, which `to_physical` gives. Other columns stay as they are."""
-    if column.dtype != pl.String:
-        return column
-    return column.cast(pl.Categorical(categories or pl.Categories.random()))
-
-
-def as_numbers(column: pl.Series) -> Floats:
+def as_numbers(column: Column) -> Floats:
     """A column as floats, with NaN for each cell that is missing or is no clear number."""
-    if isinstance(column.dtype, pl.Categorical | pl.Enum):
-        column = column.cast(pl.String)
-    if column.dtype == pl.String:
-        numbers = column.cast(pl.Float64, strict=False)
-        if numbers.null_count() > column.null_count():
-            numbers = _as_typed(column).cast(pl.Float64, strict=False)
-        column = numbers
-    elif not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+    column = arrow.plain(column)
+    if column.type == arrow.TEXT:
+        try:
+            column = column.cast(arrow.FLOAT)
+        except pa.ArrowInvalid:
+            text = _as_typed(column)
+            column = arrow.nulled(text, ~arrow.matches(text, NUMBER))
+    elif not (arrow.is_number(column) or column.type == pa.bool_()):
         return np.full(len(column), np.nan)
-    return (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()
+    return arrow.to_numpy(column.cast(arrow.FLOAT, safe=False), missing=np.nan)
 
 
 def not_a_number(what: str, cell: object) -> str:
@@ -116,11 +125,14 @@ def not_a_number(what: str, cell: object) -> str:
     return f"the {what} must be a number, but found {quote(cell)}"
 
 
-def _as_typed(text: pl.Series) -> pl.Series:
+def _as_typed(text: Column) -> Column:
     """Undo typographic minus signs and, where they cannot mark thousands, decimal commas."""
-    text = text.str.strip_chars().str.replace("−", "-", literal=True)
-    has_comma = text.str.contains(",", literal=True)
-    maybe_thousands = text.filter(has_comma).str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$").all()
-    if text.str.contains(".", literal=True).any() or (maybe_thousands and not has_comma.all()):
+    text = pc.replace_substring(pc.utf8_trim_whitespace(text), "−", "-")
+    has_comma = arrow.matches(text, ",")
+    maybe_thousands = arrow.matches(
+        arrow.where(text, has_comma), r"^[-+]?[1-9]\d{0,2},\d{3}$"
+    ).all()
+    all_have_commas = (has_comma | arrow.is_null(text)).all()
+    if arrow.matches(text, r"\.").any() or (maybe_thousands and not all_have_commas):
         return text
-    return text.str.replace(",", ".", literal=True)
+    return pc.replace_substring(text, ",", ".")

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import polars as pl
+import pyarrow.compute as pc
 
 from ireval.errors import InputError, count, quote
-from ireval.sources.fields import Types, read_fields
+from ireval.sources.fields import read_fields
 from ireval.sources.files import Block, File
 from ireval.sources.records import ends_in_quotes, split_records, without_comments
 from ireval.sources.table import Part, Table
+from ireval.util import arrow
 from ireval.util.arrays import Array
+from ireval.util.arrow import Column
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
 EMPTY_ROW = re.compile(rb'[\s",;]*')
@@ -48,27 +50,29 @@ class Delimited(Table):
             if held and self.quoting and ends_in_quotes(held.data):
                 block = Block(held.first_line, held.lines + block.lines, held.data + block.data)
             elif held:
-                yield partial(self._part, held, wanted, last=False)
+                yield partial(self._part, held, wanted, numbers, last=False)
             held = block
         if held:
-            yield partial(self._part, held, wanted, last=True)
+            yield partial(self._part, held, wanted, numbers, last=True)
 
-    def _part(self, block: Block, wanted: Mapping[str, int], last: bool) -> Part:
+    def _part(
+        self, block: Block, wanted: Mapping[str, int], numbers: Collection[str], last: bool
+    ) -> Part:
         shape = self.separator, len(self.names)
         text = without_comments(block.data, *shape) if self.comments else block.data
-        data, quoted, starts, widths, lines = records = split_records(text, *shape, self.quoting)
-        lines, record = lines + block.first_line, records.text
-        types: Types = [pl.String] * (max(wanted.values()) + 1)
-        fields = read_fields(data, types, self.separator, quoted=quoted, ragged=True)
-        columns = {key: fields[position] for key, position in wanted.items()}
-        if quoted or b" " in data or not data.isascii():
-            columns = {key: _trim(cells) for key, cells in columns.items()}
+        records = split_records(text, *shape, self.quoting)
+        lines, record = records.lines + block.first_line, records.text
+        fits = records.widths == len(self.names)
+        columns = read_fields(records.only(fits), *shape, wanted, numbers, records.quoted)
+        if records.quoted or b" " in text or not text.isascii():
+            columns = {key: _trimmed(cells) for key, cells in columns.items()}
 
-        is_data = ~self._repeats_header(columns, wanted)
-        blank = np.logical_and.reduce([cells.is_null().to_numpy() for cells in columns.values()])
-        for row in blank.nonzero()[0].tolist():
+        is_data, maybe_empty = np.diff(records.starts) > 1, ~fits
+        is_data[fits] &= ~self._repeats_header(columns, wanted)
+        maybe_empty[fits] = np.logical_and.reduce(list(map(arrow.is_null, columns.values())))
+        for row in (is_data & maybe_empty).nonzero()[0].tolist():
             is_data[row] = not EMPTY_ROW.fullmatch(record(row))
-            if self.refuses_empty_rows and not is_data[row] and widths[row] > 1:
+            if self.refuses_empty_rows and not is_data[row] and records.widths[row] > 1:
                 raise self.origin.error(
                     "this empty row may be an item without labels. Add a column of ids, "
                     "or remove it.",
@@ -76,10 +80,9 @@ class Delimited(Table):
                 )
         if last and is_data.any():
             final = int(is_data.nonzero()[0][-1])
-            self._refuse_totals(record(final), data, int(lines[final]))
-        fits = widths == len(self.names)
+            self._refuse_totals(record(final), records.data, int(lines[final]))
         if self.comments:
-            hashed = np.frombuffer(data, np.uint8)[starts[:-1]] == ord("#")
+            hashed = records.first_bytes() == ord("#")
             self.origin.reject(
                 "row that starts with #",
                 (hashed & fits).nonzero()[0],
@@ -89,9 +92,9 @@ class Delimited(Table):
         self.origin.reject(
             "malformed line",
             (is_data & ~fits).nonzero()[0],
-            lambda row: self._misfit(record(row), int(widths[row]), int(lines[row])),
+            lambda row: self._misfit(record(row), int(records.widths[row]), int(lines[row])),
         )
-        return Part(columns, lines).where(is_data & fits)
+        return Part(columns, lines[fits]).where(is_data[fits])
 
     def _maybe_comment(self, record: bytes, line: int) -> InputError:
         return self.origin.error(
@@ -100,14 +103,19 @@ class Delimited(Table):
             line,
         )
 
-    def _repeats_header(self, columns: dict[str, pl.Series], wanted: Mapping[str, int]) -> Array:
+    def _repeats_header(self, columns: dict[str, Column], wanted: Mapping[str, int]) -> Array:
         """Files that were joined end to end have their header more than once.
 
         Names that are numbers, or that other rows have too, are values.
         """
         names = [self.names[position] for position in wanted.values()]
         same = np.array(
-            [c.eq_missing(name).to_numpy() for c, name in zip(columns.values(), names, strict=True)]
+            [
+                arrow.equals(cells, name)
+                if cells.type == arrow.TEXT
+                else np.zeros(len(cells), bool)
+                for cells, name in zip(columns.values(), names, strict=True)
+            ]
         )
         whole = same.all(axis=0)
         is_header = len(same) > 1 and (same == whole).all() and not all(map(str.isdigit, names))
@@ -131,6 +139,8 @@ class Delimited(Table):
         )
 
 
-def _trim(cells: pl.Series) -> pl.Series:
-    cells = cells.str.strip_chars()
-    return cells.set(cells == "", None)
+def _trimmed(cells: Column) -> Column:
+    if cells.type != arrow.TEXT:
+        return cells
+    cells = pc.utf8_trim_whitespace(cells)
+    return arrow.nulled(cells, arrow.equals(cells, ""))

@@ -1,40 +1,60 @@
-"""The one call of polars' parser for separated text."""
+"""The one call of Arrow's parser for separated text."""
 
 from __future__ import annotations
 
-import signal
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 
-import polars as pl
+import pyarrow as pa
+from pyarrow import csv
 
-Types = list[type[pl.DataType]]
-
-# Importing polars makes system calls restart after Ctrl-C, so a wait on a pipe could not be ended.
-if hasattr(signal, "siginterrupt"):
-    signal.siginterrupt(signal.SIGINT, True)
+from ireval.util import arrow
+from ireval.util.arrow import Column
 
 
 def read_fields(
     data: bytes,
-    types: Types,
     separator: str,
-    *,
+    width: int,
+    wanted: Mapping[str, int],
+    numbers: Collection[str],
     quoted: bool = False,
-    ragged: bool = False,
-) -> list[pl.Series]:
-    """A column for each type and a row for each record. Absent fields are null.
+) -> dict[str, Column]:
+    """The columns at the `wanted` positions, under their keys. An empty field is null.
 
-    Extra fields raise a `PolarsError`, unless `ragged`.
+    The columns in `numbers` come as floats if all their fields are plain numbers, and otherwise
+    as text. A record that does not have `width` fields raises `pyarrow.ArrowInvalid`.
     """
-    # polars takes some text that starts with x for zlib; a line to skip hides it.
-    hidden = data.startswith(b"x")
-    return pl.read_csv(
-        b"\n" + data if hidden else data,
-        skip_lines=int(hidden),
-        has_header=False,
-        separator=separator,
-        quote_char='"' if quoted else None,
-        schema={str(position): kind for position, kind in enumerate(types)},
-        truncate_ragged_lines=ragged,
-        missing_columns="insert",
-        extra_columns="ignore" if ragged else "raise",
-    ).get_columns()
+    if not data:
+        return {key: arrow.from_strings([]) for key in wanted}
+
+    def read(types: dict[str, pa.DataType]) -> dict[str, Column]:
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=len(data) + 1,
+                column_names=list(map(str, range(width))),
+            ),
+            csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                include_columns=list(types),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+        return {key: arrow.as_column(table[str(place)]) for key, place in wanted.items()}
+
+    text = {str(place): arrow.TEXT for key, place in wanted.items() if key not in numbers}
+    floats = {str(wanted[key]): arrow.FLOAT for key in numbers}
+    if floats:
+        with suppress(pa.ArrowInvalid):
+            return read(floats | text)
+    return read(dict.fromkeys(floats | text, arrow.TEXT))

@@ -20,7 +20,7 @@ from ireval.sources.origin import Origin
 from ireval.util import progress
 from ireval.util.lazy import cached_property
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 HEAD_BYTES = 16 << 10
 HEAD_LINES = 200
 MAX_LINE_BYTES = 1 << 20
@@ -107,7 +107,11 @@ class File:
         """The content from its start, decompressed."""
         with self._reading():
             if self.path:
-                with xopen(self.path, "rb", threads=0) as stream:
+                # Opened by number, so that the content tells the compression, and not the name.
+                with (
+                    open(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as raw,
+                    xopen(raw, "rb", threads=0) as stream,
+                ):
                     yield from iter(partial(stream.read, size), b"")
                 return
             position = 0

@@ -1,4 +1,4 @@
-"""Tables that already have typed columns: frames, records and Parquet."""
+"""Tables that already have typed columns: frames and records."""
 
 from __future__ import annotations
 
@@ -11,13 +11,14 @@ from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.errors import quote
-from ireval.sources.cells import from_list, from_pandas
-from ireval.sources.files import BLOCK_BYTES, File
+from ireval.sources.cells import from_arrow, from_list, from_pandas
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS, Part, Table
+from ireval.util import arrow
+from ireval.util.arrow import Column
 
 
 class Columns(Table):
@@ -29,7 +30,7 @@ class Columns(Table):
         description: str,
         names: Iterable[object],
         height: int,
-        column: Callable[[int, slice], pl.Series],
+        column: Callable[[int, slice], Column],
     ) -> None:
         origin.unit = "row"
         self.origin, self.description, self.names = origin, description, list(map(str, names))
@@ -53,21 +54,25 @@ def is_pandas(source: object, kind: str = "DataFrame") -> bool:
 
 def from_memory(source: Any, origin: Origin) -> Columns:
     """A frame, a mapping of columns, or records: tuples, named tuples, dataclasses or dicts."""
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        frame = source.collect() if isinstance(source, pl.LazyFrame) else source
-        return Columns(
-            origin,
-            "polars frame",
-            frame.columns,
-            len(frame),
-            lambda i, rows: _detached(frame.to_series(i)[rows]),
-        )
     if is_pandas(source):
         return _from_pandas(source, origin)
+    if is_arrow_table(source):
+        table = to_arrow_table(source, origin)
+        return Columns(
+            origin,
+            "table",
+            table.column_names,
+            len(table),
+            lambda i, rows: from_arrow(table[i][rows]),
+        )
     if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf":
         names = range(source.shape[1])
         return Columns(
-            origin, "array", names, len(source), lambda i, rows: pl.Series(source[rows, i].copy())
+            origin,
+            "array",
+            names,
+            len(source),
+            lambda i, rows: from_arrow(arrow.from_numpy(source[rows, i])),
         )
     if isinstance(source, np.ndarray) and source.dtype.names:
         source = {name: source[name].tolist() for name in source.dtype.names}
@@ -80,34 +85,21 @@ def from_memory(source: Any, origin: Origin) -> Columns:
     return _from_records(list(source), origin)
 
 
-def from_parquet(file: File) -> Columns:
-    def read(collect: Callable[[], Any]) -> Any:
-        try:
-            return collect()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            reason = str(error).partition("\n")[0]
-            raise file.origin.error(f"the Parquet is cut short or damaged ({reason})") from None
-
-    def column(position: int, rows: slice) -> pl.Series:
-        cells: pl.Series = read(scan.select(pl.nth(position))[rows].collect).to_series()
-        return cells
-
-    # polars reads a plain file in place; an archive or a pipe has to be in memory.
-    in_place = file.path and file.path.endswith(".parquet")
-    scan = pl.scan_parquet(
-        file.path if in_place and file.path else b"".join(file.chunks(BLOCK_BYTES)), glob=False
-    )
-    names, height = read(scan.collect_schema).names(), read(scan.select(pl.len()).collect).item()
-    return Columns(file.origin, "Parquet", names, height, column)
+def is_arrow_table(source: object) -> bool:
+    """Whether this hands over its rows through Arrow, as polars, DuckDB and pyarrow do."""
+    if is_pandas(source) or is_pandas(source, "Series"):
+        return False
+    return hasattr(type(source), "__arrow_c_stream__") or hasattr(type(source), "collect_schema")
 
 
-def _detached(cells: pl.Series) -> pl.Series:
-    """A frame may share its floats with a NumPy array that the caller changes later."""
-    return (
-        pl.Series(cells.to_numpy().copy(), nan_to_null=cells.has_nulls())
-        if cells.dtype.is_float()
-        else cells
-    )
+def to_arrow_table(source: Any, origin: Origin) -> pa.Table:
+    """All the rows of a stream, which may give them only once, or of a lazy frame."""
+    if not hasattr(type(source), "__arrow_c_stream__"):
+        source = source.collect()
+    try:
+        return pa.RecordBatchReader.from_stream(source).read_all()
+    except pa.ArrowException as error:
+        raise origin.error(f"expected a table with named columns ({error})") from None
 
 
 def _from_pandas(frame: Any, origin: Origin) -> Columns:
@@ -166,7 +158,7 @@ def _from_records(records: list[Any], origin: Origin) -> Columns:
     else:
         raise origin.error(f"each row must be a tuple or a dict, but found {quote(first)}")
 
-    def column(position: int, rows: slice) -> pl.Series:
+    def column(position: int, rows: slice) -> Column:
         try:
             cells = list(map(getters[position], records[rows]))
             if not any(names) and position == 0 and set(map(len, records[rows])) != {len(names)}:

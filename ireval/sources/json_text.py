@@ -10,13 +10,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.errors import InputError, quote
+from ireval.sources.cells import as_numbers, from_list
 from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File
 from ireval.sources.origin import Origin
 from ireval.sources.table import Part, Table
-from ireval.util import progress
+from ireval.util import arrow, progress
+from ireval.util.arrow import Column
 
 MAX_JSON_BYTES = 1 << 30
 MAX_DEPTH = 64
@@ -115,51 +117,78 @@ class JsonLines(Table):
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
         names = {key: self.names[position] for key, position in wanted.items()}
-        schema = {name: self._type(name) for name in names.values()}
-        return (partial(self._part, block, names, schema) for block in self.file.blocks())
+        types = {name: self._type(name) for name in names.values()}
+        return (partial(self._part, block, names, types, numbers) for block in self.file.blocks())
 
-    def _type(self, name: str) -> type[pl.DataType]:
-        kinds = {type(record.get(name)) for record in self.sample}
+    def _type(self, name: str) -> pa.DataType:
+        kinds = {type(record.get(name)) for record in self.sample} - {type(None)}
         if kinds & {list, dict}:
-            raise self.origin.error(f"{quote(name)} must hold one value, not a list or an object")
-        return pl.Float64 if float in kinds and str not in kinds else pl.String
+            raise self._not_one_value(name)
+        if float in kinds and str not in kinds:
+            return arrow.FLOAT
+        return {(int,): arrow.INTEGER, (bool,): pa.bool_()}.get(tuple(kinds), arrow.TEXT)
 
-    def _part(self, block: Block, names: dict[str, str], schema: dict[str, Any]) -> Part:
+    def _part(
+        self,
+        block: Block,
+        names: dict[str, str],
+        types: dict[str, pa.DataType],
+        numbers: Collection[str],
+    ) -> Part:
         data, lines = block.data, np.arange(block.first_line, block.first_line + block.lines)
         # Deep nesting would overflow the parser's stack.
         if data.count(b"{") + data.count(b"[") > block.lines + MAX_DEPTH:
             for number, text in enumerate(data.split(b"\n"), block.first_line):
                 self._check_depth(text, number)
-        try:
-            frame = (
-                pl.read_ndjson(data, schema=schema) if data.strip() else pl.DataFrame(schema=schema)
-            )
-        except pl.exceptions.PolarsError as error:
-            raise self._fault(block, schema, error) from None
         if self.refuses_new_columns:
             self._check_keys(block)
-        if len(frame) != len(lines):
+        columns = _uniform_columns(data, types)
+        if columns is None or len(next(iter(columns.values()))) != len(lines):
             lines = lines[[bool(text.strip()) for text in data.split(b"\n")[:-1]]]
-        if len(frame) != len(lines):
-            raise self._fault(block, schema, "there must be one record on each line")
-        return Part({key: frame[name] for key, name in names.items()}, lines)
+        if columns is None or len(next(iter(columns.values()))) != len(lines):
+            columns = self._mixed_columns(block, types)
+        cells = {key: columns[name] for key, name in names.items()}
+        for key, own in cells.items():
+            if key not in numbers and own.type != arrow.FLOAT:
+                cells[key] = own.cast(arrow.TEXT)
+        return Part(cells, lines)
+
+    def _mixed_columns(self, block: Block, types: dict[str, pa.DataType]) -> dict[str, Column]:
+        """The columns of lines that Arrow refuses, for mixed types, NaN or a fault."""
+        cells: dict[str, list[Any]] = {name: [] for name in types}
+        for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
+            if not text.strip():
+                continue
+            record = self._record(text, number)
+            for name, kind in types.items():
+                value = record.get(name)
+                if isinstance(value, list | dict):
+                    raise self._not_one_value(name, number)
+                if kind == arrow.FLOAT and not isinstance(value, int | float | None):
+                    message = f"{quote(name)} must be a number, but found {quote(value)}"
+                    raise self.origin.error(message, number)
+                is_kept = value is None or isinstance(value, str)
+                cells[name].append(value if is_kept else json.dumps(value))
+        texts = {
+            name: from_list(own, "value", self.origin).cast(arrow.TEXT)
+            for name, own in cells.items()
+        }
+        return {
+            name: arrow.from_numpy(as_numbers(text), arrow.is_null(text))
+            if types[name] == arrow.FLOAT
+            else text
+            for name, text in texts.items()
+        }
+
+    def _not_one_value(self, name: str, line: int | None = None) -> InputError:
+        return self.origin.error(
+            f"{quote(name)} must hold one value, not a list or an object", line
+        )
 
     def _check_keys(self, block: Block) -> None:
         for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
             for key in self._record(text, number).keys() - self.names if text.strip() else ():
                 raise self.origin.error(f"the first lines lack {quote(key)}", number)
-
-    def _fault(self, block: Block, schema: dict[str, Any], reason: object) -> InputError:
-        """Find the line that polars stopped at, which it does not tell."""
-        numeric = [name for name, kind in schema.items() if kind is pl.Float64]
-        for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
-            record = self._record(text, number) if text.strip() else {}
-            for name, value in record.items():
-                is_odd = name in numeric and not isinstance(value, int | float | None)
-                if is_odd or (isinstance(value, float) and not np.isfinite(value)):
-                    message = f"{quote(name)} must be a finite number, but found {quote(value)}"
-                    return self.origin.error(message, number)
-        return self.origin.error(f"this is not valid JSON Lines: {reason}")
 
     def _record(self, text: str, number: int) -> dict[str, Any]:
         self._check_depth(text.encode(), number)
@@ -172,6 +201,21 @@ class JsonLines(Table):
     def _check_depth(self, text: bytes, number: int) -> None:
         if _is_too_deep(text):
             raise self.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}", number)
+
+
+def _uniform_columns(data: bytes, types: dict[str, pa.DataType]) -> dict[str, Column] | None:
+    """The columns, or None unless every line is strict JSON with values of these types."""
+    from pyarrow import json as arrow_json
+
+    try:
+        table = arrow_json.read_json(
+            pa.BufferReader(data),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            arrow_json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return {name: arrow.as_column(table[name]) for name in types}
 
 
 def _is_too_deep(text: bytes) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from ireval.sources.files import File, is_file, open_file
-from ireval.sources.frames import from_memory, from_parquet
+from ireval.sources.frames import from_memory
 from ireval.sources.header import find_header, first_row_table
 from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.origin import Origin
@@ -21,7 +21,9 @@ def open_source(source: Any, name: str, open_text: Callable[[File], Table]) -> T
         return table
     file = open_file(source)
     if file.start.startswith(b"PAR1\x15"):
-        return from_parquet(file)
+        from ireval.sources.parquet import Parquet
+
+        return Parquet(file)
     if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise file.origin.error("this is a workbook or a zip archive. Save the table as CSV.")
     if (kind := json_kind(file)) == "lines":

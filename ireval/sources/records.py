@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ireval.sources.files import MAX_LINE_BYTES
-from ireval.util.arrays import Ints
+from ireval.util.arrays import Array, Bools, Ints
 
 NEWLINE, QUOTE = ord("\n"), ord('"')
 QUOTED_FIELD = r'(?<![^S\n]) *+("(?:[^"]++|"")*+") *(?=[S\n])'  # S stands for the separator
@@ -25,6 +25,15 @@ class Records(NamedTuple):
 
     def text(self, row: int) -> bytes:
         return self.data[self.starts[row] : self.starts[row + 1] - 1]
+
+    def first_bytes(self) -> Array:
+        return np.frombuffer(self.data, np.uint8)[self.starts[:-1]]
+
+    def only(self, keep: Bools) -> bytes:
+        """The text of the marked records."""
+        if keep.all():
+            return self.data
+        return np.frombuffer(self.data, np.uint8)[keep.repeat(np.diff(self.starts))].tobytes()
 
 
 def split_records(data: bytes, separator: str, width: int, quoting: bool) -> Records:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.errors import InputError, count, quote
-from ireval.sources.fields import Types, read_fields
+from ireval.sources.fields import read_fields
 from ireval.sources.files import Block, File, count_bytes
+from ireval.sources.records import split_records
 from ireval.sources.table import Part, Table
+from ireval.util import arrow
+from ireval.util.arrays import Bools, ranges
 
-BLANK, NEWLINE = ord(" "), ord("\n")
+BLANK, NEWLINE, HASH = b" \n#"
 TO_BLANKS = bytes(byte if byte == NEWLINE else max(byte, BLANK) for byte in range(256))
 
 
@@ -40,44 +44,34 @@ class Spaced(Table):
 
     def part(self, block: Block, wanted: Mapping[str, int], numbers: Collection[str]) -> Part:
         lines = np.arange(block.first_line, block.first_line + block.lines)
-        width, numeric = len(self.names), {wanted[key] for key in numbers}
-        data = block.data if self._is_tidy(block) else _squeeze(block)
-        floats: Types = [pl.Float64 if i in numeric else pl.String for i in range(width)]
-        # Integers parse faster, so a column that starts with one is first tried as such.
-        first = split(data[: data.index(b"\n")].decode()) + [""] * width
-        mixed = [
-            pl.Int64 if i in numeric and first[i].isdigit() else kind
-            for i, kind in enumerate(floats)
-        ]
-        fields = _parse(data, mixed) or (mixed != floats and _parse(data, floats))
-        if (
-            fields
-            and not any(field.has_nulls() for field in fields)
-            and not _has_comment(data, fields[0])
-        ):
-            return Part({key: fields[i] for key, i in wanted.items()}, lines)
+        data, width = block.data, len(self.names)
+        is_tidy = _is_tidy(data, block.lines * width)
+        if not is_tidy:
+            data = _squeeze(block)
+            is_tidy = _is_tidy(data, block.lines * width)
+        if is_tidy:
+            with suppress(pa.ArrowInvalid):
+                separator = "\t" if b"\t" in data else " "
+                columns = read_fields(data, separator, width, wanted, numbers)
+                # A repeated header shows as text in a column of numbers.
+                if not any(self.names) or all(columns[key].type != arrow.TEXT for key in numbers):
+                    return Part(columns, lines)
+        data, is_kept = self._data_lines(block)
+        return Part(read_fields(data, " ", width, wanted, numbers), lines[is_kept])
 
-        # Blank lines, comments or faults: a spare column shows which lines are too long.
-        fields = _parse(_squeeze(block), [pl.String] * (width + 1), ragged=True)
-        assert fields is not None
-        is_data = ~fields[0].str.starts_with("#").fill_null(True).to_numpy()
+    def _data_lines(self, block: Block) -> tuple[bytes, Bools]:
+        """The text without blank lines, comments and headers, and which lines it has."""
+        data, width = _squeeze(block), len(self.names)
         if any(self.names):  # files that were joined end to end have their header more than once
-            same = [
-                field.eq_missing(name).to_numpy()
-                for field, name in zip(fields, self.names, strict=False)
-            ]
-            is_data &= ~np.all(same, axis=0)
-        fits = fields[-2].is_not_null().to_numpy() & (fields[-1].is_null().to_numpy() | self.ragged)
-        self.origin.reject(
-            "malformed line", (is_data & ~fits).nonzero()[0], partial(self._misfit, block)
-        )
-        return Part({key: fields[i] for key, i in wanted.items()}, lines).where(is_data & fits)
-
-    def _is_tidy(self, block: Block) -> bool:
-        """Whether there is one blank or line end for each field, and one kind of blank."""
-        blanks = count_bytes(block.data, np.less_equal, BLANK)
-        mixed = b" " in block.data and b"\t" in block.data
-        return blanks == block.lines * len(self.names) and not mixed
+            data = re.sub(b"(?m)^%s$" % re.escape(" ".join(self.names).encode()), b"", data)
+        if self.ragged:
+            data = _first_fields(data, width)
+        records = split_records(data, " ", width, quoting=False)
+        is_data = ~np.isin(records.first_bytes(), [NEWLINE, HASH])
+        fits = records.widths == width
+        misfits = (is_data & ~fits).nonzero()[0]
+        self.origin.reject("malformed line", misfits, partial(self._misfit, block))
+        return records.only(is_data & fits), is_data & fits
 
     def _misfit(self, block: Block, row: int) -> InputError:
         text = block.data.split(b"\n", row + 1)[row].decode()
@@ -88,18 +82,25 @@ class Spaced(Table):
         )
 
 
-def _parse(data: bytes, types: Types, ragged: bool = False) -> list[pl.Series] | None:
-    """One column for each field and one row for each line, or None if the lines do not fit."""
-    try:
-        return read_fields(data, types, "\t" if b"\t" in data else " ", ragged=ragged)
-    except pl.exceptions.PolarsError:
-        if ragged:
-            raise
-        return None
+def _is_tidy(data: bytes, fields: int) -> bool:
+    """Whether each field is followed by one blank or line end, all blanks are alike, and no line
+    is a comment."""
+    text = np.frombuffer(data, np.uint8)
+    is_blank = text <= BLANK
+    if np.count_nonzero(is_blank) != fields or is_blank[0] or (is_blank[1:] & is_blank[:-1]).any():
+        return False
+    if b"#" in data and (text[0] == HASH or ((text[1:] == HASH) & (text[:-1] == NEWLINE)).any()):
+        return False
+    return not (b"\t" in data and b" " in data)
 
 
-def _has_comment(data: bytes, first: pl.Series) -> bool:
-    return b"#" in data and first.dtype == pl.String and first.str.starts_with("#").any()
+def _first_fields(data: bytes, width: int) -> bytes:
+    """Each line cut after this many fields."""
+    records, text = split_records(data, " ", width, quoting=False), np.frombuffer(data, np.uint8)
+    long = (records.widths > width).nonzero()[0]
+    blanks = (text == BLANK).nonzero()[0]
+    cuts = blanks[blanks.searchsorted(records.starts[long]) + width - 1]
+    return np.delete(text, ranges(cuts, records.starts[long + 1] - 1 - cuts)).tobytes()
 
 
 def _squeeze(block: Block) -> bytes:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.errors import examples, quote, suggest
-from ireval.sources.cells import interned
 from ireval.sources.origin import Origin
+from ireval.util import arrow
 from ireval.util.arrays import Bools, Ints
+from ireval.util.arrow import Column
 from ireval.util.threads import in_threads
 
 PART_ROWS = 200_000
@@ -22,16 +23,14 @@ PART_ROWS = 200_000
 class Part(NamedTuple):
     """Consecutive rows of the wanted columns, and each row's line or row number."""
 
-    columns: dict[str, pl.Series]
+    columns: dict[str, Column]
     lines: Ints
 
     def where(self, keep: Bools) -> Part:
         if keep.all():
             return self
-        mask = pl.Series(keep)
-        return Part(
-            {key: cells.filter(mask) for key, cells in self.columns.items()}, self.lines[keep]
-        )
+        columns = {key: arrow.where(cells, keep) for key, cells in self.columns.items()}
+        return Part(columns, self.lines[keep])
 
 
 def plain(name: str) -> str:
@@ -64,13 +63,13 @@ class Table(ABC):
         return self.read_at({name: self.position(name) for name in names}, numbers)
 
     def read_at(self, wanted: Mapping[str, int], numbers: Collection[str] = ()) -> Part:
-        # Labels and ids repeat, so as codes they take a quarter of the memory.
-        categories = {key: pl.Categories.random() for key in wanted if key not in numbers}
-
         def read_part(job: Callable[[], Part]) -> Part:
+            # Labels and ids repeat, so as categories they take a quarter of the memory.
             columns, lines = job()
-            coded = {key: interned(columns[key], own) for key, own in categories.items()}
-            return Part(columns | coded, lines)
+            for key, cells in columns.items():
+                if key not in numbers and cells.type == arrow.TEXT:
+                    columns[key] = cells.dictionary_encode()
+            return Part(columns, lines)
 
         parts = list(in_threads(read_part, self.parts(wanted, numbers)))
         if not any(len(part.lines) for part in parts):
@@ -102,10 +101,14 @@ class Table(ABC):
         return found[0]
 
 
-def _joined(pieces: list[pl.Series]) -> pl.Series:
+def _joined(pieces: list[Column]) -> Column:
     """One part may hold a column as numbers and another as text."""
-    kinds = {piece.dtype for piece in pieces}
-    if len(kinds) > 1:
-        is_text = not all(kind.is_numeric() or kind == pl.Boolean for kind in kinds)
-        pieces = [piece.cast(pl.String if is_text else pl.Float64) for piece in pieces]
-    return pl.concat(pieces, rechunk=True)
+    if len({piece.type for piece in pieces}) > 1:
+        pieces = list(map(arrow.plain, pieces))
+        is_text = any(
+            piece.type == arrow.TEXT and piece.null_count < len(piece) for piece in pieces
+        )
+        pieces = [
+            piece.cast(arrow.TEXT if is_text else arrow.FLOAT, safe=False) for piece in pieces
+        ]
+    return arrow.as_column(pa.chunked_array(pieces).unify_dictionaries())

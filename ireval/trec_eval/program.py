@@ -77,7 +77,8 @@ def run(
     everything, present = np.arange(judgments.size), np.sort(ranked.present)
     missing = np.setdiff1d(everything, present, assume_unique=True)
     if len(missing) and not complete:
-        which = f"{count(len(missing), 'judged query')} ({examples(judgments.ids.gather(missing))})"
+        some = examples(judgments.ids[query] for query in missing)
+        which = f"{count(len(missing), 'judged query')} ({some})"
         if version == 10:
             raise table.origin.error(
                 f"the run lacks {which}. Give -c to score them 0, or --as 9 to skip them."
@@ -128,7 +129,7 @@ def _template(line: Line) -> str:
 
 
 def _per_query(lines: list[Line], values: dict[str, Floats], ranking: Ranking, shown: Ints) -> str:
-    ids = ranking.judgments.ids.gather(shown).to_list()
+    ids = [ranking.judgments.ids[query] for query in shown.tolist()]
     lines = [line for line in lines if line.family not in SUMMARY_ONLY]
     columns = [
         values[line.name][shown].tolist()

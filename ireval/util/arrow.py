@@ -54,8 +54,6 @@ def as_column(values: Any) -> Column:
         return values
     if isinstance(values, pa.ChunkedArray):
         return concat(values.chunks or [pa.nulls(0, values.type)])
-    if hasattr(values, "__arrow_c_stream__"):
-        return plain(pa.chunked_array(values))
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return from_numpy(values)
     values = list(values)
@@ -136,14 +134,32 @@ def equals(values: Column | pa.ChunkedArray, value: str | float) -> Bools:
     return to_numpy(pc.equal(values, scalar(value)))
 
 
+def changes(column: Column) -> Bools:
+    """Whether each value differs from the one before it. The first does."""
+    changed = np.ones(len(column), dtype=np.bool_)
+    changed[1:] = to_numpy(pc.not_equal(column[1:], column[:-1]))
+    return changed
+
+
 def is_in(text: Column, strings: Sequence[str]) -> Bools:
     return to_numpy(pc.is_in(text, value_set=from_strings(strings)))
 
 
 def codes(column: Column) -> tuple[Column, Array]:
-    """The distinct values as they first appear, and each row's place among them, or -1 if null."""
+    """The distinct values as they first appear, and each row's place among them, or -1 if null.
+
+    Categories keep their own values and numbers.
+    """
     encoded = column.dictionary_encode()
     return encoded.dictionary, to_numpy(encoded.indices, missing=-1)
+
+
+def first_repeat(column: Column) -> int | None:
+    """The first row whose value is in an earlier row too."""
+    distinct, places = codes(column)
+    if len(distinct) == len(column):
+        return None
+    return int((places != np.arange(len(places))).argmax())
 
 
 def sort_order(column: Column) -> Ints:

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 from ireval.choices import MERGES
 from ireval.comparison import compare
@@ -24,6 +24,8 @@ from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
 from ireval.util import arrow
+from ireval.util.arrays import Array
+from ireval.util.arrow import Column
 from ireval.util.tables import (
     Frame,
     columns_of,
@@ -38,7 +40,6 @@ from ireval.util.tables import (
 if TYPE_CHECKING:
     import pandas as pd
 
-PAIR = ["query_id", "doc_id"]
 ORDERS = {
     "measure": str,
     "judge": str,
@@ -65,7 +66,7 @@ def merge_qrels(
         grades = mean_values(votes)
     else:
         grades = values[middles(votes)[0] if method == "median" else winners(votes, "lowest")[0]]
-    return read_qrels(pairs.with_columns(relevance=grades))
+    return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -200,18 +201,27 @@ def _judges(qrels: Any, columns: Columns, duplicates: str) -> dict[str, Qrels]:
 def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[Frame, Votes]:
     """The distinct pairs, and the judges' grades as votes on them."""
     rows = [each.pairs for each in judges.values()]
-    everything = pl.concat(
-        pl.DataFrame({"query_id": each.query_of_each_row(), "doc_id": each.docs}) for each in rows
-    )
-    pairs = everything.unique(maintain_order=True)
-    items = everything.join(pairs.with_row_index(), PAIR, maintain_order="left")["index"].to_numpy()
-    grades = np.concatenate([each.values for each in rows if each.values is not None])
-    values, labels = np.unique(
-        grades if rel is None else (grades >= rel) * 1.0, return_inverse=True
-    )
-    cuts = np.cumsum(list(map(len, rows)))[:-1]
-    ballots = dict(
-        zip(judges, map(Ballot, np.split(items, cuts), np.split(labels, cuts)), strict=True)
-    )
+    queries, query_codes = _shared_codes([each.queries.to_arrow() for each in rows])
+    docs, doc_codes = _shared_codes([each.docs.to_arrow() for each in rows])
+    keys = [
+        arrow.from_numpy((query.astype(np.int64) << 32).repeat(each.sizes) | doc)
+        for each, query, doc in zip(rows, query_codes, doc_codes, strict=True)
+    ]
+    distinct, items = _shared_codes(keys)
+    query, doc = np.divmod(arrow.to_numpy(distinct), 1 << 32)
+    pairs = frame({"query_id": arrow.take(queries, query), "doc_id": arrow.take(docs, doc)})
+    grades = [each.values for each in rows if each.values is not None]
+    if rel is not None:
+        grades = [(own >= rel) * 1.0 for own in grades]
+    values = np.unique(np.concatenate(list(map(np.unique, grades))))
+    labels = [values.searchsorted(own).astype(np.int32) for own in grades]
+    ballots = dict(zip(judges, map(Ballot, items, labels), strict=True))
     classes = [int(value) if value.is_integer() else value for value in values.tolist()]
-    return pairs, Votes.of(pairs["query_id"] + " " + pairs["doc_id"], classes, ballots)
+    names = arrow.joined(*columns_of(pairs).values(), separator=" ")
+    return pairs, Votes.of(names, classes, ballots)
+
+
+def _shared_codes(columns: list[Column]) -> tuple[Column, list[Array]]:
+    """The distinct values of all the columns, and each column's rows as places among them."""
+    chunks = pa.chunked_array(columns).dictionary_encode().chunks
+    return chunks[0].dictionary, [arrow.to_numpy(chunk.indices) for chunk in chunks]
