@@ -14,12 +14,18 @@ from ireval.util.arrays import Floats
 LONG_RISE = 20
 
 
+def deciding(rows: Rows, order: str | None) -> tuple[Floats, bool]:
+    """The ranks or the scores, whichever decide, and whether a higher one is better."""
+    if rows.ranks is not None and (order == "rank" or rows.values is None):
+        return rows.ranks, False
+    assert rows.values is not None
+    return rows.values, order != "ascending"
+
+
 def sort_key(rows: Rows, order: str | None) -> Floats:
     """A number for each row that is lower for a better document."""
-    if rows.ranks is not None and (order == "rank" or rows.values is None):
-        return rows.ranks
-    assert rows.values is not None
-    return rows.values if order == "ascending" else -rows.values
+    key, falling = deciding(rows, order)
+    return -key if falling else key
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,86 @@
-"""Finding (query, document) pairs by sorted hashes. The real ids confirm every match."""
+"""Finding (query, document) pairs among rows, in the way that suits how their ids are held."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import count, repeat
+from typing import Any
+
 import numpy as np
 
-from ireval.data.ids import Ids, TextIds
-from ireval.util.arrays import Array, Ints, by_group, changes, offsets, ranges, stretches
+from ireval.data.ids import HashedIds, Ids
+from ireval.util.arrays import (
+    Array,
+    Floats,
+    Ints,
+    by_group,
+    changes,
+    first_at_most,
+    offsets,
+    ranges,
+    stretches,
+)
+
+NO_ROWS = np.empty(0, dtype=np.int64)
 
 
-class PairIndex:
-    """One sorted word for each row: its group, then its document's hash, then its number."""
+class Index(ABC):
+    """The pairs of rows that lie in groups, each of one query."""
 
-    def __init__(self, sizes: Ints, docs: TextIds) -> None:
+    @abstractmethod
+    def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
+        """Look for the ids at `picks`, each in its group. Returns those found, and their rows."""
+
+    def repeats(self) -> tuple[Ints, Ints]:
+        """Every row whose pair has several rows, in order, and the first row of its pair."""
+        return NO_ROWS, NO_ROWS
+
+
+class KeyIndex(Index):
+    """Dicts from documents to scores, which have no repeats and are their own index.
+
+    `falling` has each group's rows by falling score, or is None if they already stand so.
+    """
+
+    def __init__(
+        self, dicts: Sequence[Any], edges: Ints, scores: Floats, falling: Ints | None
+    ) -> None:
+        self.dicts = np.fromiter(dicts, object, len(dicts))
+        self.edges, self.falling = edges, falling
+        self.scores = scores if falling is None else scores[falling]
+
+    def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
+        # A dict gives a document's score, and the score leads to its row unless it is tied.
+        wanted = ids.as_objects[picks]
+        looked_up = map(dict.get, self.dicts[groups].tolist(), wanted.tolist(), repeat(np.nan))
+        scores = np.fromiter(looked_up, np.float64, len(picks))
+        found = (scores == scores).nonzero()[0]
+        groups, scores = groups[found], scores[found]
+        ends = self.edges[groups + 1]
+        places = first_at_most(self.scores, self.edges[groups], ends, scores)
+        rows = places if self.falling is None else self.falling[places]
+        is_tied = (self.scores.take(places + 1, mode="clip") == scores) & (places + 1 < ends)
+        if is_tied.any():
+            rows[is_tied] = self._rows(groups[is_tied], wanted[found[is_tied]])
+        return picks[found], rows
+
+    def _rows(self, groups: Ints, docs: Array) -> list[int]:
+        rows: list[int] = []
+        for start, size in zip(*stretches(changes(groups)), strict=True):
+            group = groups[start]
+            row_of = dict(zip(self.dicts[group], count(int(self.edges[group]))))
+            rows += map(row_of.__getitem__, docs[start : start + size])
+        return rows
+
+
+class HashIndex(Index):
+    """One sorted word for each row: its group, then its document's hash, then its number.
+
+    The real ids confirm every match, so a collision cannot change a result.
+    """
+
+    def __init__(self, sizes: Ints, docs: HashedIds) -> None:
         self.docs = docs
         self.group_bits = len(sizes).bit_length() + 1  # and the sign, which stays 0
         self.row_mask = (1 << len(docs).bit_length()) - 1
@@ -25,18 +94,16 @@ class PairIndex:
         return self.words & self.row_mask
 
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
-        """Look for `ids[picks]`, each in its group. Returns those found, and their first rows."""
         if not len(self.words):
             return picks[:0], picks[:0]
-        ids = ids.as_text
+        ids = self.docs.alike(ids)
         keys = self._keys(ids.hashes[picks]) | self._prefixes(groups)
         return self._confirm(keys, self.words.searchsorted(keys), ids, picks)
 
     def repeats(self) -> tuple[Ints, Ints]:
-        """Every row whose pair has several rows, in order, and the first row of its pair."""
         twins = self.words[1:] ^ self.words[:-1] <= self.row_mask
         if not twins.any():
-            return np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
+            return NO_ROWS, NO_ROWS
         starts, sizes = stretches(np.append(True, ~twins))
         later = twins.nonzero()[0] + 1
         places = starts.repeat(sizes)[later]
@@ -46,7 +113,7 @@ class PairIndex:
         repeated = (np.bincount(firsts)[firsts] > 1).nonzero()[0]
         return repeated, firsts[repeated]
 
-    def _confirm(self, keys: Array, places: Ints, ids: TextIds, picks: Ints) -> tuple[Ints, Ints]:
+    def _confirm(self, keys: Array, places: Ints, ids: HashedIds, picks: Ints) -> tuple[Ints, Ints]:
         """Compare each id with the rows that share its key, from its place on."""
         found: list[tuple[Ints, Ints]] = []
         while True:  # a second turn is needed only after a collision

@@ -4,18 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ireval.data.ids import Ids, TextIds, concat_ids
-from ireval.data.pairs import PairIndex
+from ireval.data.ids import Ids, PythonIds, TextIds, concat_ids, hashed
+from ireval.data.pairs import HashIndex, Index, KeyIndex
 from ireval.util import arrow
-from ireval.util.arrays import Bools, Floats, Ints, by_group, changes, offsets, owners, ranges
+from ireval.util.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    by_group,
+    changes,
+    inverse,
+    offsets,
+    owners,
+    ranges,
+)
 from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
 
 COLUMNS = ("docs", "lines", "values", "ranks", "subtopics")
+
+
+class Standing(NamedTuple):
+    """Where some rows stand in their groups, before ties are broken."""
+
+    better: Ints  # for each of them, the number of rows with a better key
+    tied: Ints  # all the rows of each tie that holds one of them, tie by tie
+    sizes: Ints  # of those ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +63,19 @@ class Rows:
         return offsets(self.sizes)
 
     @cached_property
-    def index(self) -> PairIndex:
-        return PairIndex(self.sizes, self.docs.as_text)
+    def index(self) -> Index:
+        dicts = self.docs.collections if isinstance(self.docs, PythonIds) else ()
+        # Where groups have been merged, a document may be in two dicts of one query.
+        if dicts and len(dicts) == len(self.sizes) and self.values is not None:
+            return KeyIndex(dicts, self.edges, self.values, self.by_falling_value)
+        return HashIndex(self.sizes, hashed(self.docs))
+
+    @cached_property
+    def by_falling_value(self) -> Ints | None:
+        assert self.values is not None
+        if not ((self.values[1:] > self.values[:-1]) & self.joined).any():
+            return None
+        return self.order_by(-self.values)
 
     @cached_property
     def repeats(self) -> tuple[Ints, Ints]:
@@ -98,6 +127,35 @@ class Rows:
         if not ((key[1:] < key[:-1]) & self.joined).any():
             return None
         return by_group(owners(self.sizes), key.argsort())
+
+    def standing(self, wanted: Ints, key: Floats, falling: bool) -> Standing:
+        """Where the wanted rows stand when each group is ranked by rising, or `falling`, key."""
+        if falling and key is self.values:
+            order = self.by_falling_value
+        else:
+            order = self.order_by(-key if falling else key)
+        places = wanted
+        if order is not None:
+            key, places = key[order], inverse(order)[wanted]
+        tied = np.zeros(len(self) + 1, dtype=np.bool_)  # with the place before
+        np.logical_and(key[1:] == key[:-1], self.joined, out=tied[1:-1])
+        better = places - self.edges[self.group_of(wanted)]
+        in_ties = (tied[places] | tied[places + 1]).nonzero()[0]
+        if not len(in_ties):
+            return Standing(better, in_ties, in_ties)
+        edges = (~tied).nonzero()[0]
+        ties = edges.searchsorted(places[in_ties], side="right") - 1
+        better[in_ties] -= places[in_ties] - edges[ties]
+        ties.sort()
+        ties = ties[changes(ties)]
+        sizes = edges[ties + 1] - edges[ties]
+        slots = ranges(edges[ties], sizes)
+        return Standing(better, slots if order is None else order[slots], sizes)
+
+    def detached(self) -> Rows:
+        """The same rows, safe from later changes to the caller's dicts."""
+        docs = self.docs.detached()
+        return self if docs is self.docs else replace(self, docs=docs)
 
     def grouped(self) -> Rows:
         """The same rows with one group for each query. A query's rows keep their order."""

@@ -29,6 +29,8 @@ def over_queries(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
 
     Input that is grouped by query streams through. Any other is read again, and held in memory.
     """
+    if reader.is_grouped:  # Python's own objects, which threads would only take turns to read
+        return [work(job()) for job in reader.jobs()]
     try:
         with closing(in_threads(lambda job: job(), reader.jobs())) as parts:
             return list(in_threads(lambda pieces: work(mended(pieces)), _stitched(parts)))

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import struct
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from ireval.data.ids import Ids, TextIds
+from ireval.data.ids import Ids, PythonIds, ids_of
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Kind
-from ireval.sources.cells import as_ids, from_list
+from ireval.sources.cells import from_list
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS
 from ireval.util.arrays import Floats, ranges
 
+DICTS = {dict, defaultdict, OrderedDict, Counter}
 SHAPES = {
     "mapping": "a mapping from documents to numbers",
     "pairs": "documents paired with numbers",
@@ -78,37 +80,32 @@ class NestedReader(Reader):
 
     def _rows(self, queries: list[Any], groups: list[Any], shape: str | None, first: int) -> Rows:
         sizes = np.fromiter(map(len, groups), np.int64, len(groups))
-        docs: list[Any] = []
-        for documents in groups:
-            docs.extend(documents)
         values = ranks = None
-        if shape == "pairs":
-            if not all(issubclass(kind, tuple | list) for kind in set(map(type, docs))) or set(
-                map(len, docs)
-            ) - {2}:
-                raise self.origin.error("each document must be paired with exactly one number")
-            pairs, docs = docs, list(map(itemgetter(0), docs))
-            values = _floats([list(map(itemgetter(1), pairs))])
-        elif shape == "mapping":
-            values = _floats([documents.values() for documents in groups])
-        elif self.kind == "run":
-            ranks = ranges(np.ones_like(sizes), sizes).astype(np.float64)
-        lines = np.arange(first, first + len(docs))
-        rows = Rows(
-            self._ids(queries, "query id"),
-            sizes,
-            self._ids(docs, "document id"),
-            lines,
-            values,
-            ranks,
-        )
+        if shape == "mapping":
+            values = _packed([documents.values() for documents in groups])
+        if values is not None and set(map(type, groups)) <= DICTS and are_text(groups):
+            docs: Ids = PythonIds(groups)
+        else:
+            listed = list(chain.from_iterable(groups))
+            if shape == "pairs":
+                listed, values = self._pairs(listed)
+            elif shape == "mapping" and values is None:
+                values = _floats(list(chain.from_iterable(each.values() for each in groups)))
+            elif shape == "list" and self.kind == "run":
+                ranks = ranges(np.ones_like(sizes), sizes).astype(np.float64)
+            docs = self._ids(listed, "document id")
+        ids = PythonIds([queries]) if are_text([queries]) else self._ids(queries, "query id")
+        rows = Rows(ids, sizes, docs, np.arange(first, first + len(docs)), values, ranks)
         return rows if values is None else self._without_bad(rows, values)
 
+    def _pairs(self, pairs: list[Any]) -> tuple[list[Any], Floats]:
+        are_sequences = all(issubclass(kind, tuple | list) for kind in set(map(type, pairs)))
+        if not are_sequences or set(map(len, pairs)) - {2}:
+            raise self.origin.error("each document must be paired with exactly one number")
+        return list(map(itemgetter(0), pairs)), _floats(list(map(itemgetter(1), pairs)))
+
     def _ids(self, values: list[Any], what: str) -> Ids:
-        ids = as_ids(from_list(values, what, self.origin), what, self.origin)
-        if ids.null_count:
-            raise self.origin.error(f"a {what} is missing")
-        return TextIds(ids)
+        return ids_of(from_list(values, what, self.origin), what, self.origin)
 
     def _without_bad(self, rows: Rows, values: Floats) -> Rows:
         what = "score" if self.kind == "run" else "grade"
@@ -125,16 +122,31 @@ class NestedReader(Reader):
         return self.origin.error(f"query {quote(query)} {problem}")
 
 
-def _floats(groups: list[Collection[Any]]) -> Floats:
+def are_text(collections: Iterable[Iterable[Any]]) -> bool:
+    """Whether these hold only strings that UTF-8 can hold. Joining is the quickest way to ask."""
+    try:
+        for text in filterfalse(str.isascii, map("".join, collections)):
+            text.encode()
+    except (TypeError, UnicodeError):
+        return False
+    return True
+
+
+def _packed(groups: list[Collection[Any]]) -> Floats | None:
+    """The values as floats, unless one is no number. This is twice as fast as NumPy's own ways."""
+    try:
+        packed = [struct.Struct(f"{len(each)}d").pack(*each) for each in groups]
+    except (struct.error, TypeError, OverflowError):
+        return None
+    return np.frombuffer(b"".join(packed))
+
+
+def _floats(values: list[Any]) -> Floats:
     """The values as floats, with NaN for each that is no number."""
-    with suppress(
-        struct.error, TypeError, OverflowError
-    ):  # packing is twice as fast as NumPy's own ways
-        return np.frombuffer(
-            b"".join([struct.Struct(f"{len(each)}d").pack(*each) for each in groups])
-        )
-    numbers = np.full(sum(map(len, groups)), np.nan)
-    for place, value in enumerate(chain.from_iterable(groups)):
+    if (numbers := _packed([values])) is not None:
+        return numbers
+    numbers = np.full(len(values), np.nan)
+    for place, value in enumerate(values):
         with suppress(TypeError, ValueError, OverflowError):
             numbers[place] = float(value)
     return numbers

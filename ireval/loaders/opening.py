@@ -10,7 +10,7 @@ from typing import Any
 
 from ireval.data.writing import Writable
 from ireval.errors import InputError
-from ireval.loaders.nested import NestedReader
+from ireval.loaders.nested import NestedReader, are_text
 from ireval.loaders.reading import Reader, TableReader
 from ireval.loaders.roles import SWAPPED, Columns, Kind, names_a_pair, role_of
 from ireval.loaders.tables import open_layout
@@ -29,7 +29,9 @@ def open_reader(source: Any, kind: Kind, columns: Columns) -> Reader:
     elif hasattr(source, "to_dict") and not hasattr(source, "columns"):
         source = source.to_dict()  # a Series of rankings, or ranx's objects
     if isinstance(source, Mapping) and columns is None and not _holds_columns(source, kind):
-        return NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind)
+        reader = NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind)
+        reader.is_grouped = are_text([source]) or set(map(type, source)) == {int}
+        return reader
     return TableReader(open_layout(source, kind, columns), kind)
 
 

@@ -54,7 +54,7 @@ def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
     parts = [part for part in in_threads(lambda job: job(), reader.jobs()) if len(part)]
     if not parts:
         raise reader.origin.error("there are no judgments")
-    rows = mended(parts).grouped()
+    rows = mended(parts).grouped().detached()
     if not rows.sizes.all():
         rows = rows.take_groups(rows.sizes.nonzero()[0])
     grades = np.ones(len(rows)) if rows.values is None else rows.values

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ireval.data.ids import Ids, TextIds
+from ireval.data.ids import Ids, TextIds, ids_of
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.loaders.roles import Kind
@@ -31,6 +31,7 @@ class Reader(ABC):
     origin: Origin
     description: str
     presumes_ranks = False
+    is_grouped = False  # whether each query is known to be one group of one part
 
     @abstractmethod
     def jobs(self) -> Iterator[Callable[[], Rows]]:
@@ -68,13 +69,13 @@ class TableReader(Reader):
                     f"bad {NUMBERS[role]}", bad.nonzero()[0], partial(self._bad_number, part, role)
                 )
                 part, numbers = part.where(~bad), {key: own[~bad] for key, own in numbers.items()}
-        queries = as_ids(part.columns["query_id"], "query id", self.origin)
-        starts, sizes = stretches(arrow.changes(queries))
+        queries = ids_of(part.columns["query_id"], "query id", self.origin)
+        starts, sizes = stretches(arrow.changes(part.columns["query_id"]))
         subtopics = part.columns.get("subtopic_id")
         return Rows(
-            TextIds(arrow.take(queries, starts)),
+            queries.take(starts),
             sizes,
-            TextIds(as_ids(part.columns["doc_id"], "document id", self.origin)),
+            ids_of(part.columns["doc_id"], "document id", self.origin),
             part.lines,
             numbers.get("score", numbers.get("relevance")),
             numbers.get("rank"),

@@ -79,7 +79,7 @@ def read_run(
     run = open_run(source, name, columns, duplicates)
     if isinstance(run, Run):
         return run
-    batches, trend = run.map(lambda rows: rows)
+    batches, trend = run.map(Rows.detached)
     return Run(run.name, run.origin, tuple(batches), trend)
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ireval.data.ids import Ids
+from ireval.data.pairs import HashIndex
 from ireval.data.qrels import Qrels
 from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
@@ -47,8 +48,10 @@ class Judgments(Remembering):
         self.size, self.sizes = len(ids), pairs.sizes[groups]
         self._starts = offsets(self.sizes)
         self._numbers = dict(zip(self.ids, range(self.size), strict=True))
-        # In hash order, a query's pairs are looked up in one sweep through a run's index.
-        self._pairs = pairs.index.rows[ranges(pairs.edges[groups], self.sizes)]
+        self._pairs = ranges(pairs.edges[groups], self.sizes)
+        if isinstance(pairs.index, HashIndex):
+            # In hash order, a query's pairs are looked up in one sweep through a run's index.
+            self._pairs = pairs.index.rows[self._pairs]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Judgments, (self.qrels,)

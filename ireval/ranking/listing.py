@@ -31,9 +31,13 @@ def listing(
             pairs, judged = judgments.match(rows, judgments.numbers(rows.queries))
             grades[judged] = judgments.grades[pairs]
         groups = owners(rows.sizes)
-        ranks = rules.places(rows, np.arange(len(rows)), grades) - rows.edges[groups] + 1
+        ranks = rules.ranks(rows, np.arange(len(rows)), grades)
         top = np.flatnonzero(ranks <= (rules.depth or len(rows)))
-        scores = np.full(len(top), np.nan) if rows.values is None else rows.values[top]
+        scores = (
+            np.full(len(top), np.nan)
+            if rows.values is None
+            else rows.values[top].astype(np.float64)
+        )
         columns = {
             "query_id": rows.queries.take(groups[top]).to_arrow(),
             "rank": ranks[top],

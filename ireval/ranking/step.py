@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ireval.choices import ORDERS, TIES
-from ireval.data.order import Trend, sort_key
+from ireval.data.order import Trend, deciding
 from ireval.data.rows import Rows
 from ireval.data.run import Batches, without_repeats
 from ireval.errors import InputError, check_choice
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
-from ireval.util import arrow
-from ireval.util.arrays import Floats, Ints, by_group, changes, inverse, owners, ranges
+from ireval.util.arrays import Floats, Ints, by_group, owners, ranges
 
 MAX_RANK = 10**15
 
@@ -49,39 +48,27 @@ class Rules:
         groups = np.arange(len(rows.sizes))
         return rows.without(rows.index.find(groups, rows.queries, groups)[1])
 
-    def places(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
-        """Where the wanted rows stand once each group is ranked. The other rows are unjudged."""
-        key = sort_key(rows, self.order)
+    def ranks(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
+        """The ranks of the wanted rows, which have these grades. The other rows are unjudged."""
+        key, falling = deciding(rows, self.order)
         if self.single_precision:
             with np.errstate(over="ignore"):
                 key = key.astype(np.float32).astype(np.float64)
-        order, places = rows.order_by(key), wanted
-        if order is not None:
-            key, places = key[order], inverse(order)[wanted]
-        tied = np.zeros(len(rows) + 1, dtype=np.bool_)  # with the place before
-        tied[1:-1] = (key[1:] == key[:-1]) & rows.joined
-        in_ties = (tied[places] | tied[places + 1]).nonzero()[0]
-        if not len(in_ties):
-            return places
+        better, tied, sizes = rows.standing(wanted, key, falling)
+        if not len(tied):
+            return better + 1
 
         # Ids are compared only inside the ties that hold a wanted row.
-        edges = (~tied).nonzero()[0]
-        ties = np.sort(edges.searchsorted(places[in_ties], side="right") - 1)
-        ties = ties[changes(ties)]
-        sizes = edges[ties + 1] - edges[ties]
-        slots = ranges(edges[ties], sizes)
-        own = slots.searchsorted(places[in_ties])
-        docs = rows.docs.take(slots if order is None else order[slots])
-        inside = arrow.sort_order(docs.to_arrow())[::-1]
+        order = rows.docs.falling_order(tied)
         if self.ties != "id":
-            merit = np.full(len(slots), -np.inf)
-            merit[own] = grades[in_ties]
-            inside = inside[
-                (merit if self.ties == "worst" else -merit)[inside].argsort(kind="stable")
-            ]
-        places = places.copy()
-        places[in_ties] = slots[inverse(by_group(owners(sizes), inside))[own]]
-        return places
+            merit = np.full(len(rows), -np.inf)
+            merit[wanted] = grades
+            merit = merit[tied[order]]
+            order = order[(merit if self.ties == "worst" else -merit).argsort(kind="stable")]
+        ties = owners(sizes)
+        ahead_in_tie = np.zeros(len(rows), dtype=np.int64)
+        ahead_in_tie[tied[by_group(ties, order)]] = ranges(np.zeros_like(sizes), sizes)
+        return better + ahead_in_tie[wanted] + 1
 
 
 class Ranked(NamedTuple):
@@ -128,10 +115,8 @@ def _joined(batches: Sequence[_Batch], trend: Trend, judgments: Judgments, rules
 def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
     rows, numbers = rules.kept(rows), judgments.numbers(rows.queries)
     pairs, wanted = judgments.match(rows, numbers)
-    places = rules.places(rows, wanted, judgments.grades[pairs])
-    order = by_group(places)
-    places, known = places[order], numbers >= 0
-    groups = rows.group_of(places)
+    ranks, groups = rules.ranks(rows, wanted, judgments.grades[pairs]), rows.group_of(wanted)
+    order, known = by_group(rows.edges[groups] + ranks), numbers >= 0
     example = None
     if not len(pairs) and len(filled := (known & (rows.sizes > 0)).nonzero()[0]):
         example = int(numbers[filled[0]]), rows.docs[int(rows.edges[filled[0]])]
@@ -139,8 +124,8 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
     return _Batch(
         numbers[known],
         rows.sizes[known],
-        numbers[groups],
-        places - rows.edges[groups] + 1,
+        numbers[groups[order]],
+        ranks[order],
         pairs[order],
         others,
         example,

@@ -53,7 +53,7 @@ class Subtopics(Remembering):
     def _search(self, alpha: float, depth: int) -> Documents:
         judged = self.judgments.documents
         judged = judged.where(self._sizes[judged.pair] > 0)
-        by_id = arrow.sort_order(self.judgments.docs.take(judged.pair).to_arrow())[::-1]
+        by_id = self.judgments.docs.falling_order(judged.pair)
         judged = judged.where(by_group(judged.query, by_id))
         element, subtopic = self._expand(judged.pair)
         starts, sizes = stretches(changes(judged.query))

@@ -80,6 +80,15 @@ def inverse(order: Ints) -> Ints:
     return places
 
 
+def first_at_most(falling: Floats, starts: Ints, ends: Ints, limits: Floats) -> Ints:
+    """A binary search in many stretches of falling values, each of which reaches its limit."""
+    before, lasts = starts - 1, ends - 1
+    for power in reversed(range(int((lasts - starts).max(initial=0)).bit_length())):
+        probes = np.minimum(before + (1 << power), lasts)
+        before = np.where(falling[probes] > limits, probes, before)
+    return before + 1
+
+
 def scan(combine: np.ufunc, values: Array, places: Ints) -> Floats:
     """`combine.accumulate` inside each group, given each element's place in its group."""
     # Doubling keeps groups apart, so that one query's rounding never reaches another's value.
