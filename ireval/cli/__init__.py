@@ -63,6 +63,10 @@ def cli() -> None:
 def main() -> None:
     """Run one command. Collecting garbage and unloading modules would only slow a short life."""
     gc.disable()
+    # OpenBLAS's idle threads would otherwise spin for a tenth of a second, on CPUs that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # Sharing NumPy's allocator, Arrow reuses the same memory, which is smaller and quicker.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         cli(prog_name="ireval")
     except SystemExit as stop:

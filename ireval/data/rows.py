@@ -12,6 +12,7 @@ from ireval.data.ids import Ids, PythonIds, TextIds, concat_ids, hashed
 from ireval.data.pairs import HashIndex, Index, KeyIndex
 from ireval.util import arrow
 from ireval.util.arrays import (
+    Array,
     Bools,
     Floats,
     Ints,
@@ -48,7 +49,7 @@ class Rows:
     docs: Ids
     lines: Ints
     values: Floats | None = None
-    ranks: Floats | None = None
+    ranks: Array | None = None
     subtopics: Ids | None = None
 
     def __len__(self) -> int:

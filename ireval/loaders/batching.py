@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -14,7 +13,7 @@ from ireval.data.rows import Rows, concat, mended
 from ireval.loaders.reading import Reader
 from ireval.sources.table import PART_ROWS
 from ireval.util.arrays import by_group, offsets
-from ireval.util.threads import in_threads
+from ireval.util.threads import Turns, in_threads
 
 R = TypeVar("R")
 BUCKET_BITS = 6
@@ -32,8 +31,7 @@ def over_queries(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
     if reader.is_grouped:  # Python's own objects, which threads would only take turns to read
         return [work(job()) for job in reader.jobs()]
     try:
-        with closing(in_threads(lambda job: job(), reader.jobs())) as parts:
-            return list(in_threads(lambda pieces: work(mended(pieces)), _stitched(parts)))
+        return _streamed(reader, work)
     except _Scattered:
         if reader.origin.faults:
             reader.origin.faults.clear()
@@ -42,30 +40,48 @@ def over_queries(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
     )
 
 
-def _stitched(parts: Iterable[Rows]) -> Iterator[list[Rows]]:
-    """Each part's last query waits for the next part, which may go on with it."""
-    seen: set[str] = set()
-    waiting: list[Rows] = []
-    held: Rows | None = None
-    latest = None
-    for part in parts:
+def _streamed(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
+    stitcher, turns = _Stitcher(), Turns()
+
+    def read_and_work(numbered: tuple[int, Callable[[], Rows]]) -> list[R]:
+        number, job = numbered
+        part = None
+        try:
+            part = job()
+        finally:  # a part that fails takes its turn too, or the later ones would wait for ever
+            with turns.take(number):
+                pieces = [] if part is None else stitcher.add(part)
+        return [work(mended(pieces))] if pieces else []
+
+    results = [each for own in in_threads(read_and_work, enumerate(reader.jobs())) for each in own]
+    if stitcher.waiting:
+        results.append(work(mended(stitcher.waiting)))
+    return results
+
+
+class _Stitcher:
+    """Holds back each part's last query, which the next part may go on with."""
+
+    def __init__(self) -> None:
+        self.waiting: list[Rows] = []
+        self.latest: str | None = None
+        self.seen: set[str] = set()
+
+    def add(self, part: Rows) -> list[Rows]:
+        """The pieces of the queries that are now whole."""
         if not (groups := len(part.sizes)):
-            continue
+            return []
         queries = part.queries.to_list()
-        goes_on = latest == queries[0]
-        expected = len(seen) + groups - goes_on
-        seen.update(queries)
-        if len(seen) != expected:
+        expected = len(self.seen) + groups - (queries[0] == self.latest)
+        self.seen.update(queries)
+        if len(self.seen) != expected:
             raise _Scattered
-        if held is not None:
-            if (last := len(held.sizes) - 1) or not goes_on:
-                last += not goes_on
-                yield [*waiting, held.slice_groups(0, last)]
-                waiting, held = [], held.slice_groups(last, len(held.sizes))
-            waiting += [held] * goes_on
-        held, latest = part, queries[-1]
-    if held is not None:
-        yield [*waiting, held]
+        if queries == [self.latest]:
+            self.waiting.append(part)
+            return []
+        whole = self.waiting + ([part.slice_groups(0, groups - 1)] if groups > 1 else [])
+        self.waiting, self.latest = [part.slice_groups(groups - 1, groups)], queries[-1]
+        return whole
 
 
 def _bucketed(reader: Reader) -> Iterator[list[Rows]]:

@@ -62,9 +62,15 @@ class TableReader(Reader):
         numbers = {}
         for role in part.columns.keys() & NUMBERS.keys():
             cells = part.columns[role]
-            numbers[role] = as_numbers(_bare_grades(cells) if role == "relevance" else cells)
+            if role == "rank" and cells.type == arrow.INTEGER and not cells.null_count:
+                numbers[role] = arrow.to_numpy(cells)
+            else:
+                numbers[role] = as_numbers(_bare_grades(cells) if role == "relevance" else cells)
         for role in sorted(numbers, reverse=True):
-            if (bad := self._unusable(role, numbers[role])).any():
+            if (
+                numbers[role].dtype.kind == "f"
+                and (bad := self._unusable(role, numbers[role])).any()
+            ):
                 self.origin.reject(
                     f"bad {NUMBERS[role]}", bad.nonzero()[0], partial(self._bad_number, part, role)
                 )

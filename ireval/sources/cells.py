@@ -85,7 +85,9 @@ def from_pandas(column: pd.Series[Any], origin: Origin) -> Column:
 def as_ids(column: Column, what: str, origin: Origin) -> Column:
     """A column as text ids. Floats are refused: digits or leading zeros may be gone."""
     column = arrow.plain(column)
-    if column.type == arrow.TEXT or pa.types.is_integer(column.type):
+    if column.type == arrow.TEXT:
+        return column
+    if pa.types.is_integer(column.type):
         return column.cast(arrow.TEXT)
     known = column.drop_null()
     if not len(known):
@@ -110,7 +112,9 @@ def as_numbers(column: Column) -> Floats:
             column = arrow.nulled(text, ~arrow.matches(text, NUMBER))
     elif not (arrow.is_number(column) or column.type == pa.bool_()):
         return np.full(len(column), np.nan)
-    return arrow.to_numpy(column.cast(arrow.FLOAT, safe=False), missing=np.nan)
+    if column.type != arrow.FLOAT:
+        column = column.cast(arrow.FLOAT, safe=False)
+    return arrow.to_numpy(column, missing=np.nan)
 
 
 def not_a_number(what: str, cell: object) -> str:

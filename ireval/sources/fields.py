@@ -22,7 +22,7 @@ def read_fields(
 ) -> dict[str, Column]:
     """The columns at the `wanted` positions, under their keys. An empty field is null.
 
-    The columns in `numbers` come as floats if all their fields are plain numbers, and otherwise
+    The columns in `numbers` come as numbers if all their fields are plain numbers, and otherwise
     as text. A record that does not have `width` fields raises `pyarrow.ArrowInvalid`.
     """
     if not data:
@@ -54,6 +54,13 @@ def read_fields(
 
     text = {str(place): arrow.TEXT for key, place in wanted.items() if key not in numbers}
     floats = {str(wanted[key]): arrow.FLOAT for key in numbers}
+    # Integers parse faster, so a column that starts with one is first tried as such.
+    first = data[: data.find(b"\n")].split(separator.encode())
+    starts_whole = [str(place) for place, field in enumerate(first) if field.isdigit()]
+    integers = {place: arrow.INTEGER for place in starts_whole if place in floats}
+    if integers:
+        with suppress(pa.ArrowInvalid):
+            return read(floats | integers | text)
     if floats:
         with suppress(pa.ArrowInvalid):
             return read(floats | text)

@@ -20,7 +20,8 @@ from ireval.sources.origin import Origin
 from ireval.util import progress
 from ireval.util.lazy import cached_property
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 4 << 20
+CACHED_BYTES = 1 << 19  # a piece that stays in the processor's cache between two passes
 HEAD_BYTES = 16 << 10
 HEAD_LINES = 200
 MAX_LINE_BYTES = 1 << 20
@@ -54,8 +55,7 @@ class Line(NamedTuple):
 
 
 def count_bytes(data: bytes, compare: np.ufunc, value: int) -> int:
-    """In pieces that stay in the processor's cache."""
-    text, step = np.frombuffer(data, np.uint8), 1 << 19
+    text, step = np.frombuffer(data, np.uint8), CACHED_BYTES
     return sum(
         int(np.count_nonzero(compare(text[i : i + step], value))) for i in range(0, len(text), step)
     )

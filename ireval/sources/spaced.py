@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ireval.errors import InputError, count, quote
 from ireval.sources.fields import read_fields
-from ireval.sources.files import Block, File, count_bytes
+from ireval.sources.files import CACHED_BYTES, Block, File, count_bytes
 from ireval.sources.records import split_records
 from ireval.sources.table import Part, Table
 from ireval.util import arrow
@@ -86,8 +86,13 @@ def _is_tidy(data: bytes, fields: int) -> bool:
     """Whether each field is followed by one blank or line end, all blanks are alike, and no line
     is a comment."""
     text = np.frombuffer(data, np.uint8)
-    is_blank = text <= BLANK
-    if np.count_nonzero(is_blank) != fields or is_blank[0] or (is_blank[1:] & is_blank[:-1]).any():
+    blanks = 0
+    for start in range(0, len(text), CACHED_BYTES):
+        is_blank = text[start : start + CACHED_BYTES + 1] <= BLANK
+        if (is_blank[1:] & is_blank[:-1]).any():
+            return False
+        blanks += np.count_nonzero(is_blank[:CACHED_BYTES])
+    if blanks != fields or text[0] <= BLANK:
         return False
     if b"#" in data and (text[0] == HASH or ((text[1:] == HASH) & (text[:-1] == NEWLINE)).any()):
         return False

@@ -105,7 +105,7 @@ def to_numpy(values: Column | pa.ChunkedArray, missing: float = 0) -> Array:
 
 
 def is_null(column: Column) -> Bools:
-    return to_numpy(column.is_null())
+    return to_numpy(column.is_null()) if column.null_count else np.zeros(len(column), np.bool_)
 
 
 def is_number(column: Column) -> bool:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sized
-from itertools import chain, islice
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from itertools import chain, count, islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -25,29 +26,54 @@ def cpus() -> int:
     return os.cpu_count() or 1
 
 
+class Turns:
+    """Lets threads through a section one at a time, in the order of their numbers from 0."""
+
+    def __init__(self) -> None:
+        self._next = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def take(self, number: int) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._next == number)
+            try:
+                yield
+            finally:
+                self._next += 1
+                self._changed.notify_all()
+
+
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """`map(work, items)`, reading only a few items ahead so that memory stays flat."""
     rest = iter(items)
     first = deque(islice(rest, 2))
-    if len(first) < 2 or cpus() == 1:
-        yield from map(work, chain((first.popleft() for _ in range(len(first))), rest))
+    threads = min(cpus(), len(items)) if isinstance(items, Sized) else cpus()
+    is_serial = threads == 1 or len(first) < 2
+    source = chain((first.popleft() for _ in range(len(first))), rest)
+    if is_serial:
+        yield from map(work, source)
         return
 
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
-    threads = min(cpus(), len(items)) if isinstance(items, Sized) else cpus()
-    share = cpus() // threads
+    turns, share = Turns(), cpus() // threads
+
+    def fetch_and_work(number: int) -> list[R]:
+        # The thread that fetches an item works on it, while it is in that processor's cache.
+        with turns.take(number):
+            fetched = list(islice(source, 1))
+        return list(map(work, fetched))
+
     # No pool outlives its map, so a forked process never waits for a thread that it lacks.
     pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "cpus", share))
-    running: deque[Future[R]] = deque()
+    submitted = (pool.submit(fetch_and_work, number) for number in count())
     wait = True
     try:
-        for item in chain((first.popleft() for _ in range(2)), rest):
-            running.append(pool.submit(work, item))
-            if len(running) > threads + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        running = deque(islice(submitted, 2 * threads))
+        while done := running.popleft().result():
+            running.append(next(submitted))
+            yield done[0]
     except KeyboardInterrupt:
         wait = False
         raise
