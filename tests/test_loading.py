@@ -9,6 +9,7 @@ import lzma
 import random
 import tracemalloc
 from collections import namedtuple
+from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -21,6 +22,7 @@ from ireval import InputError, Note, evaluate, read_qrels, read_run
 from ireval.sources import files, json_text
 from tests import generated
 
+Hit = namedtuple("Hit", "score docid")
 MEASURES = ["AP", "nDCG@5", "Bpref", "NumRet", "Judged@10"]
 QRELS_LAYOUTS = {
     "trec": ("", "{q} 0 {d} {g}\n"),
@@ -126,6 +128,9 @@ def test_every_python_source_scores_alike(write):
             pa.table(frame),
             pa.table(frame).to_reader(max_chunksize=7),
             duckdb.sql("select query_id, doc_id, score::decimal(9, 2) as score from frame"),
+            {q: [{"corpus_id": d, "score": s} for d, s in own.items()] for q, own in run.items()},
+            {q: [Hit(s, d) for d, s in own.items()] for q, own in run.items()},
+            {q: [SimpleNamespace(docid=d, score=s) for d, s in o.items()] for q, o in run.items()},
             {q: list(own.items()) for q, own in run.items()},
             {q: np.array(generated.ranked(own)) for q, own in reversed(run.items())},
         ]:
@@ -156,6 +161,11 @@ def test_ids_from_python():
         ({"1": {"a": {"b": 1}}}, "no number"),
         ({"1": {7: 1, "7": 2}}, "ranked twice"),
         ({"1": {"a", "b"}}, "has no order"),
+        ({"1": [{"title": "a", "score": 1}]}, "one field that holds the doc_id"),
+        ({"1": [{"docid": "a", "score": 1}, {"docid": "b"}]}, "fields of the first"),
+        ({"1": [{"docid": "a", "score": 1}, {"docid": "a", "score": 0}]}, "ranked twice"),
+        ({"1": {"7": 1, 7: 2}}, "ranked twice"),
+        ({"1": {"a": 1}, 1: {"a": 2}}, "ranked twice"),
         ({"1": "abc"}, "must have a dict or a list"),
         ({"1": ["a"], "2": {"a": 1}}, "an earlier one has a list"),
         ({"1": {"\ud800": 1}}, "cannot be read"),

@@ -10,6 +10,7 @@ from typing import Any
 
 from ireval.errors import InputError, examples, quote
 from ireval.loaders.names import expand, literal, name_of, named, split_name, told_apart
+from ireval.loaders.roles import names_a_pair
 from ireval.sources.frames import is_arrow_table, is_pandas
 
 SET, SYSTEM = "{set}", "{system}"
@@ -127,7 +128,10 @@ def _is_run(value: Any) -> bool:
     if isinstance(value, Mapping):
         return bool(value) and not _holds_numbers(value)
     if isinstance(value, list | tuple):
-        return bool(value) and isinstance(value[0], tuple | Mapping) and len(value[0]) > 2
+        first = value[0] if value else None
+        if fields := first if isinstance(first, Mapping) else getattr(first, "_fields", None):
+            return names_a_pair(list(map(str, fields)), "run")
+        return isinstance(first, tuple) and len(first) > 2
     return (
         isinstance(value, str | os.PathLike)
         or is_arrow_table(value)

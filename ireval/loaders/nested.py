@@ -16,6 +16,7 @@ import numpy as np
 from ireval.data.ids import Ids, PythonIds, ids_of
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
+from ireval.loaders.hits import is_hit, read_hits
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Kind
 from ireval.sources.cells import from_list
@@ -28,6 +29,7 @@ SHAPES = {
     "mapping": "a mapping from documents to numbers",
     "pairs": "documents paired with numbers",
     "list": "a list of documents",
+    "hits": "a list of hits",
 }
 
 
@@ -43,6 +45,7 @@ class NestedReader(Reader):
     ) -> None:
         origin.unit = "entry"
         self.members, self.origin, self.description, self.kind = members, origin, description, kind
+        self._known: dict[type, bool] = {}  # whether each type of element is a hit
 
     def jobs(self) -> Iterator[Callable[[], Rows]]:
         queries: list[Any] = []
@@ -76,7 +79,12 @@ class NestedReader(Reader):
             raise self._error(
                 query, f"must have a dict or a list of documents, not {quote(documents)}"
             )
-        return "pairs" if isinstance(next(iter(documents), None), tuple | list) else "list"
+        first = next(iter(documents), None)
+        if type(first) not in self._known:  # looking into an object is slow
+            self._known[type(first)] = is_hit(first)
+        if self._known[type(first)]:
+            return "hits"
+        return "pairs" if isinstance(first, tuple | list) else "list"
 
     def _rows(self, queries: list[Any], groups: list[Any], shape: str | None, first: int) -> Rows:
         sizes = np.fromiter(map(len, groups), np.int64, len(groups))
@@ -89,6 +97,9 @@ class NestedReader(Reader):
             listed = list(chain.from_iterable(groups))
             if shape == "pairs":
                 listed, values = self._pairs(listed)
+            elif shape == "hits":
+                listed, numbers = read_hits(listed, self.kind, self.origin)
+                values = _floats(numbers)
             elif shape == "mapping" and values is None:
                 values = _floats(list(chain.from_iterable(each.values() for each in groups)))
             elif shape == "list" and self.kind == "run":
