@@ -54,6 +54,47 @@ def loop():
     }
 
 
+def top_k():
+    import pytrec_eval
+    from scipy.sparse import coo_array
+
+    rng, queries, docs = np.random.default_rng(SEED), 50_000, 1_000_003
+    ids = (rng.integers(docs, size=(queries, 1)) + np.arange(110) * 104_729) % docs
+    scores = np.sort(rng.random((queries, 100), np.float32))[:, ::-1].copy()
+    # Five relevant documents for each query, some of them never retrieved.
+    relevant = np.take_along_axis(ids, rng.random(ids.shape).argsort()[:, :5], 1)
+    grades = coo_array((np.ones(relevant.size), (np.arange(queries).repeat(5), relevant.ravel())))
+    grades, ids = grades.tocsr(), ids[:, :100].copy()
+
+    def ours():
+        run = ireval.Run.from_arrays(ids, scores)
+        return dict(ireval.evaluate(ireval.Qrels.from_matrix(grades), run, MEASURES))
+
+    if "ireval" in sys.argv:
+        return {"ireval": ours}
+    qrels = {str(q): dict.fromkeys(map(str, own), 1) for q, own in enumerate(relevant.tolist())}
+    run = {
+        str(q): dict(zip(map(str, ids[q].tolist()), scores[q].tolist(), strict=True))
+        for q in range(queries)
+    }
+    return {"pytrec_eval": lambda: pytrec_eval.RelevanceEvaluator(qrels, TREC_NAMES).evaluate(run)}
+
+
+def matrix():
+    from sklearn.metrics import ndcg_score
+
+    rng, shape = np.random.default_rng(SEED), (2000, 20_000)
+    grades = np.zeros(shape, np.int8)
+    np.put_along_axis(grades, rng.integers(shape[1], size=(shape[0], 5)), 1, axis=1)
+    scores = rng.standard_normal(shape, np.float32) + 3 * grades
+
+    def ours():
+        qrels, run = ireval.Qrels.from_matrix(grades), ireval.Run.from_matrix(scores)
+        return dict(ireval.evaluate(qrels, run, "nDCG@10"))
+
+    return {"ireval": ours, "scikit-learn": lambda: ndcg_score(grades, scores, k=10)}
+
+
 def pandas_frames():
     import ir_measures
     import pandas as pd
@@ -158,6 +199,8 @@ CASES = {
     "dicts": partial(dicts, 6980, 1000, 2),
     "small-dicts": partial(dicts, 43, 1000, 215),
     "loop": loop,
+    "top-k": top_k,
+    "matrix": matrix,
     "frames": pandas_frames,
     "diversity": diversity,
     "all-pairs": all_pairs,

@@ -45,7 +45,7 @@ def scoring(folder, peers, *size, flags="", **shape):
         "ir_measures": f"{IR_MEASURES} {both} {MEASURES} {flags}",
         "pytrec_eval": script("peer.py", "pytrec_eval", *paths),
         "ranx": script("peer.py", "ranx", *paths),
-        "import polars, numpy": f"{PYTHON} -c 'import polars, numpy'",
+        "import pyarrow.compute": f"{PYTHON} -c 'import pyarrow.compute'",
     }
     return {tool: commands[tool] for tool in ["ireval", *peers]}
 
@@ -124,7 +124,12 @@ CASES = {
     "per-query": case("The same, `-q`", scoring, ["ir_measures"], 50_000, 100, flags="-q"),
     "million": case("1,000,000 × 10", scoring, ["pytrec_eval"], 1_000_000, 10),
     "small": case(
-        "43 × 1,000", scoring, ["ir_measures", *TREC, "import polars, numpy"], 43, 1000, judged=215
+        "43 × 1,000",
+        scoring,
+        ["ir_measures", *TREC, "import pyarrow.compute"],
+        43,
+        1000,
+        judged=215,
     ),
     "robust": ("17 Robust 2003 runs", lambda folder: each_run(robust(folder), "eval")),
     "500-runs": (
@@ -162,6 +167,12 @@ CASES = {
     "dicts": case("Python: dicts, 6,980 × 1,000", inside, "dicts", "pytrec_eval"),
     "small-dicts": case("Python: dicts, 43 × 1,000", inside, "small-dicts", "pytrec_eval"),
     "loop": case("Python: 2,000 `Evaluator` calls, 32 × 100", inside, "loop", "pytrec_eval"),
+    "top-k": case(
+        "Python: top-k array, 50,000 × 100, sparse qrels", inside, "top-k", "pytrec_eval"
+    ),
+    "matrix": case(
+        "Python: score matrix, 2,000 × 20,000, nDCG@10", inside, "matrix", "scikit-learn"
+    ),
     "frames": case("Python: pandas frames, 250 × 1,000", inside, "frames", "ir_measures"),
     "diversity": case("Python: 8 diversity measures, 200 × 1,000", inside, "diversity", "pyndeval"),
     "all-pairs": case(

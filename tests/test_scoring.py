@@ -222,8 +222,11 @@ def test_loaded_objects_are_reusable_and_independent_of_their_source():
     names = list(CORE)
     first = evaluate(*loaded, names)
     frame.loc[:, "score"] = 0.0
-    qrels.clear()
+    from_dicts = ireval.read_run(run)
+    for documents in [*qrels.values(), *run.values()]:
+        documents.clear()
     assert dict(evaluate(*loaded, names[::-1])) == dict(first)
+    assert dict(evaluate(loaded[0], from_dicts, names)) == dict(first)
 
 
 def test_a_run_does_not_share_memory_with_a_polars_frame():

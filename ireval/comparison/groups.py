@@ -12,9 +12,8 @@ from ireval.labels.classes import encode
 from ireval.labels.columns import Cells
 from ireval.loaders.roles import role_of
 from ireval.loaders.tables import data_lines, headless
-from ireval.sources.cells import as_ids
+from ireval.sources.cells import as_ids, is_pandas
 from ireval.sources.files import File
-from ireval.sources.frames import is_pandas
 from ireval.sources.header import BLANKS, find_header, rows_of, separators, under
 from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source

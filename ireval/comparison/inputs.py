@@ -11,7 +11,8 @@ from typing import Any
 from ireval.errors import InputError, examples, quote
 from ireval.loaders.names import expand, literal, name_of, named, split_name, told_apart
 from ireval.loaders.roles import names_a_pair
-from ireval.sources.frames import is_arrow_table, is_pandas
+from ireval.sources.cells import is_pandas
+from ireval.sources.frames import is_arrow_table
 
 SET, SYSTEM = "{set}", "{system}"
 

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+from numpy.typing import ArrayLike
+
+from ireval.data.from_arrays import judged_cells
 from ireval.data.pairs import losers
 from ireval.data.rows import Rows
 from ireval.data.writing import Writable, nested, tidy
@@ -13,6 +18,9 @@ from ireval.util.arrays import Floats
 from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
 from ireval.util.tables import Frame, columns_of, frame
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray, spmatrix
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +38,36 @@ class Qrels(Writable):
     conflict: str | None = None
     official_measures: tuple[str, ...] = ()
     dataset: str | None = None
+
+    @classmethod
+    def from_matrix(
+        cls,
+        grades: ArrayLike | sparray | spmatrix,
+        *,
+        query_ids: Iterable[str | int] | None = None,
+        doc_ids: Iterable[str | int] | None = None,
+    ) -> Qrels:
+        """Make qrels from a dense or sparse matrix of grades.
+
+        A zero is no judgment, so a row of zeros is a query without judgments.
+
+        Parameters
+        ----------
+        grades : array or scipy.sparse matrix of queries × documents
+        query_ids, doc_ids : sequence, optional
+            The id of each row and of each column. By default their numbers.
+
+        Returns
+        -------
+        Qrels
+
+        Examples
+        --------
+        >>> Qrels.from_matrix([[0, 2], [1, 0]], doc_ids=["ash", "elm"]).to_dict()
+        {'0': {'elm': 2}, '1': {'ash': 1}}
+        """
+        origin = Origin("the qrels", unit="entry")
+        return cls("qrels", judged_cells(grades, query_ids, doc_ids, origin), origin)
 
     def __len__(self) -> int:
         return len(self.rows)

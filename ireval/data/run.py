@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from ireval.choices import ORDERS
+from ireval.data.from_arrays import score_matrix, top_k_batches
+from ireval.data.matrix import Matrix
 from ireval.data.order import Trend, sort_key
 from ireval.data.pairs import losers
 from ireval.data.rows import Rows, concat
 from ireval.data.writing import Writable, nested, tidy
-from ireval.errors import check_choice, count
+from ireval.errors import check_choice, count, quote
 from ireval.sources.origin import Origin
 from ireval.util import arrow
 from ireval.util.arrays import owners, positions
@@ -51,8 +54,85 @@ class Run(Batches, Writable):
 
     name: str
     origin: Origin
-    batches: tuple[Rows, ...]
+    batches: tuple[Rows, ...] | Matrix
     trend: Trend
+
+    @classmethod
+    def from_arrays(
+        cls,
+        ids: ArrayLike,
+        scores: ArrayLike | None = None,
+        *,
+        query_ids: Iterable[str | int] | None = None,
+        doc_ids: Iterable[str | int] | None = None,
+        name: str | None = None,
+    ) -> Run:
+        """Make a run from the top k documents of each query, as faiss and bm25s return them.
+
+        Parameters
+        ----------
+        ids : array of queries × k
+            Each query's documents, best first: integers or text. An id of -1 is padding.
+        scores : array of queries × k, optional
+            Their scores. These then decide the order, as in any other run, and the positions are
+            the ranks. For distances, leave them out or score with ``order="ascending"``.
+        query_ids : sequence, optional
+            The id of each row. By default its number.
+        doc_ids : sequence, optional
+            The document that each integer in `ids` stands for. By default the integer is the id.
+        name : str, optional
+            The system's name in tables.
+
+        Returns
+        -------
+        Run
+
+        Examples
+        --------
+        >>> run = Run.from_arrays([[2, 0, -1]], query_ids=["q1"], doc_ids=["ash", "elm", "oak"])
+        >>> ireval.evaluate({"q1": {"ash": 1}}, run, "RR")["RR"]
+        0.5
+        """
+        origin = origin_of_run(name)
+        batches = top_k_batches(ids, scores, query_ids, doc_ids, origin)
+        return cls(name or "run", origin, tuple(batches), Trend.total(list(map(Trend.of, batches))))
+
+    @classmethod
+    def from_matrix(
+        cls,
+        scores: ArrayLike,
+        *,
+        query_ids: Iterable[str | int] | None = None,
+        doc_ids: Iterable[str | int] | None = None,
+        name: str | None = None,
+    ) -> Run:
+        """Make a run from a score for every query and document.
+
+        The matrix is not copied, and may be memory-mapped. Leave it unchanged while you use the
+        run.
+
+        Parameters
+        ----------
+        scores : array of queries × documents
+            Higher is better. For distances, score with ``order="ascending"``.
+        query_ids, doc_ids : sequence, optional
+            The id of each row and of each column. By default their numbers.
+        name : str, optional
+            The system's name in tables.
+
+        Returns
+        -------
+        Run
+
+        Examples
+        --------
+        >>> run = Run.from_matrix([[0.1, 0.9, 0.5]])
+        >>> ireval.evaluate(ireval.Qrels.from_matrix([[0, 0, 1]]), run, "RR")["RR"]
+        0.5
+        """
+        origin = origin_of_run(name)
+        matrix = score_matrix(scores, query_ids, doc_ids, origin)
+        return cls(name or "run", origin, matrix, Trend(has_scores=True, unlike_grades=True))
 
     def __len__(self) -> int:
         return sum(len(without_repeats(rows, None)) for rows in self.batches)
@@ -91,7 +171,7 @@ class Run(Batches, Writable):
             order = arrow.to_numpy(pc.sort_indices(keys, ways)).view(np.int64)
             ranks = np.ones(len(rows))
             # Ranks that went up beside scores that never fall would make the run ambiguous.
-            if self.trend.falls or self.trend.rises:
+            if ((key[1:] != key[:-1]) & rows.joined).any():
                 ranks += positions(owners(rows.sizes))
             rows = replace(rows.take(order, rows.queries, rows.sizes), ranks=ranks)
         query, *others = columns_of(_frame(rows)).items()
@@ -100,6 +180,11 @@ class Run(Batches, Writable):
 
     def _fits_dicts(self) -> bool:
         return not (self.trend.has_ranks and (self.trend.rises or self.trend.is_ambiguous))
+
+
+def origin_of_run(name: str | None) -> Origin:
+    """What messages call a run that is in memory."""
+    return Origin(f"the run {quote(name)}" if name else "the run")
 
 
 def _frame(rows: Rows) -> Frame:

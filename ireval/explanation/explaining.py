@@ -177,11 +177,11 @@ def _one_query(
     for doc, grade in sorted(grades.items()):
         if grade <= 0 if rel is None else grade < rel:
             continue
-        ranks = [own.get(doc) for own in rank_of]
+        ranks = [own.get(doc, 0) for own in rank_of]
         if not any(ranks):
             missed.append((doc, grade))
         elif ranks[0] > top if len(ranks) == 1 else ranks[0] != ranks[1]:
-            moved.append((doc, grade, *ranks))
+            moved.append((doc, grade, *(rank or None for rank in ranks)))
     moved.sort(key=lambda row: min(rank for rank in row[2:] if rank))
     missed.sort(key=lambda row: -row[1])
     fields: dict[str, type] = {"doc_id": str, "grade": float}

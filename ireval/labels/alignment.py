@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ireval.errors import InputError, count, examples, quote
-from ireval.sources.frames import is_pandas
+from ireval.sources.cells import is_pandas
 from ireval.util import arrow
 from ireval.util.arrays import Ints
 from ireval.util.arrow import Column

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from ireval.errors import InputError, quote
-from ireval.sources.cells import as_numbers, from_arrow, from_list, from_pandas, not_a_number
-from ireval.sources.frames import is_pandas
+from ireval.sources.cells import (
+    as_numbers,
+    from_sequence,
+    not_a_number,
+)
 from ireval.sources.origin import Origin
 from ireval.sources.table import Table
 from ireval.util import arrow
@@ -96,29 +99,4 @@ def as_cells(values: Any, name: str) -> Cells:
     """From a list, an array, or a pandas or polars Series."""
     if isinstance(values, Cells):
         return values
-    if is_pandas(values, "Series"):
-        return Cells(name, from_pandas(values, Origin(name)))
-    if isinstance(values, pa.Array):
-        return Cells(name, from_arrow(values))
-    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "columns"):
-        return Cells(name, from_arrow(pa.chunked_array(values)))
-    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list, an array or a Series, not {quote(values)}")
-    if isinstance(values, np.ma.MaskedArray):
-        values = values.tolist()
-    elif hasattr(values, "__array__"):
-        array = np.asarray(values)
-        array = array[:, 0] if array.shape[1:] == (1,) else array
-        if array.ndim != 1:
-            raise InputError(f"{name} must have one value for each item, not shape {array.shape}")
-        if array.dtype.kind in "biuf":
-            return Cells(
-                name,
-                from_arrow(arrow.from_numpy(array))
-                if array.dtype == np.float16
-                else arrow.from_numpy(array),
-            )
-        values = array.tolist()
-    return Cells(
-        name, from_list(values if type(values) is list else list(values), "label", Origin(name))
-    )
+    return Cells(name, from_sequence(values, name))

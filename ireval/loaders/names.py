@@ -12,8 +12,9 @@ from typing import Any
 
 from ireval.errors import InputError, quote
 from ireval.loaders.datasets import PREFIX, is_dataset
+from ireval.sources.cells import is_pandas
 from ireval.sources.files import File, is_file, open_file
-from ireval.sources.frames import is_arrow_table, is_pandas, to_arrow_table
+from ireval.sources.frames import is_arrow_table, to_arrow_table
 from ireval.sources.origin import Origin
 
 EXTENSIONS = re.compile(

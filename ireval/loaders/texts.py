@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 
 from ireval.errors import examples, note
 from ireval.loaders.datasets import Dataset, is_dataset
-from ireval.sources.cells import as_ids
+from ireval.sources.cells import as_ids, is_pandas
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, is_file, open_file
-from ireval.sources.frames import is_pandas
 from ireval.sources.header import find_header, first_row_table
 from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_source

@@ -14,8 +14,7 @@ from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
 from ireval.raters.doubts import refuse_ids, refuse_strangers
 from ireval.raters.votes import Ballot, Votes, sparse
-from ireval.sources.cells import as_ids, as_numbers
-from ireval.sources.frames import is_pandas
+from ireval.sources.cells import as_ids, as_numbers, is_pandas
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
 from ireval.util import arrow

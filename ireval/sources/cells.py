@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterable, KeysView, Mapping, Set
 from contextlib import suppress
 from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any
@@ -10,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ireval.errors import quote
+from ireval.errors import InputError, quote
 from ireval.sources.origin import Origin
 from ireval.util import arrow
 from ireval.util.arrays import Floats
@@ -21,6 +23,37 @@ if TYPE_CHECKING:
 
 
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
+
+
+def is_pandas(source: object, kind: str = "DataFrame") -> bool:
+    """Whether this is a pandas object, found without importing pandas."""
+    return "pandas" in sys.modules and isinstance(source, getattr(sys.modules["pandas"], kind))
+
+
+def from_sequence(values: Any, name: str) -> Column:
+    """A list, an array or a Series as a column. It may share an array's memory."""
+    if is_pandas(values, "Series"):
+        return from_pandas(values, Origin(name))
+    if isinstance(values, pa.Array):
+        return from_arrow(values)
+    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "columns"):
+        return from_arrow(pa.chunked_array(values))
+    is_unordered = isinstance(values, Mapping | Set) and not isinstance(values, KeysView)
+    if is_unordered or isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list, an array or a Series, not {quote(values)}")
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        values = values.tolist()
+    elif hasattr(values, "__array__"):
+        array = np.asarray(values)
+        array = array[:, 0] if array.shape[1:] == (1,) else array
+        if array.ndim != 1:
+            raise InputError(f"{name} must have one value for each item, not shape {array.shape}")
+        if array.dtype.kind in "biuf":
+            return arrow.from_numpy(
+                array.astype(np.float32) if array.dtype == np.float16 else array
+            )
+        values = array.tolist()
+    return from_list(values if type(values) is list else list(values), "value", Origin(name))
 
 
 def from_list(values: list[Any], what: str, origin: Origin) -> Column:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
@@ -14,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ireval.errors import quote
-from ireval.sources.cells import from_arrow, from_list, from_pandas
+from ireval.sources.cells import from_arrow, from_list, from_pandas, is_pandas
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS, Part, Table
 from ireval.util import arrow
@@ -45,11 +44,6 @@ class Columns(Table):
         rows = slice(start, min(start + PART_ROWS, self.height))
         columns = {key: self.column(position, rows) for key, position in wanted.items()}
         return Part(columns, np.arange(rows.start, rows.stop))
-
-
-def is_pandas(source: object, kind: str = "DataFrame") -> bool:
-    """Whether this is a pandas object, found without importing pandas."""
-    return "pandas" in sys.modules and isinstance(source, getattr(sys.modules["pandas"], kind))
 
 
 def from_memory(source: Any, origin: Origin) -> Columns:

@@ -126,7 +126,9 @@ class JsonLines(Table):
             raise self._not_one_value(name)
         if float in kinds and str not in kinds:
             return arrow.FLOAT
-        return {(int,): arrow.INTEGER, (bool,): pa.bool_()}.get(tuple(kinds), arrow.TEXT)
+        if kinds == {int}:
+            return arrow.INTEGER
+        return pa.bool_() if kinds == {bool} else arrow.TEXT
 
     def _part(
         self,

@@ -91,7 +91,7 @@ def _is_tidy(data: bytes, fields: int) -> bool:
         is_blank = text[start : start + CACHED_BYTES + 1] <= BLANK
         if (is_blank[1:] & is_blank[:-1]).any():
             return False
-        blanks += np.count_nonzero(is_blank[:CACHED_BYTES])
+        blanks += int(np.count_nonzero(is_blank[:CACHED_BYTES]))
     if blanks != fields or text[0] <= BLANK:
         return False
     if b"#" in data and (text[0] == HASH or ((text[1:] == HASH) & (text[:-1] == NEWLINE)).any()):

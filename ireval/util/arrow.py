@@ -112,7 +112,7 @@ def is_number(column: Column) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def take(values: Any, rows: Ints) -> Any:
+def take(values: Any, rows: Array) -> Any:
     """The rows at these positions, of a column or a table."""
     return values.take(from_numpy(rows))
 

@@ -212,7 +212,7 @@ def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[Frame, V
     pairs = frame({"query_id": arrow.take(queries, query), "doc_id": arrow.take(docs, doc)})
     grades = [each.values for each in rows if each.values is not None]
     if rel is not None:
-        grades = [(own >= rel) * 1.0 for own in grades]
+        grades = [(own >= rel).astype(np.float64) for own in grades]
     values = np.unique(np.concatenate(list(map(np.unique, grades))))
     labels = [values.searchsorted(own).astype(np.int32) for own in grades]
     ballots = dict(zip(judges, map(Ballot, items, labels), strict=True))
