@@ -1,6 +1,6 @@
 """Time ireval beside its peers, alternating, and print a Markdown table of medians and peak memory.
 
-    python benchmarks/run.py [CASE...] [--repeat 3] [--folder DIR]
+    python benchmarks/run.py [CASE...] [--repeat 3] [--folder DIR] [--before VENV]
 
 It needs the `bench` extra, GNU time, and trec_eval on the PATH. The Robust 2003 cases use the real
 runs if IREVAL_TEST_DATA is set, and otherwise synthetic ones of the same size.
@@ -188,6 +188,7 @@ CASES = {
     "alpha": case("Python: alpha, a million items × 10 votes", inside, "alpha", "krippendorff"),
     "votes": case("Python: the same, with majority and entropy", inside, "votes"),
 }
+NEW_CASES = {"top-k", "matrix"}  # which release 0.1.0 cannot run
 
 
 def measure(command):
@@ -202,6 +203,11 @@ def measure(command):
     ) / 1024
 
 
+def in_environment(command, environment):
+    own = str(Path(sys.executable).parent)
+    return command.replace(own, str(environment.resolve() / "bin"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
@@ -210,12 +216,17 @@ def main():
         "--folder", type=Path, default=Path(tempfile.gettempdir(), "ireval-benchmark")
     )
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
+    parser.add_argument(
+        "--before", type=Path, metavar="VENV", help="also time the ireval in this environment"
+    )
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
     print("| Work | ireval | Peer | Peer's figures | Peer's time ÷ ours |\n|---|--:|---|--:|--:|")
     for name in options.cases or CASES:
         title, prepare = CASES[name]
         commands = list(prepare(options.folder).items())[: 1 if options.alone else None]
+        if options.before and name not in NEW_CASES:
+            commands.append(("earlier release", in_environment(commands[0][1], options.before)))
         measure(commands[0][1])  # so that every tool finds the files in memory
         rounds = [[measure(command) for _, command in commands] for _ in range(options.repeat)]
         medians = [

@@ -8,6 +8,7 @@ import numpy as np
 
 from ireval.data.ids import HashedIds, Ids, IntegerIds, ids_of
 from ireval.data.matrix import CELLS_AT_ONCE, Matrix
+from ireval.data.order import Trend
 from ireval.data.pairs import HashIndex
 from ireval.data.rows import Rows
 from ireval.errors import InputError, count, quote
@@ -23,7 +24,7 @@ PADDING = -1
 
 def top_k_batches(
     ids: Any, scores: Any, query_ids: Any, doc_ids: Any, origin: Origin
-) -> list[Rows]:
+) -> tuple[tuple[Rows, ...], Trend]:
     """The rankings in an array of queries × k, without their padding."""
     ids = _two_dimensional(ids, "ids", "queries × k", origin)
     if ids.dtype.kind not in ("iuUOT" if doc_ids is None else "iu"):
@@ -39,7 +40,7 @@ def top_k_batches(
     names = None if doc_ids is None else _as_ids(doc_ids, "doc_ids", origin)
     step = max(1, PART_ROWS // ids.shape[1])
 
-    def batch(start: int) -> Rows:
+    def batch(start: int) -> tuple[Rows, Trend]:
         block = ids[start : start + step]
         own = queries.slice(start, start + len(block))
         is_kept = np.asarray(block != PADDING)
@@ -64,9 +65,10 @@ def top_k_batches(
                 f"document {quote(doc)} is ranked twice for query {quote(query)}. "
                 f"Fill a short ranking with {PADDING}."
             )
-        return rows
+        return rows, Trend.of(rows)
 
-    return list(in_threads(batch, range(0, len(ids), step)))
+    batches, trends = zip(*in_threads(batch, range(0, len(ids), step)), strict=True)
+    return batches, Trend.total(list(trends))
 
 
 def score_matrix(scores: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> Matrix:

@@ -14,7 +14,6 @@ from ireval.util.arrays import (
     Array,
     Floats,
     Ints,
-    by_group,
     changes,
     first_at_most,
     offsets,
@@ -141,5 +140,11 @@ class HashIndex(Index):
 
 def losers(rows: Ints, sets: Ints, merit: Array) -> Ints:
     """All but the best row of each set. Among equals the first wins."""
-    order = by_group(sets, (-merit).argsort(kind="stable"))
-    return rows[order][~changes(sets[order])]
+    if not len(rows):
+        return rows
+    best = np.full(sets.max() + 1, -np.inf)
+    np.maximum.at(best, sets, merit)
+    leading = merit == best[sets]
+    winners = np.full(len(best), rows.max())
+    np.minimum.at(winners, sets[leading], rows[leading])
+    return rows[rows != winners[sets]]

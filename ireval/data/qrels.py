@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ireval.data.from_arrays import judged_cells
-from ireval.data.pairs import losers
 from ireval.data.rows import Rows
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import InputError, count, note
 from ireval.sources.origin import Origin
-from ireval.util.arrays import Floats
+from ireval.util.arrays import Floats, Ints
 from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
 from ireval.util.tables import Frame, columns_of, frame
@@ -89,7 +89,22 @@ class Qrels(Writable):
     def pairs(self) -> Rows:
         """One row for each (query, document), with its highest grade."""
         repeated, firsts = self.rows.repeats
-        return self.rows.without(losers(repeated, firsts, self.grades[repeated]))
+        if not len(repeated):
+            return self.rows
+        pairs = self.rows.without(repeated[repeated != firsts])
+        grades = np.full(len(pairs), -np.inf)
+        np.maximum.at(grades, self.pair_of_each_row, self.grades)
+        return replace(pairs, values=grades, subtopics=None)
+
+    @cached_property
+    def pair_of_each_row(self) -> Ints:
+        """Each row's place among the `pairs`."""
+        repeated, firsts = self.rows.repeats
+        is_first = np.ones(len(self), dtype=np.bool_)
+        is_first[repeated] = repeated == firsts
+        places = is_first.cumsum() - 1
+        places[repeated] = places[firsts]
+        return places
 
     def require_one_grade(self) -> None:
         if self.conflict:

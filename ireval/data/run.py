@@ -94,8 +94,7 @@ class Run(Batches, Writable):
         0.5
         """
         origin = origin_of_run(name)
-        batches = top_k_batches(ids, scores, query_ids, doc_ids, origin)
-        return cls(name or "run", origin, tuple(batches), Trend.total(list(map(Trend.of, batches))))
+        return cls(name or "run", origin, *top_k_batches(ids, scores, query_ids, doc_ids, origin))
 
     @classmethod
     def from_matrix(

@@ -28,7 +28,7 @@ def over_queries(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
 
     Input that is grouped by query streams through. Any other is read again, and held in memory.
     """
-    if reader.is_grouped:  # Python's own objects, which threads would only take turns to read
+    if reader.is_grouped:
         return [work(job()) for job in reader.jobs()]
     try:
         return _streamed(reader, work)
@@ -53,7 +53,8 @@ def _streamed(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
                 pieces = [] if part is None else stitcher.add(part)
         return [work(mended(pieces))] if pieces else []
 
-    results = [each for own in in_threads(read_and_work, enumerate(reader.jobs())) for each in own]
+    done = in_threads(read_and_work, enumerate(reader.jobs()), reader.is_python)
+    results = [result for own in done for result in own]
     if stitcher.waiting:
         results.append(work(mended(stitcher.waiting)))
     return results
@@ -95,7 +96,7 @@ def _bucketed(reader: Reader) -> Iterator[list[Rows]]:
         return [part.slice_groups(start, stop) for start, stop in pairwise(edges)]
 
     pieces: list[Rows] = []
-    for bucket in zip(*in_threads(deal, reader.jobs()), strict=True):
+    for bucket in zip(*in_threads(deal, reader.jobs(), reader.is_python), strict=True):
         pieces += (piece for piece in bucket if len(piece.sizes))
         if sum(map(len, pieces)) >= PART_ROWS // 2:
             yield pieces

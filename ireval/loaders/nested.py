@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import struct
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from itertools import chain, filterfalse
@@ -19,7 +18,7 @@ from ireval.errors import InputError, quote
 from ireval.loaders.hits import is_hit, read_hits
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Kind
-from ireval.sources.cells import from_list
+from ireval.sources.cells import from_list, packed
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS
 from ireval.util.arrays import Floats, ranges
@@ -35,6 +34,8 @@ SHAPES = {
 
 class NestedReader(Reader):
     """`members()` gives each query with a dict, a list of pairs, or a list or set of documents."""
+
+    is_python = True
 
     def __init__(
         self,
@@ -90,7 +91,7 @@ class NestedReader(Reader):
         sizes = np.fromiter(map(len, groups), np.int64, len(groups))
         values = ranks = None
         if shape == "mapping":
-            values = _packed([documents.values() for documents in groups])
+            values = packed([documents.values() for documents in groups])
         if values is not None and set(map(type, groups)) <= DICTS and are_text(groups):
             docs: Ids = PythonIds(groups)
         else:
@@ -143,18 +144,9 @@ def are_text(collections: Iterable[Iterable[Any]]) -> bool:
     return True
 
 
-def _packed(groups: list[Collection[Any]]) -> Floats | None:
-    """The values as floats, unless one is no number. This is twice as fast as NumPy's own ways."""
-    try:
-        packed = [struct.Struct(f"{len(each)}d").pack(*each) for each in groups]
-    except (struct.error, TypeError, OverflowError):
-        return None
-    return np.frombuffer(b"".join(packed))
-
-
 def _floats(values: list[Any]) -> Floats:
     """The values as floats, with NaN for each that is no number."""
-    if (numbers := _packed([values])) is not None:
+    if (numbers := packed([values])) is not None:
         return numbers
     numbers = np.full(len(values), np.nan)
     for place, value in enumerate(values):

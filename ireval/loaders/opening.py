@@ -46,4 +46,4 @@ def _is_table(file: File, kind: Kind) -> bool:
 def _holds_columns(source: Mapping[Any, Any], kind: Kind) -> bool:
     """Whether the keys are a table's column names, as in `frame.to_dict()`, and not queries."""
     names = [key for key in islice(source, 20) if isinstance(key, str) and not key[-1:].isdigit()]
-    return names_a_pair(names, kind)
+    return len(names) > 1 and names_a_pair(names, kind)

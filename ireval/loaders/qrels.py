@@ -20,7 +20,7 @@ from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Columns
 from ireval.sources.origin import Origin
 from ireval.util import arrow
-from ireval.util.arrays import Ints, by_group, changes, stretches
+from ireval.util.arrays import Ints, changes, stretches
 from ireval.util.threads import in_threads
 
 
@@ -51,10 +51,15 @@ def open_qrels(source: Any, columns: Columns) -> tuple[Reader, dict[str, Any]]:
 
 
 def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
-    parts = [part for part in in_threads(lambda job: job(), reader.jobs()) if len(part)]
+    parts = [
+        part for part in in_threads(lambda job: job(), reader.jobs(), reader.is_python) if len(part)
+    ]
     if not parts:
         raise reader.origin.error("there are no judgments")
-    rows = mended(parts).grouped().detached()
+    rows = mended(parts).detached()
+    del parts
+    if not reader.is_grouped:
+        rows = rows.grouped()
     if not rows.sizes.all():
         rows = rows.take_groups(rows.sizes.nonzero()[0])
     grades = np.ones(len(rows)) if rows.values is None else rows.values
@@ -80,8 +85,11 @@ def _merged(rows: Rows, origin: Origin, duplicates: str) -> Rows:
         names, subtopics = arrow.codes(rows.subtopics.take(repeated).to_arrow())
         is_plain = arrow.is_in(names, ["0", "Q0"])
         subtopics = np.where(is_plain[subtopics], len(names), subtopics)
-        order = by_group(firsts, by_group(subtopics))
-        starts, sizes = stretches(changes(firsts[order]) | changes(subtopics[order]))
+        keys = firsts * (len(names) + 1) + subtopics
+        if changes(np.sort(keys)).all():
+            return rows
+        order = keys.argsort(kind="stable")
+        starts, sizes = stretches(changes(keys[order]))
         firsts = np.empty_like(firsts)
         firsts[order] = repeated[order[starts]].repeat(sizes)
     if duplicates == "error":

@@ -31,6 +31,7 @@ class Reader(ABC):
     origin: Origin
     description: str
     presumes_ranks = False
+    is_python = False  # whether reading holds the GIL
     is_grouped = False  # whether each query is known to be one group of one part
 
     @abstractmethod
@@ -41,7 +42,7 @@ class Reader(ABC):
 class TableReader(Reader):
     def __init__(self, layout: Layout, kind: Kind) -> None:
         self.table, self.roles, self.presumes_ranks = layout
-        self.origin, self.kind = self.table.origin, kind
+        self.origin, self.kind, self.is_python = self.table.origin, kind, self.table.is_python
         roles = {position: role for role, position in self.roles.items()}
         names = self.table.names
         if any(names):

@@ -43,8 +43,8 @@ class Judgments(Remembering):
         ids = pairs.queries.to_list()
         # Python orders text by code point, which is the order of its UTF-8 bytes.
         order = sorted(range(len(ids)), key=ids.__getitem__)
-        groups = np.array(order)
-        self.ids = [ids[group] for group in order]
+        groups = np.fromiter(order, np.int64, len(order))
+        self.ids = list(map(ids.__getitem__, order))
         self.size, self.sizes = len(ids), pairs.sizes[groups]
         self._starts = offsets(self.sizes)
         self._numbers = dict(zip(self.ids, range(self.size), strict=True))

@@ -11,6 +11,7 @@ from ireval.util.arrays import Floats, Ints, by_group, changes, offsets, owners,
 
 # One search to this depth serves all the usual cutoffs.
 USUAL_DEPTH = 64
+MAX_BITS = 52  # that a float adds up exactly
 
 
 class Subtopics(Remembering):
@@ -19,9 +20,7 @@ class Subtopics(Remembering):
     def __init__(self, judgments: Judgments, rel: float) -> None:
         self.judgments, qrels = judgments, judgments.qrels
         rows, relevant = qrels.rows, (qrels.grades >= rel).nonzero()[0]
-        groups = rows.group_of(relevant)
-        relevant, pairs = qrels.pairs.index.find(groups, rows.docs, relevant)
-        groups = rows.group_of(relevant)
+        pairs, groups = qrels.pair_of_each_row[relevant], rows.group_of(relevant)
         assert rows.subtopics is not None
         codes = arrow.codes(rows.subtopics.take(relevant).to_arrow())[1]
         keys, subtopics = np.unique(
@@ -32,7 +31,7 @@ class Subtopics(Remembering):
         self.per_query: Ints = np.bincount(self.query, minlength=judgments.size)
         self._sizes = np.bincount(pairs, minlength=len(judgments.grades))
         self._starts = offsets(self._sizes)
-        self._of_pairs = subtopics[by_group(pairs, subtopics.argsort(kind="stable"))]
+        self._of_pairs = subtopics[by_group(pairs, by_group(subtopics))]
 
     def covered(self, documents: Documents) -> Documents:
         """An element for each document and subtopic that it covers, the subtopic as its `query`."""
@@ -55,19 +54,33 @@ class Subtopics(Remembering):
         judged = judged.where(self._sizes[judged.pair] > 0)
         by_id = self.judgments.docs.falling_order(judged.pair)
         judged = judged.where(by_group(judged.query, by_id))
-        element, subtopic = self._expand(judged.pair)
-        starts, sizes = stretches(changes(judged.query))
-        worth, ranks = np.ones(len(self.query)), np.zeros(len(judged.pair), dtype=np.int64)
-        for rank in range(1, min(depth, int(sizes.max(initial=0))) + 1):
-            gain = np.where(ranks > 0, -1, np.bincount(element, worth[subtopic], len(ranks)))
-            best = np.maximum(np.maximum.reduceat(gain, starts), 0)
-            tops = (gain == best.repeat(sizes)).nonzero()[0]
-            chosen = tops[changes(judged.query[tops])]
-            ranks[chosen] = rank
-            worth[self._expand(judged.pair[chosen])[1]] *= 1 - alpha
+        # Documents that cover the same subtopics are of one kind, and wait in line by their ids.
+        kinds = self._kinds(judged)
+        line = np.lexsort((kinds, judged.query))
+        heads, lengths = stretches(changes(kinds[line]) | changes(judged.query))
+        ends, query = heads + lengths, judged.query[heads]
+        kind, subtopic = self._expand(judged.pair[line[heads]])
+        starts, sizes = stretches(changes(query))
+        worth, ranks = np.ones(len(self.query)), np.zeros(len(line), dtype=np.int64)
+        for rank in range(1, min(depth, int(judged.count().max())) + 1):
+            gain = np.where(heads < ends, np.bincount(kind, worth[subtopic], len(heads)), -1)
+            is_best = gain == np.maximum(np.maximum.reduceat(gain, starts), 0).repeat(sizes)
+            offered = np.where(is_best, line.take(heads, mode="clip"), len(line))
+            is_chosen = is_best & (offered == np.minimum.reduceat(offered, starts).repeat(sizes))
+            ranks[offered[is_chosen]] = rank
+            heads = heads + is_chosen
+            worth[subtopic[is_chosen[kind]]] *= 1 - alpha
         ranked = Documents(judged.queries, judged.query, ranks, judged.grade, judged.pair)
         ranked = ranked.where(ranks > 0)
         return ranked.best_first(-ranked.rank.astype(np.float64))
+
+    def _kinds(self, documents: Documents) -> Ints:
+        """Within a query, documents with the same number cover the same subtopics."""
+        if self.per_query.max() > MAX_BITS:
+            return np.arange(len(documents.pair))
+        element, subtopic = self._expand(documents.pair)
+        bits = 1 << (subtopic - offsets(self.per_query)[self.query[subtopic]])
+        return np.bincount(element, bits, len(documents.pair)).astype(np.int64)
 
     def _expand(self, pairs: Ints) -> tuple[Ints, Ints]:
         """For each subtopic of each pair: the pair's place in `pairs`, and the subtopic."""

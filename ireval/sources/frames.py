@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
-from operator import attrgetter, itemgetter, methodcaller
+from operator import attrgetter, iadd, methodcaller
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS, Part, Table
 from ireval.util import arrow
 from ireval.util.arrow import Column
+
+TUPLES_AT_ONCE = 20_000  # few enough to stay in the processor's cache
 
 
 class Columns(Table):
@@ -46,7 +48,7 @@ class Columns(Table):
         return Part(columns, np.arange(rows.start, rows.stop))
 
 
-def from_memory(source: Any, origin: Origin) -> Columns:
+def from_memory(source: Any, origin: Origin) -> Table:
     """A frame, a mapping of columns, or records: tuples, named tuples, dataclasses or dicts."""
     if is_pandas(source):
         return _from_pandas(source, origin)
@@ -76,7 +78,45 @@ def from_memory(source: Any, origin: Origin) -> Columns:
         raise origin.error(
             f"expected a path, a frame, a dict or records, but found {quote(source)}"
         )
-    return _from_records(list(source), origin)
+    return _from_records(source if type(source) is list else list(source), origin)
+
+
+class PythonColumns(Columns):
+    is_python = True
+
+
+class Tuples(Table):
+    """Rows of values without names, numbered from 0."""
+
+    description = "records"
+    is_python = True
+
+    def __init__(self, rows: list[Any], origin: Origin) -> None:
+        origin.unit = "row"
+        self.rows, self.origin, self.names = rows, origin, [""] * len(rows[0])
+
+    def parts(
+        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
+    ) -> Iterator[Callable[[], Part]]:
+        starts = range(0, len(self.rows), TUPLES_AT_ONCE)
+        return (partial(self._part, start, wanted) for start in starts)
+
+    def _part(self, start: int, wanted: Mapping[str, int]) -> Part:
+        rows, width = self.rows[start : start + TUPLES_AT_ONCE], len(self.names)
+        try:
+            if set(map(len, rows)) != {width}:
+                raise TypeError("they differ in length")
+        except TypeError as error:
+            raise self.origin.error(
+                f"every row must have the fields of the first: {error}"
+            ) from None
+        # One pass over the rows takes half as long as a pass for each column.
+        cells: list[Any] = reduce(iadd, rows, [])
+        columns = {
+            key: from_list(cells[place::width], f"value of column {place}", self.origin)
+            for key, place in wanted.items()
+        }
+        return Part(columns, np.arange(start, start + len(rows)))
 
 
 def is_arrow_table(source: object) -> bool:
@@ -124,7 +164,7 @@ def _from_mapping(source: Mapping[Any, Any], origin: Origin) -> Columns:
     lists = [[c[key] for key in keyed[0]] if isinstance(c, Mapping) else list(c) for c in columns]
     if len(heights := set(map(len, lists))) != 1:
         raise origin.error(f"the columns must have one length, but have {sorted(heights)}")
-    return Columns(
+    return PythonColumns(
         origin,
         "columns",
         names,
@@ -133,7 +173,7 @@ def _from_mapping(source: Mapping[Any, Any], origin: Origin) -> Columns:
     )
 
 
-def _from_records(records: list[Any], origin: Origin) -> Columns:
+def _from_records(records: list[Any], origin: Origin) -> Table:
     if not records:
         raise origin.error("there are no rows")
     first = records[0]
@@ -147,18 +187,15 @@ def _from_records(records: list[Any], origin: Origin) -> Columns:
         names = list(getattr(first, "_fields", None) or first.__dataclass_fields__)
         getters = list(map(attrgetter, names))
     elif isinstance(first, tuple | list | np.ndarray):
-        names = [""] * len(first)
-        getters = list(map(itemgetter, range(len(first))))
+        return Tuples(records, origin)
     else:
         raise origin.error(f"each row must be a tuple or a dict, but found {quote(first)}")
 
     def column(position: int, rows: slice) -> Column:
         try:
             cells = list(map(getters[position], records[rows]))
-            if not any(names) and position == 0 and set(map(len, records[rows])) != {len(names)}:
-                raise IndexError("they differ in length")
         except (AttributeError, LookupError, TypeError) as error:
             raise origin.error(f"every row must have the fields of the first: {error}") from None
-        return from_list(cells, f"value of {quote(names[position] or position)}", origin)
+        return from_list(cells, f"value of {quote(names[position])}", origin)
 
-    return Columns(origin, "records", names, len(records), column)
+    return PythonColumns(origin, "records", names, len(records), column)

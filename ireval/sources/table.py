@@ -45,6 +45,7 @@ class Table(ABC):
     names: list[str]
     description: str
     is_file = True
+    is_python = False  # Python's own objects, which threads could only take turns to read
     refuses_empty_rows = False  # where an empty row could be data
     refuses_new_columns = False  # in formats whose rows each name their own
     empty_columns: Collection[int] = ()  # as far as the first rows show

@@ -85,7 +85,7 @@ def first_at_most(falling: Floats, starts: Ints, ends: Ints, limits: Floats) -> 
     before, lasts = starts - 1, ends - 1
     for power in reversed(range(int((lasts - starts).max(initial=0)).bit_length())):
         probes = np.minimum(before + (1 << power), lasts)
-        before = np.where(falling[probes] > limits, probes, before)
+        before += (probes - before) * (falling[probes] > limits)
     return before + 1
 
 

@@ -44,14 +44,19 @@ class Turns:
                 self._changed.notify_all()
 
 
-def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-    """`map(work, items)`, reading only a few items ahead so that memory stays flat."""
+def in_threads(
+    work: Callable[[T], R], items: Iterable[T], serial: bool = False
+) -> Generator[R, None, None]:
+    """`map(work, items)`, reading only a few items ahead so that memory stays flat.
+
+    `serial` is for work that holds the GIL, which threads would only slow down.
+    """
     rest = iter(items)
     first = deque(islice(rest, 2))
     threads = min(cpus(), len(items)) if isinstance(items, Sized) else cpus()
-    is_serial = threads == 1 or len(first) < 2
+    serial = serial or threads == 1 or len(first) < 2
     source = chain((first.popleft() for _ in range(len(first))), rest)
-    if is_serial:
+    if serial:
         yield from map(work, source)
         return
 

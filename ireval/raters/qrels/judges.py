@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from ireval.choices import MERGES
 from ireval.comparison import compare
 from ireval.comparison.inputs import systems
 from ireval.data import Qrels
+from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, count, note
 from ireval.loaders import read_qrels
 from ireval.loaders.names import named, opened
@@ -60,7 +62,8 @@ def merge_qrels(
 ) -> Qrels:
     """One qrels with every pair that any judge graded. A tie between grades goes to the lower."""
     check_choice("method", method, MERGES)
-    pairs, votes = _votes(_judges(qrels, qrels_columns, duplicates))
+    judges = _judges(qrels, qrels_columns, duplicates)
+    pairs, votes = _votes({name: _bare(each.pairs) for name, each in judges})
     values = votes.values(method)
     if method == "mean":
         grades = mean_values(votes)
@@ -132,8 +135,8 @@ def compare_qrels(
 
     With `rel`, grades agree if they fall on the same side of it. The other options are `compare`'s.
     """
-    judges = _judges(qrels, qrels_columns, duplicates)
-    votes = _votes(judges, rel)[1]
+    judges = dict(_judges(qrels, qrels_columns, duplicates))
+    votes = _votes({name: each.pairs for name, each in judges.items()}, rel)[1]
     if not (votes.totals > 1).any():
         raise InputError("the judges have no (query, document) pair in common")
     agreed, settings = (
@@ -181,26 +184,31 @@ def compare_qrels(
     )
 
 
-def _judges(qrels: Any, columns: Columns, duplicates: str) -> dict[str, Qrels]:
-    judges = {
-        name: read_qrels(source, columns, duplicates)
-        for name, source in named(qrels, "qrels").items()
-    }
-    if len(judges) < 2:
+def _judges(qrels: Any, columns: Columns, duplicates: str) -> Iterator[tuple[str, Qrels]]:
+    sources = named(qrels, "qrels")
+    if len(sources) < 2:
         raise InputError("give the qrels of two or more judges")
-    for each in judges.values():
-        each.require_one_grade()
-    if subdivided := [name for name, each in judges.items() if len(each.pairs) < len(each)]:
-        note(
-            f"{subdivided[0]} has pairs under several subtopics or rounds; each pair counts once, "
-            "without them"
-        )
-    return judges
+    for name, source in sources.items():
+        judge = read_qrels(source, columns, duplicates)
+        judge.require_one_grade()
+        if len(judge.pairs) < len(judge):
+            note(
+                f"{name} has pairs under several subtopics or rounds; each pair counts once, "
+                "without them"
+            )
+        yield name, judge
 
 
-def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[Frame, Votes]:
+def _bare(pairs: Rows) -> Rows:
+    """Only the ids and grades, which take less than half the memory of loaded qrels."""
+    return Rows(
+        pairs.queries, pairs.sizes, pairs.docs, np.broadcast_to(0, len(pairs)), pairs.values
+    )
+
+
+def _votes(judges: dict[str, Rows], rel: float | None = None) -> tuple[Frame, Votes]:
     """The distinct pairs, and the judges' grades as votes on them."""
-    rows = [each.pairs for each in judges.values()]
+    rows = list(judges.values())
     queries, query_codes = _shared_codes([each.queries.to_arrow() for each in rows])
     docs, doc_codes = _shared_codes([each.docs.to_arrow() for each in rows])
     keys = [
@@ -208,6 +216,7 @@ def _votes(judges: dict[str, Qrels], rel: float | None = None) -> tuple[Frame, V
         for each, query, doc in zip(rows, query_codes, doc_codes, strict=True)
     ]
     distinct, items = _shared_codes(keys)
+    del keys, doc_codes
     query, doc = np.divmod(arrow.to_numpy(distinct), 1 << 32)
     pairs = frame({"query_id": arrow.take(queries, query), "doc_id": arrow.take(docs, doc)})
     grades = [each.values for each in rows if each.values is not None]
