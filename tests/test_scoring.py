@@ -18,6 +18,7 @@ from ireval.data.ids import TextIds
 from ireval.measures import parse_measures
 from ireval.measures.registry import DEFINITIONS
 from ireval.sources import files
+from ireval.util import arrow
 from tests import generated
 
 CORE = {
@@ -116,6 +117,15 @@ def test_no_measure_depends_on_line_order_container_or_block_size(seed, write, m
         monkeypatch.setattr(files, "BLOCK_BYTES", size)
         same(*paths)
         same(*shuffled)
+
+
+def test_an_id_has_one_hash_whatever_stands_beside_it():
+    ids = [
+        stem * length + end for stem in "aé" for length in range(1, 140) for end in ("", "x", "y")
+    ]
+    together = TextIds(arrow.from_strings(["", *ids])).hash()[1:]
+    assert together.tolist() == [TextIds(arrow.from_strings([each])).hash()[0] for each in ids]
+    assert len(set(together >> np.uint64(32))) == len(ids)
 
 
 def test_hash_collisions_change_nothing(monkeypatch):

@@ -20,6 +20,9 @@ from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property
 
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+PIECE_BYTES = 64
+WEIGHTS = np.full(PIECE_BYTES // 8, MIXER).cumprod()
+MASKS = (np.tri(PIECE_BYTES + 1, PIECE_BYTES, -1, np.uint8) * 255).view(np.uint64)  # by length
 # Integers of up to 18 digits are held as such. NO_INTEGER stands for any other id among them.
 INTEGER_TEXT, INTEGER_LIMIT, NO_INTEGER = r"^(0|-?[1-9]\d{0,17})$", 10**18, -(2**63)
 
@@ -130,26 +133,29 @@ class TextIds(HashedIds):
 
     def hash(self) -> Array:
         edges, data = arrow.text_buffers(self.column)
-        padded = np.concatenate([data[edges[0] : edges[-1]], np.zeros(8, np.uint8)])
-        # The eight bytes from each position on, as one number.
-        words: Array = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+        padded = np.concatenate([data[edges[0] : edges[-1]], np.zeros(PIECE_BYTES, np.uint8)])
         starts, lengths = edges[:-1] - edges[0], np.diff(edges)
-        hashes: Array = words[starts]
-        hashes <<= (64 - 8 * np.minimum(lengths, 8)).view(np.uint64)  # drops the next id's bytes
-        hashes *= MIXER
-        rows = (lengths > 8).nonzero()[0]
-        starts, lasts, own = starts[rows], (starts + lengths - 8)[rows], hashes[rows]
+        hashes = _hash_pieces(padded, starts, lengths)
+        rows, done = (lengths > PIECE_BYTES).nonzero()[0], PIECE_BYTES
         while len(rows):
-            starts += 8
-            own ^= own >> np.uint64(29)
-            own += words[np.minimum(starts, lasts)]
-            own *= MIXER
-            goes_on = starts < lasts
-            if not goes_on.all():
-                hashes[rows] = own
-                kept = goes_on.nonzero()[0]
-                rows, starts, lasts, own = rows[kept], starts[kept], lasts[kept], own[kept]
+            rest = _hash_pieces(padded, starts[rows] + done, lengths[rows] - done)
+            hashes[rows] = (hashes[rows] ^ (hashes[rows] >> np.uint64(29))) * MIXER + rest
+            done += PIECE_BYTES
+            rows = rows[lengths[rows] > done]
         return hashes
+
+
+def _hash_pieces(data: Array, starts: Ints, lengths: Ints) -> Array:
+    """A weighted sum of the eight-byte words in the first `PIECE_BYTES` of each string."""
+    size = min(int(lengths.max(initial=1)), PIECE_BYTES)
+    width = -(-size // 8)
+    windows: Array = np.ndarray(len(data) - 8 * width + 1, f"V{8 * width}", data, strides=(1,))
+    words = windows[starts].view(np.uint64).reshape(-1, width)
+    words &= MASKS[:, :width].take(lengths, axis=0, mode="clip")  # drops the next string's bytes
+    hashes: Array = words[:, 0] * WEIGHTS[0]
+    for place in range(1, width):
+        hashes += words[:, place] * WEIGHTS[place]
+    return hashes
 
 
 @final

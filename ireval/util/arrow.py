@@ -21,6 +21,7 @@ Column: TypeAlias = pa.Array
 TEXT = pa.large_string()
 FLOAT = pa.float64()
 INTEGER = pa.int64()
+STRINGS_AT_ONCE = 50_000  # few enough to stay in the processor's cache
 
 
 def from_numpy(values: Array, missing: Bools | None = None) -> Column:
@@ -33,6 +34,9 @@ def from_numpy(values: Array, missing: Bools | None = None) -> Column:
 
 def from_strings(strings: Sequence[str], missing: Bools | None = None) -> Column:
     """Python strings as a column. Any other value raises a `TypeError`."""
+    if missing is None and len(strings) > STRINGS_AT_ONCE:
+        starts = range(0, len(strings), STRINGS_AT_ONCE)
+        return concat([from_strings(strings[start : start + STRINGS_AT_ONCE]) for start in starts])
     data = np.frombuffer(("\0".join(strings) + "\0").encode(), np.uint8)
     is_text = data != 0
     ends = (~is_text).nonzero()[0]
