@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ireval.choices import DUPLICATES
 from ireval.data.order import Trend, sort_key
 from ireval.data.qrels import Qrels
 from ireval.data.rows import Rows
@@ -26,6 +25,7 @@ from ireval.output.grid import Grid, percent
 from ireval.output.printable import Printable
 from ireval.ranking.step import Rules, rank
 from ireval.sources.origin import EXAMPLES, Origin
+from ireval.typing import Duplicates, choices
 from ireval.util import arrow
 from ireval.util.arrays import changes, stretches
 from ireval.util.tables import (
@@ -61,15 +61,15 @@ class Check(Printable):
     def ok(self) -> bool:
         return all(problem["severity"] != "error" for problem in self.problems)
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         return {
             "problems": from_records(self.problems, {"name": str, "severity": str, "problem": str}),
             "inputs": from_records(self.inputs, INPUTS),
             "grades": from_records(self.grades.items(), {"grade": float, "judgments": int}),
         }
 
-    def grids(self, details: bool = False) -> list[Grid]:
-        problems, inputs, grades = self.tables().values()
+    def _grids(self, details: bool = False) -> list[Grid]:
+        problems, inputs, grades = self._tables().values()
         verdict = "Nothing stops scoring." if self.ok else "The errors below stop scoring."
         caption = f"tied: the share of documents with the score of the one above. {verdict}"
         grids = [Grid.of(inputs, "Inputs", caption, {"tied": percent, "unjudged_at_10": percent})]
@@ -151,7 +151,7 @@ def check(
     run_columns: Columns = None,
 ) -> Check:
     """Read qrels, and runs as `Evaluator.many` takes them, and report instead of raising."""
-    check_choice("duplicates", duplicates, DUPLICATES)
+    check_choice("duplicates", duplicates, choices(Duplicates))
     rules, report = Rules(order), Check({"order": order, "duplicates": duplicates})
     sources = {} if isinstance(runs, tuple | list) and not runs else named(runs, "run")
     evaluator, name, source = None, name_of(qrels, "qrels"), opened(qrels)

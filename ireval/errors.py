@@ -11,11 +11,42 @@ from types import FrameType
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message says where, what was found and what to do."""
+    """Bad input or usage. The message says where, what was found and what to do.
+
+    Attributes
+    ----------
+    kind : str or None
+        A few words for the kind of problem, such as `repeated document`.
+    line : int or None
+        The line or row of the input that has it.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> try:
+    ...     ireval.read_run([("q1", "ash", 2.5), ("q1", "ash", 1.5)])
+    ... except ireval.InputError as error:
+    ...     error.kind, error.line
+    ('repeated document', 1)
+    """
+
+    kind: str | None = None
+    line: int | None = None
 
 
 class Note(UserWarning):
-    """Something that a reader of the result should know."""
+    """A warning about something that a reader of a result should know.
+
+    Every result also keeps its notes as text, in `notes`.
+
+    Examples
+    --------
+    >>> import warnings, ireval
+    >>> with warnings.catch_warnings(action="ignore", category=ireval.Note):
+    ...     result = ireval.evaluate({"q1": {"ash": 1}, "q2": {"elm": 1}}, {"q1": ["ash"]})
+    >>> result.notes
+    ["1 query missing from the run, scored as empty: 'q2'"]
+    """
 
 
 def note(message: str) -> None:
@@ -58,6 +89,8 @@ def examples(values: Iterable[object], limit: int = 3) -> str:
 
 def count(number: int, noun: str) -> str:
     """A number with its noun: `1 query`, `1,200 queries`."""
-    if number != 1:
-        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "es"[not noun.endswith("s") :]
-    return f"{number:,} {noun}"
+    if number == 1:
+        return f"1 {noun}"
+    if noun.endswith("y"):
+        return f"{number:,} {noun[:-1]}ies"
+    return f"{number:,} {noun}es" if noun.endswith("s") else f"{number:,} {noun}s"

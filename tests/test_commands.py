@@ -14,8 +14,8 @@ import sys
 import pytest
 
 import ireval
-from ireval.choices import FORMATS
 from ireval.cli import COMMANDS
+from ireval.typing import Format, choices
 from tests.conftest import ROOT
 
 QRELS, RUN = ROOT / "qrels/news.txt", ROOT / "runs/news/bm25.txt"
@@ -39,7 +39,7 @@ def test_formats_agree(command):
         assert f"{result['AP']:.4f}" in printed(format)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", choices(Format))
 def test_every_command_prints_every_format(command, write, tmp_path, format):
     table = write(
         "t.csv", "item,rater,label,guess,p\n1,a,1,1,.9\n1,b,0,1,.2\n2,a,0,0,.1\n2,b,1,0,.7\n"

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 import ireval
 from ireval import InputError, explain, plots
+from ireval.typing import PlotKind, choices
 from tests.conftest import ROOT
 
 SAMPLE = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
@@ -121,7 +122,7 @@ def test_plots_take_and_return_axes_and_keep_names_as_text():
         (["explain", *NEWS], "p.pdf", b"%PDF"),
         *(
             (["compare", *SAMPLE, "--plot-kind", kind], "p.svg", b"<?xml")
-            for kind in ireval.choices.PLOTS
+            for kind in choices(PlotKind)
         ),
     ],
 )

@@ -7,12 +7,13 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
 from ireval import InputError
-from ireval.choices import TESTS
 from ireval.stats.corrections import adjust
 from ireval.stats.orders import kendall_tau, tau_ap
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.stats.power import detectable, queries_needed
 from ireval.stats.student import Estimate
+from ireval.typing import Test as SignificanceTest
+from ireval.typing import choices
 
 
 def paired(a, b, test="t", **options):
@@ -77,7 +78,7 @@ def test_differences_that_do_not_vary_prove_little(test):
 def test_worked_cases():
     assert paired([0.2, 0.5, 0.9], [0.1, 0.3, 0.6])["p"] == pytest.approx(0.0742, abs=5e-5)
     assert adjust(np.array([0.01, 0.04]), "holm") == pytest.approx([0.02, 0.04])
-    for test in TESTS:
+    for test in choices(SignificanceTest):
         same = paired([0.1 + 0.2, 0.5], [0.3, 0.5], test)
         assert (same["p"], same["ties"], same["effect_size"]) == (1, 2, 0)
     mixed = paired([0.1 + 0.2, 0.5, 0.9, 0.3], [0.3, 0.2, 0.3, 0.1], "wilcoxon")
@@ -99,13 +100,14 @@ def test_the_stratified_average_is_welchs_test():
     first, second = rng.normal(0.1, 1, 12), rng.normal(0.3, 3, 30)
     average = Estimate.stratified([Estimate.of(first), Estimate.of(second)])
     welch = stats.ttest_ind(first, -second, equal_var=False)
-    assert [average.p, average.freedom] == pytest.approx([welch.pvalue, welch.df])
+    assert [average.p, average.degrees_of_freedom] == pytest.approx([welch.pvalue, welch.df])
     assert average.interval(0.05) == pytest.approx(np.array(welch.confidence_interval()) / 2)
 
 
 @pytest.mark.parametrize("sizes", [(40,), (20, 45)])
 @pytest.mark.parametrize(
-    ("test", "correction"), [*((test, "holm") for test in TESTS), ("t", "bonferroni"), ("t", "bh")]
+    ("test", "correction"),
+    [*((test, "holm") for test in choices(SignificanceTest)), ("t", "bonferroni"), ("t", "bh")],
 )
 def test_false_alarms_and_coverage_when_no_system_differs(test, correction, sizes):
     rng, trials, alarms, covered = np.random.default_rng(0), 500, 0, 0

@@ -18,12 +18,13 @@ from ireval.classification.outcomes import check_shared, choose_positive, read_d
 from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
 from ireval.errors import InputError, examples, note, quote
 from ireval.labels.alignment import aligned
-from ireval.labels.classes import Label, encode, find_class, from_text
+from ireval.labels.classes import encode, find_class, from_text
 from ireval.labels.columns import Cells, read_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.sources.opening import open_table
 from ireval.stats.paired import Procedure, pairs_of
+from ireval.typing import Label
 from ireval.util import arrow
 from ireval.util.arrays import offsets
 from ireval.util.tables import (
@@ -57,18 +58,18 @@ class Classifiers(Printable):
         """Exact McNemar tests of accuracy, and paired DeLong tests of AUC."""
         return to_pandas(self.frames["tests"])
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
-        own = {name: report.tables() for name, report in self.reports.items()}
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
+        own = {name: report._tables() for name, report in self.reports.items()}
         kinds = [kind for kind in next(iter(own.values()), ()) if kind != "measures"]
         classes = {
             kind: _stacked({name: each[kind] for name, each in own.items()}) for kind in kinds
         }
         return classes | self.frames if details else self.frames | classes
 
-    def flat(self, details: bool = False) -> Frame:
+    def _flat(self, details: bool = False) -> Frame:
         """The measures, and under them the counts and rates at each threshold."""
         if details or "thresholds" not in self.frames:
-            return super().flat(details)
+            return super()._flat(details)
         points = self.frames["thresholds"].to_pylist()
         rows = [
             (point["classifier"], f"{name}({point['target']})", float(point[name]))
@@ -78,7 +79,7 @@ class Classifiers(Printable):
         named = from_records(rows, {"classifier": str, "measure": str, "value": float})
         return stacked([self.frames["measures"], named])
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         level, frames = self.settings["level"], self.frames
         captions = [report.caption() for report in self.reports.values()][:1]
         caption = " ".join(captions + ["The AUC's interval is DeLong's."] * bool(self.curves))
@@ -153,7 +154,7 @@ def compare(
     }
     tests.append(delong(curves, baseline, procedure))
 
-    values = {name: [each.tables()["measures"]] for name, each in reports.items()}
+    values = {name: [each._tables()["measures"]] for name, each in reports.items()}
     for name, scored in curves.items() if asked is None or of_scores else ():
         values.setdefault(name, []).append(_chosen(scored, of_scores))
     frames = {
@@ -275,7 +276,7 @@ def _stacked(tables: Mapping[str, Frame]) -> Frame:
 
 
 def _chosen(scored: Scored, names: list[str]) -> Frame:
-    table = scored.tables()["measures"]
+    table = scored._tables()["measures"]
     wanted = [f"{base}({scope or scored.scope})" for base, scope in map(base_and_scope, names)]
     for name in set(wanted) - set(table["measure"].to_pylist()):
         raise InputError(f"these scores give no {name}")

@@ -13,11 +13,12 @@ from ireval.classification.reports import MEASURES, measures_grid
 from ireval.counts import FullCounts
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.alignment import aligned
-from ireval.labels.classes import Label, encode, find_class, refuse_scores
+from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import as_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.student import Estimate, check_level
+from ireval.typing import Label
 from ireval.util.arrays import Array, Bools, Floats, changes
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
@@ -59,17 +60,17 @@ class Scored(Printable):
         low, high = np.clip(ends, 0, 1).tolist()
         return low, high
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
             (f"AUC({self.scope})", self.auc, *self.interval),
             (f"average_precision({self.scope})", self.average_precision, np.nan, np.nan),
         ]
         return {"measures": from_records(rows, MEASURES)}
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         return [
             measures_grid(
-                self.tables()["measures"], self.settings["level"], "The interval is DeLong's."
+                self._tables()["measures"], self.settings["level"], "The interval is DeLong's."
             )
         ]
 
@@ -211,9 +212,9 @@ class OneAgainstRest(Scored):
     def influence(self) -> Floats:
         return np.asarray(sum(curve.influence for curve in self.curves.values()) / len(self.curves))
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
-        each = [curve.tables()["measures"] for curve in self.curves.values()]
-        return {"measures": stacked([super().tables()["measures"], *each])}
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
+        each = [curve._tables()["measures"] for curve in self.curves.values()]
+        return {"measures": stacked([super()._tables()["measures"], *each])}
 
 
 def roc(

@@ -10,8 +10,9 @@ import numpy as np
 
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
-from ireval.labels.classes import Label, find_class
+from ireval.labels.classes import find_class
 from ireval.sources.table import plain
+from ireval.typing import Label
 from ireval.util.arrays import Array, Floats, ratio
 
 TALLIES = ("TP", "FP", "FN", "TN")

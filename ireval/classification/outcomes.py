@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, note, quote, suggest
-from ireval.labels.classes import Label, encode, find_class, refuse_scores
+from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import Cells, as_cells
+from ireval.typing import Label
 from ireval.util import arrow
 from ireval.util.arrays import Array, Bools, Ints, changes, owners
 from ireval.util.lazy import cached_property

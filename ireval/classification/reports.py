@@ -125,7 +125,7 @@ class Report(Printable):
         matrix[self.outcomes.truth.indices, self.outcomes.predicted.indices] = self.outcomes.weights
         return matrix
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         outcomes, names = self.outcomes, self._names()
         tables = {"measures": self._summary, "per_class": self._per_class()}
         if not outcomes.is_multilabel:
@@ -136,7 +136,7 @@ class Report(Printable):
             tables["confusion"] = frame(cells | {"items": outcomes.weights})
         return {"per_class": tables["per_class"]} | tables if details else tables
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         return [
             measures_grid(self._summary, self.settings["level"], self.caption()),
             *self.class_grids(details),

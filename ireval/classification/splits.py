@@ -14,11 +14,12 @@ import pyarrow as pa
 
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned, height
-from ireval.labels.classes import Label, encode, refuse_scores
+from ireval.labels.classes import encode, refuse_scores
 from ireval.labels.columns import Cells, as_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.resampling import generator
+from ireval.typing import Label
 from ireval.util.arrays import Array, Floats, Ints, by_group, offsets
 from ireval.util.tables import (
     Frame,
@@ -142,15 +143,15 @@ class Split(Printable):
     @property
     def balance(self) -> pd.DataFrame:
         """Each class's items and share in both parts."""
-        return to_pandas(self.tables()["balance"]).set_index("class")
+        return to_pandas(self._tables()["balance"]).set_index("class")
 
     @property
     def distance(self) -> float:
         """The total variation distance between the parts' class shares, from 0 to 1."""
-        table = self.tables()["balance"]
+        table = self._tables()["balance"]
         return float(np.abs(numbers(table, "train_share") - numbers(table, "test_share")).sum() / 2)
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         people = self.population
         train, test = (
             np.bincount(people.codes[part], minlength=len(people.classes)) for part in self
@@ -164,7 +165,7 @@ class Split(Printable):
         }
         return {"balance": frame({"class": names} | columns)}
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         share = len(self.train) / self.population.size
         caption = (
             f"Training: {count(len(self.train), self.unit)} ({share:.1%}). Test: "
@@ -179,7 +180,7 @@ class Split(Printable):
                 f" Distance between the parts' class shares: {self.distance:.4f} (0 is equal, "
                 "1 is disjoint)."
             )
-        return [Grid.of(self.tables()["balance"], caption=caption)]
+        return [Grid.of(self._tables()["balance"], caption=caption)]
 
 
 def holdout(
@@ -200,7 +201,7 @@ def holdout(
     parts = population.deal(_two_shares(training_factor), generator(seed))
     settings = {"training_factor": training_factor, "seed": seed, "stratify": stratify}
     split = Split(np.flatnonzero(parts == 0), np.flatnonzero(parts == 1), population, settings)
-    balance = rows_of(split.tables()["balance"], "class", "train", "test")
+    balance = rows_of(split._tables()["balance"], "class", "train", "test")
     lacking = [name for name, train, test in balance if not (train and test)]
     if lacking:
         note(f"{count(len(lacking), 'class')} in only one part: {examples(lacking)}")

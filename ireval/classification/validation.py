@@ -23,11 +23,11 @@ from ireval.classification.reports import (
 from ireval.classification.splits import KFold
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned, take
-from ireval.labels.classes import Label
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.paired import difference, pairs_of
 from ireval.stats.student import Estimate, check_level
+from ireval.typing import Label
 from ireval.util.arrays import Floats
 from ireval.util.tables import (
     Frame,
@@ -77,14 +77,14 @@ class CrossValidation(Printable):
     @property
     def rounds(self) -> pd.DataFrame:
         """A row for each round and a column for each measure."""
-        return to_pandas(self.tables()["rounds"]).set_index("round")
+        return to_pandas(self._tables()["rounds"]).set_index("round")
 
     @property
     def summary(self) -> pd.DataFrame:
         """A row for each measure, with its mean and interval."""
-        return to_pandas(self.tables()["measures"]).set_index("measure")
+        return to_pandas(self._tables()["measures"]).set_index("measure")
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         names = self.settings["measures"]
         rounds = frame(
             {"round": np.arange(len(self.reports)) + 1} | {n: self.values(n) for n in names}
@@ -96,8 +96,8 @@ class CrossValidation(Printable):
         }
         return {"rounds": rounds} | tables if details else tables
 
-    def grids(self, details: bool = False) -> list[Grid]:
-        tables = self.tables()
+    def _grids(self, details: bool = False) -> list[Grid]:
+        tables = self._tables()
         caption = (
             f"Means of {len(self.reports)} rounds. "
             "The intervals have Nadeau and Bengio's correction."
@@ -117,10 +117,10 @@ class RoundsComparison(Printable):
     def tests(self) -> pd.DataFrame:
         return to_pandas(self.frame)
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         return {"tests": self.frame}
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         return [tests_grid(self.frame, self.settings["level"], self.settings["correction"])]
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ireval import choices
+from ireval import typing
 from ireval.cli import console, options
 from ireval.errors import InputError
 
@@ -53,7 +53,7 @@ BESIDE_A_PLAN = {"fail_if_worse", "scheduler"}
 @options.plot
 @click.option(
     "--plot-kind",
-    type=options.choice(choices.PLOTS),
+    type=options.choice(typing.PlotKind),
     default="intervals",
     help="What --plot draws. [default: intervals]",
 )

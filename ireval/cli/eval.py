@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ireval import choices
+from ireval import typing
 from ireval.cli import console, options
 
 
@@ -16,7 +16,7 @@ from ireval.cli import console, options
 @options.printing
 @options.plot
 @click.option(
-    "--plot-kind", type=options.choice(choices.PLOTS[2:]), help="What --plot draws. [default: both]"
+    "--plot-kind", type=options.choice(typing.CurveKind), help="What --plot draws. [default: both]"
 )
 def command(
     qrels: str,

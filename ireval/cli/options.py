@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ireval import choices
+from ireval import typing
 from ireval.output.saving import picture_format
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,8 +24,9 @@ def together(*options: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-def choice(values: tuple[str, ...]) -> click.Choice[str]:
-    return click.Choice(values, case_sensitive=False)
+def choice(kind: object) -> click.Choice[str]:
+    """The values of one of the `Literal`s in `ireval.typing`."""
+    return click.Choice(typing.choices(kind), case_sensitive=False)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
@@ -73,7 +74,7 @@ def _picture(ctx: click.Context, option: click.Parameter, path: str | None) -> s
 output = click.option("-o", "--output", metavar="FILE", help="Write to this file.")
 format = click.option(
     "--format",
-    type=choice(choices.FORMATS),
+    type=choice(typing.Format),
     help="How to print. [default: table, or by the extension of -o]",
 )
 printing = together(format, output)
@@ -95,7 +96,7 @@ level = click.option(
 )
 correction = click.option(
     "--correction",
-    type=choice(choices.CORRECTIONS),
+    type=choice(typing.Correction),
     help="For several tests; bh is Benjamini-Hochberg. [default: holm]",
 )
 samples = click.option("--samples", type=int, metavar="N", help="Random draws for resampling.")
@@ -110,7 +111,7 @@ texts = together(
 
 duplicates = click.option(
     "--duplicates",
-    type=choice(choices.DUPLICATES),
+    type=choice(typing.Duplicates),
     help="For a repeated document: stop, or keep its best score or grade. [default: error]",
 )
 qrels_columns = click.option(
@@ -121,7 +122,7 @@ run_columns = click.option(
 )
 order = click.option(
     "--order",
-    type=choice(choices.ORDERS),
+    type=choice(typing.Order),
     help="Rank by falling score, by the rank column, or by rising score. [default: score]",
 )
 reading = together(order, duplicates, qrels_columns, run_columns)
@@ -140,7 +141,7 @@ scoring = together(
     queries,
     click.option(
         "--ties",
-        type=choice(choices.TIES),
+        type=choice(typing.Ties),
         help="Order equal scores by falling document id, or by grade. [default: id]",
     ),
     ignore_self,
@@ -149,12 +150,12 @@ scoring = together(
 per_query = click.option("-q", "--per-query", is_flag=True, help="Give each query's values too.")
 test = click.option(
     "--test",
-    type=choice((*choices.TESTS, "randomization")),
+    type=choice(typing.Test),
     metavar="NAME",
-    help=f"The paired test: {', '.join(choices.TESTS)}. [default: t]",
+    help=f"The paired test: {', '.join(typing.choices(typing.Test))}. [default: t]",
 )
 scale = click.option(
-    "--scale", type=choice(choices.SCALES), help="Of the labels, for alpha. [default: nominal]"
+    "--scale", type=choice(typing.Scale), help="Of the labels, for alpha. [default: nominal]"
 )
 exact_labels = click.option(
     "--exact-labels",

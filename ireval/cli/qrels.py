@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ireval import choices
+from ireval import typing
 from ireval.cli import console, options
 
 
@@ -13,7 +13,7 @@ def command() -> None:
 
 @command.command(epilog=options.example("ireval qrels merge a.txt b.txt c.txt -o merged.txt"))
 @click.argument("qrels", nargs=-1, required=True, metavar="QRELS...")
-@click.option("--method", type=options.choice(choices.MERGES), help="[default: majority]")
+@click.option("--method", type=options.choice(typing.Merge), help="[default: majority]")
 @options.duplicates
 @options.qrels_columns
 @options.output

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ireval import choices
+from ireval import typing
 from ireval.cli import console, options
 
 
@@ -14,7 +14,7 @@ from ireval.cli import console, options
 @click.argument("source", metavar="FILE")
 @click.option(
     "--layout",
-    type=options.choice(choices.LAYOUTS),
+    type=options.choice(typing.VoteLayout),
     help=(
         "A row for each vote, a column for each rater, or a count for each class. "
         "Needed unless the header is item, rater, label."
@@ -33,7 +33,7 @@ from ireval.cli import console, options
 @options.scale
 @click.option(
     "--ties",
-    type=options.choice(choices.MAJORITY_TIES),
+    type=options.choice(typing.MajorityTies),
     help="For a tied majority. [default: drop]",
 )
 @click.option("--predicted", metavar="COL", help="A classifier's labels.")

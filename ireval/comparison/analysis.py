@@ -81,11 +81,13 @@ class Analysis:
 
     def power(self, difference: float | None, power: float) -> Frame:
         tested, level = self._tested, self.procedure.level
-        error, freedom = numbers(tested, "error"), numbers(tested, "freedom")
+        error, degrees_of_freedom = numbers(tested, "error"), numbers(tested, "degrees_of_freedom")
         columns = columns_of(tested.select(KEYS))
-        columns["detectable"] = detectable(error, freedom, level, power)
+        columns["detectable"] = detectable(error, degrees_of_freedom, level, power)
         if difference is not None:
-            needed = queries_needed(error * np.sqrt(freedom + 1), difference, level, power)
+            needed = queries_needed(
+                error * np.sqrt(degrees_of_freedom + 1), difference, level, power
+            )
             is_known = arrow.is_in(columns["query_set"], list(self.results)) & (needed < 2**63)
             counts = np.where(is_known, needed, 0).astype(np.int64)
             columns["queries_needed"] = arrow.from_numpy(counts, missing=~is_known)
@@ -117,7 +119,7 @@ class Analysis:
 
     def _tests(self) -> Frame:
         schema: dict[str, type] = dict.fromkeys(KEYS, str)
-        schema |= dict.fromkeys([*FIGURES, "direction", "error", "freedom"], float)
+        schema |= dict.fromkeys([*FIGURES, "direction", "error", "degrees_of_freedom"], float)
         schema |= dict.fromkeys(TALLIES, int)
         frames, names = [from_records([], schema)], arrow.from_strings(self.systems)
         if not len(self.first):

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from ireval.errors import InputError, examples, quote
-from ireval.loaders.names import expand, literal, name_of, named, split_name, told_apart
+from ireval.loaders.names import expand, literal, name_of, named, split_name, unique_names
 from ireval.loaders.roles import names_a_pair
 from ireval.sources.cells import is_pandas
 from ireval.sources.frames import is_arrow_table
@@ -88,7 +88,7 @@ def _named_entries(arguments: list[Any], sets: Collection[str]) -> list[tuple[st
                 entries += [(f"{name}/{system}" if name else system, own) for system, own in found]
             else:
                 entries.append((name, source))
-    free = iter(told_apart([_without_set(source) for name, source in entries if not name], "run"))
+    free = iter(unique_names([_without_set(source) for name, source in entries if not name], "run"))
     return [(name or next(free), source) for name, source in entries]
 
 

@@ -98,7 +98,7 @@ class Comparison(Printable):
         results = [result for some, _ in run_tasks(tasks) for result in some]
         return {name: Results([r for r in results if r.query_set == name]) for name in sets}
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         analysis = self.analysis
         return self._long(details) | {
             "means": analysis.means,
@@ -107,7 +107,7 @@ class Comparison(Printable):
             "power": self._power,
         }
 
-    def flat(self, details: bool = False) -> Frame:
+    def _flat(self, details: bool = False) -> Frame:
         """The tests with each side's mean, and a row without a test for a system that has none."""
         if details:
             return self._long(True)["per_query"]
@@ -129,9 +129,9 @@ class Comparison(Printable):
             columns_of(table) | columns_of(from_records(others, {"baseline_value": float}))
         )
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         analysis = self.analysis
-        grids = [Results(each).grids(True)[0] for each in analysis.results.values() if details]
+        grids = [Results(each)._grids(True)[0] for each in analysis.results.values() if details]
         for grid, name in zip(grids, analysis.results, strict=False):
             grid.title = name
         grids += [layout.means_grid(analysis, self.settings)]

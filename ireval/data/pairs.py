@@ -138,7 +138,7 @@ class HashIndex(Index):
         return groups << (64 - self.group_bits)
 
 
-def losers(rows: Ints, sets: Ints, merit: Array) -> Ints:
+def worse_duplicates(rows: Ints, sets: Ints, merit: Array) -> Ints:
     """All but the best row of each set. Among equals the first wins."""
     if not len(rows):
         return rows
@@ -147,4 +147,4 @@ def losers(rows: Ints, sets: Ints, merit: Array) -> Ints:
     leading = merit == best[sets]
     winners = np.full(len(best), rows.max())
     np.minimum.at(winners, sets[leading], rows[leading])
-    return rows[rows != winners[sets]]
+    return rows.compress(rows != winners[sets])

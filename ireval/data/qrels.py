@@ -63,7 +63,8 @@ class Qrels(Writable):
 
         Examples
         --------
-        >>> Qrels.from_matrix([[0, 2], [1, 0]], doc_ids=["ash", "elm"]).to_dict()
+        >>> import ireval
+        >>> ireval.Qrels.from_matrix([[0, 2], [1, 0]], doc_ids=["ash", "elm"]).to_dict()
         {'0': {'elm': 2}, '1': {'ash': 1}}
         """
         origin = Origin("the qrels", unit="entry")
@@ -102,7 +103,7 @@ class Qrels(Writable):
         repeated, firsts = self.rows.repeats
         is_first = np.ones(len(self), dtype=np.bool_)
         is_first[repeated] = repeated == firsts
-        places = is_first.cumsum() - 1
+        places: Ints = is_first.cumsum() - 1
         places[repeated] = places[firsts]
         return places
 

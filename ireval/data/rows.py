@@ -183,7 +183,7 @@ def concat(pieces: Sequence[Rows]) -> Rows:
     return pieces[0] if len(pieces) == 1 else Rows(*map(join, ("queries", "sizes", *COLUMNS)))
 
 
-def mended(pieces: Sequence[Rows]) -> Rows:
+def merge_split_queries(pieces: Sequence[Rows]) -> Rows:
     """Consecutive pieces as one, without a break in a query that runs from one into the next."""
     rows = concat(pieces)
     if len(pieces) == 1:

@@ -12,15 +12,15 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from ireval.choices import ORDERS
 from ireval.data.from_arrays import score_matrix, top_k_batches
 from ireval.data.matrix import Matrix
 from ireval.data.order import Trend, sort_key
-from ireval.data.pairs import losers
+from ireval.data.pairs import worse_duplicates
 from ireval.data.rows import Rows, concat
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import check_choice, count, quote
 from ireval.sources.origin import Origin
+from ireval.typing import Order, choices
 from ireval.util import arrow
 from ireval.util.arrays import owners, positions
 from ireval.util.tables import Frame, columns_of, frame
@@ -45,7 +45,7 @@ def without_repeats(rows: Rows, order: str | None) -> Rows:
     repeated, firsts = rows.repeats
     if not len(repeated):
         return rows
-    return rows.without(losers(repeated, firsts, -sort_key(rows, order)[repeated]))
+    return rows.without(worse_duplicates(repeated, firsts, -sort_key(rows, order)[repeated]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +89,9 @@ class Run(Batches, Writable):
 
         Examples
         --------
-        >>> run = Run.from_arrays([[2, 0, -1]], query_ids=["q1"], doc_ids=["ash", "elm", "oak"])
+        >>> import ireval
+        >>> docs = ["ash", "elm", "oak"]
+        >>> run = ireval.Run.from_arrays([[2, 0, -1]], query_ids=["q1"], doc_ids=docs)
         >>> ireval.evaluate({"q1": {"ash": 1}}, run, "RR")["RR"]
         0.5
         """
@@ -125,7 +127,8 @@ class Run(Batches, Writable):
 
         Examples
         --------
-        >>> run = Run.from_matrix([[0.1, 0.9, 0.5]])
+        >>> import ireval
+        >>> run = ireval.Run.from_matrix([[0.1, 0.9, 0.5]])
         >>> ireval.evaluate(ireval.Qrels.from_matrix([[0, 0, 1]]), run, "RR")["RR"]
         0.5
         """
@@ -152,7 +155,7 @@ class Run(Batches, Writable):
 
     def to_dict(self, order: str | None = None) -> dict[str, dict[str, float]]:
         """`{query: {document: score}}`. Where ranks or distances decide, they are negated."""
-        check_choice("order", order, (None, *ORDERS))
+        check_choice("order", order, choices(Order | None))
         self.trend.check(order, self.origin.name)
         rows = self._whole(order)
         return nested(rows, 0.0 - sort_key(rows, order))

@@ -18,6 +18,7 @@ from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, quote
 from ireval.output.exact import json_records, separated
 from ireval.output.saving import whole_file
+from ireval.typing import FileFormat, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array, Floats
 from ireval.util.tables import (
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 
 WRITTEN_AT_ONCE = 200_000
 UNFIT_FOR_TREC = "^$|[\\x00- \ufeff]"
-FORMATS = ("trec", "json", "jsonl", "parquet")
 NAME = re.compile(r"(?:\.(jsonl?|parquet|csv))?(?:\.(gz|bz2|xz|zst))?$")
 
 
@@ -79,7 +79,7 @@ class Writable(ABC):
         extensions = NAME.search(os.fspath(path).lower())
         assert extensions
         format = format or extensions[1] or "trec"
-        check_choice("format", format, FORMATS)
+        check_choice("format", format, choices(FileFormat))
         with whole_file(path) as stream:
             if extensions[2]:
                 with xopen(stream, "wb", threads=0, format=extensions[2]) as packed:

@@ -33,13 +33,13 @@ def cover(
     present[ranked.present] = True
     missing = (~present).nonzero()[0]
     rel = max((m.rel for m in measures if m.rel is not None), default=float(np.nextafter(0, 1)))
-    barren = (ranking.total_relevant(rel) == 0).nonzero()[0]
+    without_relevant = (ranking.total_relevant(rel) == 0).nonzero()[0]
     cutoff = _cutoff(measures)
     coverage = {
         "scored": ranking.size,
         "missing_from_run": len(missing),
         "without_judgments": len(unjudged),
-        "without_relevant": len(barren),
+        "without_relevant": len(without_relevant),
         "shorter_than_cutoff": int(np.count_nonzero(present & (ranking.retrieved < cutoff))),
         "cutoff": cutoff,
         "judged_at_10": _judged_share(ranking),
@@ -49,9 +49,9 @@ def cover(
         (len(missing), "missing from the run, scored as empty", (ids[int(i)] for i in missing)),
         (len(unjudged), "without judgments, left out", unjudged),
         (
-            len(barren),
+            len(without_relevant),
             f"without a relevant document{level}, scored 0",
-            (ids[int(i)] for i in barren),
+            (ids[int(i)] for i in without_relevant),
         ),
     ]
     notes = [f"{count(n, 'query')} {fact}: {examples(some)}" for n, fact, some in facts if n]

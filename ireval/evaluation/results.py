@@ -84,11 +84,11 @@ class Result(Printable):
         """A row for each query and a column for each measure."""
         return to_pandas(self._wide()).set_index("query_id")
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables([self], details)
 
-    def grids(self, details: bool = False) -> list[Grid]:
-        return Results([self]).grids(details)
+    def _grids(self, details: bool = False) -> list[Grid]:
+        return Results([self])._grids(details)
 
     def _wide(self) -> Frame:
         return frame({"query_id": self.query_ids, **self.values})
@@ -116,10 +116,10 @@ class Results(Printable):
         """A row for each system and a column for each measure."""
         return to_pandas(self._wide()).set_index("system")
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables(list(self), details)
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         first = next(iter(self))
         styles = {measure.name: style_of(measure) for measure in first.measures}
         caption = f"{first.query_set}: {count(len(first.query_ids), 'query')}."

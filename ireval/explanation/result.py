@@ -86,12 +86,12 @@ class Explanation(Printable):
         """With `query=`: the relevant documents that were never retrieved."""
         return self._table("missed")
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         if "rankings" in self.frames:
             return {"rankings": self.frames["rankings"]} | self.frames
         return self.frames if details else self.frames | {"queries": stacked(self._extremes())}
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         run, *other = self.settings["systems"]
         name, queries = self.measure.name, self.frames["queries"]
         caption = f"Unjudged: the share of the top {self.settings['top']} that has no judgment."

@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.columns import MISSING, Cells
+from ireval.typing import Label
 from ireval.util.arrays import Array
-
-Label: TypeAlias = str | int | float | bool
 
 MAX_FRACTIONAL = 1000
 PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,17})([.,]0{1,2}|\.\d+|,\d{1,2})?([eE][-+]\d{1,2})?")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ireval.data.rows import Rows, concat, mended
+from ireval.data.rows import Rows, concat, merge_split_queries
 from ireval.loaders.reading import Reader
 from ireval.sources.table import PART_ROWS
 from ireval.util.arrays import by_group, offsets
@@ -51,12 +51,12 @@ def _streamed(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
         finally:  # a part that fails takes its turn too, or the later ones would wait for ever
             with turns.take(number):
                 pieces = [] if part is None else stitcher.add(part)
-        return [work(mended(pieces))] if pieces else []
+        return [work(merge_split_queries(pieces))] if pieces else []
 
     done = in_threads(read_and_work, enumerate(reader.jobs()), reader.is_python)
     results = [result for own in done for result in own]
     if stitcher.waiting:
-        results.append(work(mended(stitcher.waiting)))
+        results.append(work(merge_split_queries(stitcher.waiting)))
     return results
 
 

@@ -58,7 +58,7 @@ def named(sources: Any, default: str) -> dict[str, Any]:
             and not is_arrow_table(sources)
         )
         pairs = [pair for each in (sources if many else [sources]) for pair in expand(each)]
-        free = iter(told_apart([source for name, source in pairs if name is None], default))
+        free = iter(unique_names([source for name, source in pairs if name is None], default))
         entries = [(name or next(free), source) for name, source in pairs]
     for name, uses in Counter(name for name, _ in entries).items():
         if uses > 1:
@@ -99,7 +99,7 @@ def expand(argument: Any) -> list[tuple[str | None, Any]]:
     return [(None, path) for path in paths]
 
 
-def told_apart(sources: list[Any], default: str) -> list[str]:
+def unique_names(sources: list[Any], default: str) -> list[str]:
     """Files with one name get as many of their folders as it takes, or else their extensions."""
     numbered = len(sources) > 1
     names = [name_of(s, f"{default}{n}" if numbered else default) for n, s in enumerate(sources, 1)]

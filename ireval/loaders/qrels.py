@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ireval.choices import DUPLICATES
-from ireval.data.pairs import losers
+from ireval.data.pairs import worse_duplicates
 from ireval.data.qrels import Qrels
-from ireval.data.rows import Rows, mended
+from ireval.data.rows import Rows, merge_split_queries
 from ireval.errors import InputError, check_choice, quote
 from ireval.loaders.datasets import PREFIX, Dataset, is_dataset
 from ireval.loaders.names import name_of
@@ -19,6 +18,7 @@ from ireval.loaders.opening import open_reader
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Columns
 from ireval.sources.origin import Origin
+from ireval.typing import Duplicates, choices
 from ireval.util import arrow
 from ireval.util.arrays import Ints, changes, stretches
 from ireval.util.threads import in_threads
@@ -30,7 +30,7 @@ def read_qrels(source: Any, columns: Columns = None, duplicates: str = "error") 
     `columns` gives a layout that is not recognised. A pair with two grades is an error, unless
     `duplicates="best"`, which keeps the higher.
     """
-    check_choice("duplicates", duplicates, DUPLICATES)
+    check_choice("duplicates", duplicates, choices(Duplicates))
     if isinstance(source, Qrels):
         return (
             replace(source, conflict=None) if source.conflict and duplicates == "best" else source
@@ -56,7 +56,7 @@ def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
     ]
     if not parts:
         raise reader.origin.error("there are no judgments")
-    rows = mended(parts).detached()
+    rows = merge_split_queries(parts).detached()
     del parts
     if not reader.is_grouped:
         rows = rows.grouped()
@@ -96,7 +96,7 @@ def _merged(rows: Rows, origin: Origin, duplicates: str) -> Rows:
         describe = partial(_two_grades, rows, origin, repeated, firsts)
         origin.reject("pair with two grades", _clashes(rows, repeated, firsts), describe)
     assert rows.values is not None
-    return rows.without(losers(repeated, firsts, rows.values[repeated]))
+    return rows.without(worse_duplicates(repeated, firsts, rows.values[repeated]))
 
 
 def _clashes(rows: Rows, repeated: Ints, firsts: Ints) -> Ints:

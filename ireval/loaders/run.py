@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ireval.choices import DUPLICATES
 from ireval.data.order import Trend
 from ireval.data.rows import Rows
 from ireval.data.run import Batches, Run
@@ -20,6 +19,7 @@ from ireval.loaders.opening import open_reader
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Columns
 from ireval.sources.origin import Origin
+from ireval.typing import Duplicates, choices
 
 R = TypeVar("R")
 
@@ -84,7 +84,7 @@ def read_run(
 
 
 def open_run(source: Any, name: str | None, columns: Columns, duplicates: str) -> Run | RunStream:
-    check_choice("duplicates", duplicates, DUPLICATES)
+    check_choice("duplicates", duplicates, choices(Duplicates))
     if isinstance(source, Run | RunStream):
         return source if name in (None, source.name) else replace(source, name=str(name))
     reader = open_reader(source, "run", columns)

@@ -135,7 +135,9 @@ def _tell_layout(table: Table, kind: Kind) -> str:
             raise layouts.Unclear("tabs and blanks split the lines in different ways.")
         return layouts.qrels_layout(sample) if kind == "qrels" else layouts.run_layout(sample)
     except layouts.Unclear as reason:
-        raise table.origin.error(f"{reason} {shown} {how_to_name(kind)}", lines[0].number) from None
+        raise table.origin.error(
+            f"{reason} {shown} {how_to_name(kind)}", lines[0].number, "layout"
+        ) from None
 
 
 def _tuples_layout(table: Table, kind: Kind) -> str:

@@ -26,12 +26,12 @@ class Reference(Printable):
         self.settings: dict[str, Any] = {}
         self.definitions = [_find(name)] if name else _in_order()
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         facts = [_facts(each) for each in self.definitions]
         return {"measures": from_records(facts, dict.fromkeys(facts[0], str))}
 
-    def grids(self, details: bool = False) -> list[Grid]:
-        table = self.tables()["measures"]
+    def _grids(self, details: bool = False) -> list[Grid]:
+        table = self._tables()["measures"]
         if len(table) > 1:
             caption = (
                 "`ireval measures NAME` gives a measure's formula, parameters and other names."

@@ -7,12 +7,12 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ireval.choices import FORMATS
 from ireval.errors import check_choice
 from ireval.output.exact import as_csv, as_json, as_tsv
 from ireval.output.grid import Grid
 from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
 from ireval.output.saving import whole_file
+from ireval.typing import Format, choices
 from ireval.util.tables import (
     Frame,
 )
@@ -27,29 +27,30 @@ PREVIEW_ROWS = 60
 class Printable(ABC):
     """A result. `details` adds its long table, such as the value of each query."""
 
+    notes: list[str]
     settings: dict[str, Any]
 
     @abstractmethod
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         """The result in long form. JSON holds every table."""
 
     @abstractmethod
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         """The result as people read it."""
 
-    def flat(self, details: bool = False) -> Frame:
+    def _flat(self, details: bool = False) -> Frame:
         """The one table that tsv and csv hold."""
-        return next(iter(self.tables(details).values()))
+        return next(iter(self._tables(details).values()))
 
     def render(self, format: str = "table", *, details: bool = False) -> str:
         """The result as `table`, `tsv`, `csv`, `json`, `markdown` or `latex` text."""
-        check_choice("format", format, FORMATS)
+        check_choice("format", format, choices(Format))
         if format == "json":
-            return as_json(self.settings, self.tables(details))
+            return as_json(self.settings, self._tables(details))
         if format in ("tsv", "csv"):
-            return (as_tsv if format == "tsv" else as_csv)(self.flat(details))
+            return (as_tsv if format == "tsv" else as_csv)(self._flat(details))
         draw = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex}[format]
-        grids = self.grids(details)
+        grids = self._grids(details)
         # A LaTeX table floats away from its neighbours, so it keeps a caption that they share.
         return "\n".join(map(draw, grids if format == "latex" else captioned_once(grids)))
 
@@ -67,11 +68,11 @@ class Printable(ABC):
 
     def __repr__(self) -> str:
         return "\n".join(
-            as_terminal(preview(grid)) for grid in captioned_once(self.grids())
+            as_terminal(preview(grid)) for grid in captioned_once(self._grids())
         ).rstrip("\n")
 
     def _repr_html_(self) -> str:
-        return "".join(as_html(preview(grid)) for grid in captioned_once(self.grids()))
+        return "".join(as_html(preview(grid)) for grid in captioned_once(self._grids()))
 
 
 def captioned_once(grids: list[Grid]) -> list[Grid]:

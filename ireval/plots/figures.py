@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ireval.choices import PLOTS
 from ireval.errors import InputError, check_choice
 from ireval.plots import retrieval
 from ireval.plots.canvas import label, new_figure
 from ireval.plots.classifiers import confusion, precision_recall_curves, roc_curves
+from ireval.typing import PlotKind, choices
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,7 +39,7 @@ def curves_figure(sets: Sequence[Results], kind: str | None = None) -> Figure:
 
 
 def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure:
-    check_choice("plot_kind", kind, PLOTS)
+    check_choice("plot_kind", kind, choices(PlotKind))
     analysis = comparison.analysis
     if kind == "intervals":
         if len(analysis.first) > MAX_PAIRS:

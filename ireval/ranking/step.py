@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ireval.choices import ORDERS, TIES
 from ireval.data.order import Trend, deciding
 from ireval.data.rows import Rows
 from ireval.data.run import Batches, without_repeats
@@ -17,6 +16,7 @@ from ireval.errors import InputError, check_choice
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
+from ireval.typing import Order, Ties, choices
 from ireval.util.arrays import Floats, Ints, by_group, owners, ranges
 
 MAX_RANK = 10**15
@@ -33,8 +33,8 @@ class Rules:
     single_precision: bool = False
 
     def __post_init__(self) -> None:
-        check_choice("order", self.order, (None, *ORDERS))
-        check_choice("ties", self.ties, TIES)
+        check_choice("order", self.order, choices(Order | None))
+        check_choice("ties", self.ties, choices(Ties))
         if self.depth is not None and not (
             isinstance(self.depth, Integral) and 0 < self.depth <= MAX_RANK
         ):

@@ -39,7 +39,7 @@ class Entropy(Printable):
     def difference(self) -> float:
         return self.classifier - self.human
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
             (name, value, None, None)
             for name, value in (
@@ -56,8 +56,8 @@ class Entropy(Printable):
         schema = {"decision": str, "entropy": float, "low": float, "high": float}
         return {"entropy": from_records(rows if np.isnan(self.classifier) else judged, schema)}
 
-    def grids(self, details: bool = False) -> list[Grid]:
-        table = self.tables()["entropy"]
+    def _grids(self, details: bool = False) -> list[Grid]:
+        table = self._tables()["entropy"]
         caption = f"Bits, over {count(self.items, 'item')} with two or more votes. Lower is better."
         grid = Grid.of(table.drop_columns(["low", "high"]), "Entropy", caption)
         if not np.isnan(self.classifier):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.choices import SCALES
 from ireval.errors import InputError, check_choice, count, note, quote
 from ireval.labels.columns import MISSING
 from ireval.output.grid import Grid, interval_column
@@ -18,6 +17,7 @@ from ireval.raters import chance
 from ireval.raters.votes import Ballot, Votes, checked
 from ireval.sources.table import plain
 from ireval.stats.student import Estimate, check_level
+from ireval.typing import Scale, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array, ratio
 from ireval.util.tables import (
@@ -51,7 +51,7 @@ class Agreement(Printable):
         self._ways: dict[str, Callable[[], Estimate]] = {
             "observed": partial(chance.observed, votes),
             "fleiss": partial(chance.fleiss, votes),
-            **{f"alpha_{each}": partial(chance.alpha, votes, each) for each in SCALES},
+            **{f"alpha_{each}": partial(chance.alpha, votes, each) for each in choices(Scale)},
         }
         if len(votes.ballots) == 2:
             for name, power in ("cohen", 0), ("cohen_linear", 1), ("cohen_quadratic", 2):
@@ -87,7 +87,7 @@ class Agreement(Printable):
         """The items whose votes differ most."""
         return to_pandas(self._disputed(limit))
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         raters = len(self.votes.ballots)
         tables = {"agreement": self._summary()}
         if 2 < raters <= (MAX_PAIRED if details else PAIRED_BY_DEFAULT):
@@ -96,7 +96,7 @@ class Agreement(Printable):
             tables["raters"] = self._raters()
         return tables | {"confused": self._confused(), "disputed": self._disputed(ROWS_SHOWN)}
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         shared = int(np.count_nonzero(self.votes.totals > 1))
         texts = {
             "agreement": (
@@ -115,7 +115,7 @@ class Agreement(Printable):
             "disputed": ("The most disputed items", ""),
         }
         grids = []
-        for name, table in self.tables(details).items():
+        for name, table in self._tables(details).items():
             shown = table if details or name in ("agreement", "pairs") else table[:ROWS_SHOWN]
             fields = [field for field in table.column_names if field not in ("low", "high")]
             grid = Grid.of(shown.select(fields), *texts[name])
@@ -257,7 +257,7 @@ class Agreement(Printable):
 
 def agreement(votes: Votes, scale: str = "nominal", *, level: float = 0.05) -> Agreement:
     """The raters' agreement. `scale` is alpha's: `nominal`, `ordinal` or `interval`."""
-    check_choice("scale", scale, SCALES)
+    check_choice("scale", scale, choices(Scale))
     check_level(level)
     if not (checked(votes).totals > 1).any():
         raise InputError("agreement needs an item with two or more votes")

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from ireval.errors import examples
-from ireval.labels.classes import Label, find_class
+from ireval.labels.classes import find_class
 from ireval.labels.columns import MISSING, Cells
 from ireval.sources.cells import as_numbers
 from ireval.sources.table import plain
+from ireval.typing import Label
 from ireval.util.arrays import Array
 
 ID_NAMES = ("id", "itemid", "unit", "subject", "index", "name")

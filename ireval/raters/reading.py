@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ireval.choices import LAYOUTS
 from ireval.errors import InputError, check_choice, examples, quote
-from ireval.labels.classes import Label, Labelled, encode, find_class, from_text
+from ireval.labels.classes import Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
 from ireval.raters.doubts import refuse_ids, refuse_strangers
 from ireval.raters.votes import Ballot, Votes, sparse
 from ireval.sources.cells import as_ids, as_numbers, is_pandas
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
+from ireval.typing import Label, VoteLayout, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array, by_group, offsets
 from ireval.util.arrow import Column
@@ -45,7 +45,7 @@ def read_votes(
     """
     if isinstance(source, Votes):
         return source
-    check_choice("layout", layout, (None, *LAYOUTS))
+    check_choice("layout", layout, choices(VoteLayout | None))
     if is_pandas(source) and source.index.nlevels > 1 and layout not in (None, "long"):
         source = source.set_axis(list(map(str, source.index)))
     is_long = layout in (None, "long")

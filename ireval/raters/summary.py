@@ -45,27 +45,27 @@ class Summary(Printable):
     tied: int
     settings: dict[str, Any]
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         items = {"items": self._items()} if details else {}
         return (
             items
-            | self.agreement.tables(details)
+            | self.agreement._tables(details)
             | {"classes": self._classes()}
-            | self.entropy.tables()
+            | self.entropy._tables()
         )
 
-    def flat(self, details: bool = False) -> Frame:
+    def _flat(self, details: bool = False) -> Frame:
         """Each item's ground truth, or the coefficients and under them the entropies."""
         if details:
             return self._items()
-        decisions, *figures = columns_of(self.entropy.flat()).values()
+        decisions, *figures = columns_of(self.entropy._flat()).values()
         columns = [arrow.joined("entropy(", decisions, ")"), *figures]
-        coefficients = self.agreement.flat()
+        coefficients = self.agreement._flat()
         return stacked(
             [coefficients, frame(dict(zip(coefficients.column_names, columns, strict=True)))]
         )
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         rule = (
             "left out" if self.settings["ties"] == "drop" else f"settled as {self.settings['ties']}"
         )
@@ -74,7 +74,7 @@ class Summary(Printable):
             classes, "Ground truth", f"{count(self.tied, 'item')} with a tied majority, {rule}."
         )
         items = [Grid.of(self._items(), "Items")] if details else []
-        return [*items, truth, *self.agreement.grids(details), *self.entropy.grids()]
+        return [*items, truth, *self.agreement._grids(details), *self.entropy._grids()]
 
     def _names(self) -> arrow.Column:
         return arrow.from_strings(list(map(str, self.votes.classes)))

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.choices import MAJORITY_TIES
 from ireval.errors import InputError, check_choice, count, examples, note
 from ireval.labels.alignment import VOTED_ITEMS, Items
 from ireval.labels.columns import MISSING
 from ireval.raters.votes import Votes, checked
 from ireval.stats.resampling import generator
+from ireval.typing import MajorityTies, choices
 from ireval.util import arrow
 from ireval.util.arrays import Floats, Ints, offsets, ratio
 
@@ -70,7 +70,7 @@ def median(votes: Votes, ties: str | None = None) -> pd.Series[Any]:
 
 def winners(votes: Votes, ties: str, seed: int = 0) -> tuple[Ints, int]:
     """Each item's winning class or `MISSING`, and the number of tied items."""
-    check_choice("ties", ties, MAJORITY_TIES)
+    check_choice("ties", ties, choices(MajorityTies))
     leading = np.flatnonzero(votes.counts.data == votes.most()[votes.owner])
     sizes = np.bincount(votes.owner[leading], minlength=len(votes))
     picks, is_tied = offsets(sizes)[:-1], sizes > 1

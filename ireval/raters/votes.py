@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ireval.errors import InputError, count
-from ireval.labels.classes import Label
+from ireval.typing import Label
 from ireval.util.arrays import Array, Floats, changes, offsets, stretches
 from ireval.util.arrow import Column
 from ireval.util.lazy import cached_property

@@ -50,8 +50,8 @@ def write_report(
     if len(analysis.systems) <= MAX_LINES:
         with suppress(InputError):  # precision needs one grade for each document, and a level
             figures["Precision and recall"] = curves_figure(list(comparison.curves().values()))
-    coverage = Grid.of(comparison.tables()["coverage"], styles={"judged_at_10": percent})
-    grids = captioned_once(comparison.grids())
+    coverage = Grid.of(comparison._tables()["coverage"], styles={"judged_at_10": percent})
+    grids = captioned_once(comparison._grids())
     rows = MAX_ROWS // (len(grids) + 1)
     shown = {key: value for key, value in settings.items() if key != "sha256" and value is not None}
     data = page_data(comparison, query_text, doc_text)

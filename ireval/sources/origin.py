@@ -28,15 +28,19 @@ class Origin:
     unit: str = "line"
     faults: list[Fault] | None = None
 
-    def error(self, message: str, line: int | None = None) -> InputError:
+    def error(self, message: str, line: int | None = None, kind: str | None = None) -> InputError:
         place = self.name if line is None else f"{self.name}, {self.unit} {line}"
-        return InputError(f"{place}: {message}")
+        error = InputError(f"{place}: {message}")
+        error.kind, error.line = kind, line
+        return error
 
     def reject(self, kind: str, rows: Ints, describe: Callable[[int], InputError]) -> None:
         """Refuse these rows, if there are any. Where this returns, the caller drops them."""
         if not len(rows):
             return
         if self.faults is None:
-            raise describe(int(rows[0]))
+            error = describe(int(rows[0]))
+            error.kind = kind
+            raise error
         messages = [str(describe(int(row))) for row in rows[:EXAMPLES]]
         self.faults.append(Fault(kind, len(rows), messages))

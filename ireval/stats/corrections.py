@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.choices import CORRECTIONS
 from ireval.errors import check_choice
+from ireval.typing import Correction, choices
 from ireval.util.arrays import Floats
 
 NAMES = {
@@ -18,7 +18,7 @@ NAMES = {
 
 def adjust(p: Floats, correction: str) -> Floats:
     """Adjusted p-values of one family. An undefined p stays so, and counts as a member."""
-    check_choice("correction", correction, CORRECTIONS)
+    check_choice("correction", correction, choices(Correction))
     order = np.argsort(p, kind="stable")
     rising, size = np.nan_to_num(p[order], nan=1.0), len(p)
     if correction == "holm":

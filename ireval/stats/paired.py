@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ireval.choices import CORRECTIONS, TESTS
 from ireval.errors import InputError, check_choice, count, examples, quote, suggest
 from ireval.stats import corrections, resampling
 from ireval.stats.student import Estimate, check_level
+from ireval.typing import Correction, Test, choices
 from ireval.util.arrays import Array, Floats, Ints, ratio
 
 TOLERANCE = 1e-12
@@ -62,8 +62,8 @@ class Procedure:
     def __post_init__(self) -> None:
         if self.test == "randomization":
             object.__setattr__(self, "test", "randomisation")
-        check_choice("test", self.test, TESTS)
-        check_choice("correction", self.correction, CORRECTIONS)
+        check_choice("test", self.test, choices(Test))
+        check_choice("correction", self.correction, choices(Correction))
         check_level(self.level)
         resampling.generator(self.seed)
         if self.samples is not None:
@@ -142,7 +142,7 @@ class Procedure:
             mean=np.where(np.abs(estimate.mean) < 1e-15, 0.0, estimate.mean)
         )
         low, high = estimate.interval(self.level)
-        spread = np.mean([each.variance * (each.freedom + 1) for each in own], axis=0)
+        spread = np.mean([each.variance * (each.degrees_of_freedom + 1) for each in own], axis=0)
         wins, losses = (
             np.sum([(sign * each > 0).sum(axis=1) for each in strata], axis=0) for sign in (1, -1)
         )
@@ -159,7 +159,7 @@ class Procedure:
             "ties": sum(each.shape[1] for each in strata) - wins - losses,
             "losses": losses,
             "error": np.sqrt(np.where(estimate.variance > 0, estimate.variance, np.nan)),
-            "freedom": estimate.freedom,
+            "degrees_of_freedom": estimate.degrees_of_freedom,
         }
 
     def _p(

@@ -7,11 +7,11 @@ import numpy as np
 from ireval.util.arrays import Floats
 
 
-def detectable(error: Floats, freedom: Floats, level: float, power: float) -> Floats:
+def detectable(error: Floats, degrees_of_freedom: Floats, level: float, power: float) -> Floats:
     """The true difference that is found with this probability, given the standard error."""
     from scipy.special import nctdtrinc, stdtrit
 
-    distinct, which = np.unique(np.floor(freedom + 1e-9), return_inverse=True)
+    distinct, which = np.unique(np.floor(degrees_of_freedom + 1e-9), return_inverse=True)
     # Past a million the distribution is normal to seven digits, and scipy's search slows down.
     distinct = np.minimum(distinct, 1e6)
     return np.asarray(

@@ -17,7 +17,7 @@ class Estimate(NamedTuple):
 
     mean: Floats
     variance: Floats
-    freedom: Floats
+    degrees_of_freedom: Floats
 
     @classmethod
     def of(cls, values: Floats) -> Estimate:
@@ -34,8 +34,10 @@ class Estimate(NamedTuple):
         means, variances, freedoms = map(np.array, zip(*strata, strict=True))
         total = variances.sum(axis=0)
         spread = ratio(variances**2, freedoms, np.nan).sum(axis=0)
-        freedom = np.where(total == 0, freedoms.sum(axis=0), ratio(total**2, spread, np.nan))
-        return cls(means.mean(axis=0), total / len(strata) ** 2, freedom)
+        degrees_of_freedom = np.where(
+            total == 0, freedoms.sum(axis=0), ratio(total**2, spread, np.nan)
+        )
+        return cls(means.mean(axis=0), total / len(strata) ** 2, degrees_of_freedom)
 
     @property
     def t(self) -> Floats:
@@ -52,7 +54,9 @@ class Estimate(NamedTuple):
         from scipy.special import stdtr
 
         p = np.where(
-            self.variance == 0, 0.5**self.freedom, 2 * stdtr(self.freedom, -np.abs(self.t))
+            self.variance == 0,
+            0.5**self.degrees_of_freedom,
+            2 * stdtr(self.degrees_of_freedom, -np.abs(self.t)),
         )
         return np.where(self.mean == 0, 1.0, p)
 
@@ -60,7 +64,7 @@ class Estimate(NamedTuple):
         """The ends of the interval with confidence `1 - level`."""
         from scipy.special import stdtrit
 
-        margin = stdtrit(self.freedom, 1 - level / 2) * np.sqrt(self.variance)
+        margin = stdtrit(self.degrees_of_freedom, 1 - level / 2) * np.sqrt(self.variance)
         return self.mean - margin, self.mean + margin
 
 

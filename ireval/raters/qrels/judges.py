@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ireval.choices import MERGES
 from ireval.comparison import compare
 from ireval.comparison.inputs import systems
 from ireval.data import Qrels
@@ -25,6 +24,7 @@ from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
+from ireval.typing import Merge, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
@@ -61,7 +61,7 @@ def merge_qrels(
     duplicates: str = "error",
 ) -> Qrels:
     """One qrels with every pair that any judge graded. A tie between grades goes to the lower."""
-    check_choice("method", method, MERGES)
+    check_choice("method", method, choices(Merge))
     judges = _judges(qrels, qrels_columns, duplicates)
     pairs, votes = _votes({name: _bare(each.pairs) for name, each in judges})
     values = votes.values(method)
@@ -90,11 +90,11 @@ class Judges(Printable):
         """The pairs of systems on which two judges' verdicts differ."""
         return self._table("changes")
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
-        return self.agreement.tables(details) | self.frames
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
+        return self.agreement._tables(details) | self.frames
 
-    def grids(self, details: bool = False) -> list[Grid]:
-        grids = self.agreement.grids(details)
+    def _grids(self, details: bool = False) -> list[Grid]:
+        grids = self.agreement._grids(details)
         if self.frames:
             caption = (
                 f"On the {count(self.settings['queries'], 'query')} that all the judges share. "

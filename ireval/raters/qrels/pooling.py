@@ -44,10 +44,10 @@ class Pool(Printable):
         """query_id, doc_id, value, the number of runs that have it, and its best rank."""
         return to_pandas(self.frame)
 
-    def tables(self, details: bool = False) -> dict[str, Frame]:
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
         return {"pool": self.frame}
 
-    def grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False) -> list[Grid]:
         caption = (
             f"{len(self.frame):,} of {count(self.unjudged, 'unjudged pair')} in the top "
             f"{self.settings['depth']:,}. "
