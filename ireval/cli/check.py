@@ -5,7 +5,11 @@ import click
 from ireval.cli import console, options
 
 
-@click.command("check", epilog=options.example("ireval check qrels/news.txt runs/news/*.txt"))
+@click.command(
+    "check",
+    cls=options.Command,
+    epilog=options.example("ireval check qrels/news.txt runs/news/*.txt"),
+)
 @click.argument("qrels")
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @options.reading

@@ -6,58 +6,81 @@ from ireval import typing
 from ireval.cli import console, options
 from ireval.errors import InputError
 
-BESIDE_A_PLAN = {"fail_if_worse", "scheduler"}
+ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
 
 
 @click.command(
     "compare",
+    cls=options.Command,
     epilog=options.example(
         "ireval compare 'qrels/{set}.txt' 'runs/{set}/{system}.txt' --baseline bm25",
         "ireval compare --plan docs/plan.toml --report report.html",
     ),
 )
 @click.argument("inputs", nargs=-1, metavar="QRELS RUN...")
-@click.option(
+@options.option(
+    options.INPUT,
     "--qrels",
     multiple=True,
     metavar="[NAME=]QRELS",
-    help="A query set; repeat for more. Every argument is then a run.",
+    help="The qrels of one query set; repeat for more. Every argument is then a run.",
 )
-@click.option(
-    "--groups", metavar="FILE", help="A table of query_id and set, which divides one qrels."
+@options.option(
+    options.INPUT,
+    "--groups",
+    metavar="FILE",
+    help="Split the queries into sets, by a table with the columns query_id and set.",
 )
-@click.option("--plan", metavar="FILE", help="Take the inputs and settings from a TOML file.")
-@click.option("--baseline", metavar="SYSTEM", help="Test against this system. [default: all pairs]")
+@options.option(
+    options.INPUT, "--plan", metavar="FILE", help="Take the inputs and settings from a TOML file."
+)
+@options.option(
+    options.STATISTICS,
+    "--baseline",
+    metavar="SYSTEM",
+    help="Test against this system. [default: all pairs]",
+)
 @options.test
 @options.correction
 @options.level
 @options.samples
 @options.seed
-@click.option(
+@options.option(
+    options.STATISTICS,
     "--detect",
     type=float,
     metavar="DIFFERENCE",
-    help="Give the queries needed to find this difference.",
+    help="Estimate how many queries it takes to detect this difference.",
 )
-@click.option("--power", type=float, help="The chance of finding a true difference. [default: 0.8]")
-@click.option(
+@options.option(
+    options.STATISTICS,
+    "--power",
+    type=float,
+    help="The desired chance of detecting a true difference. [default: 0.8]",
+)
+@options.option(
+    options.STATISTICS,
     "--fail-if-worse",
     type=float,
     metavar="MARGIN",
-    help="Exit 1 unless a larger loss on the first measure is ruled out on every set.",
+    help="Exit with status 1 unless, on every query set, the test rules out a loss of more "
+    "than MARGIN on the first measure.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Score the runs on this Dask cluster.")
+@options.option(
+    options.SCORING, "--scheduler", metavar="ADDRESS", help="Score the runs on this Dask cluster."
+)
 @options.scoring
 @options.per_query
 @options.printing
 @options.plot
-@click.option(
+@options.option(
+    options.OUTPUT,
     "--plot-kind",
     type=options.choice(typing.PlotKind),
     default="intervals",
     help="What --plot draws. [default: intervals]",
 )
-@click.option("--report", metavar="FILE", help="Save a self-contained HTML page.")
+@options.option(options.OUTPUT, "--report", metavar="FILE", help="Save a self-contained HTML page.")
 @options.texts
 def command(
     inputs: tuple[str, ...],
@@ -83,14 +106,16 @@ def command(
     if (query_text or doc_text) and not report:
         raise click.UsageError("--query-text and --doc-text are for --report")
     settings = options.given(settings)
+    # With --qrels, every argument is a run. Otherwise the first is the qrels.
+    runs = inputs if qrels else inputs[1:]
     if plan:
-        if inputs or qrels or settings.keys() - BESIDE_A_PLAN:
+        if inputs or qrels or settings.keys() - ALLOWED_WITH_A_PLAN:
             raise InputError("a plan fixes the inputs and settings. Change them in the plan.")
         comparison = run_plan(plan, **settings)
-    elif len(inputs) < 2 - bool(qrels):
+    elif not runs:
         raise click.UsageError("give QRELS and at least one RUN, or --plan")
     else:
-        comparison = compare(qrels or inputs[:1], inputs if qrels else inputs[1:], **settings)
+        comparison = compare(qrels or inputs[:1], runs, **settings)
     if plot:
         from ireval.plots.figures import comparison_figure
 

@@ -7,7 +7,9 @@ from ireval.cli import console, options
 
 
 @click.command(
-    "eval", epilog=options.example("ireval eval qrels/news.txt runs/news/*.txt -m P@10 -m R@100")
+    "eval",
+    cls=options.Command,
+    epilog=options.example("ireval eval qrels/news.txt runs/news/*.txt -m P@10 -m R@100"),
 )
 @click.argument("qrels")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
@@ -15,8 +17,11 @@ from ireval.cli import console, options
 @options.per_query
 @options.printing
 @options.plot
-@click.option(
-    "--plot-kind", type=options.choice(typing.CurveKind), help="What --plot draws. [default: both]"
+@options.option(
+    options.OUTPUT,
+    "--plot-kind",
+    type=options.choice(typing.CurveKind),
+    help="What --plot draws. [default: both]",
 )
 def command(
     qrels: str,

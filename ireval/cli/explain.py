@@ -7,23 +7,37 @@ from ireval.cli import console, options
 
 @click.command(
     "explain",
+    cls=options.Command,
     epilog=options.example("ireval explain qrels/news.txt runs/news/dense.txt runs/news/bm25.txt"),
 )
 @click.argument("qrels")
 @click.argument("run")
 @click.argument("other", required=False, metavar="[OTHER_RUN]")
-@click.option("--query", metavar="ID", help="Show this query's rankings side by side.")
-@click.option(
+@options.option(
+    options.OUTPUT, "--query", metavar="ID", help="Show this query's rankings side by side."
+)
+@options.option(
+    options.OUTPUT,
     "--top",
     type=int,
     metavar="K",
-    help="Ranks to show and to count unjudged documents in. [default: the cutoff, or 10]",
+    help="Show the top K ranks, and count unjudged documents there. [default: the cutoff, or 10]",
 )
-@click.option("--limit", type=int, metavar="N", help="Rows in each table. [default: 10]")
+@options.option(
+    options.OUTPUT,
+    "--limit",
+    type=int,
+    metavar="N",
+    help="The most rows to print in each table. [default: 10]",
+)
 @options.texts
 @options.scoring
-@click.option(
-    "-q", "--per-query", is_flag=True, help="List every query, or every relevant document."
+@options.option(
+    options.OUTPUT,
+    "-q",
+    "--per-query",
+    is_flag=True,
+    help="List every query, or every relevant document.",
 )
 @options.printing
 @options.plot
@@ -32,8 +46,10 @@ def command(
 ) -> None:
     """Show where a system wins and loses, and why.
 
-    With two runs: where RUN loses to OTHER_RUN and beats it. With one: its worst queries.
-    The first measure orders the queries. Without -m, the measures are nDCG@10, P@10 and RR@10.
+    With two runs, list the queries where RUN loses to OTHER_RUN and those where it wins. With one
+    run, list its worst queries. The first measure orders the queries.
+
+    Without -m, the measures are nDCG@10, P@10 and RR@10.
     """
     from ireval.explanation import explain
 

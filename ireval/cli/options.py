@@ -1,4 +1,8 @@
-"""Options that several commands share, so that they read alike everywhere."""
+"""Options that several commands share, so that they read alike everywhere.
+
+A command made with `cls=Command` lists its options under headings in --help. The shared options
+carry their heading. Give one to a command's own option with `option(OUTPUT, "--report", ...)`.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +18,45 @@ from ireval.output.saving import picture_format
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+INPUT, SCORING, STATISTICS, OUTPUT = "Input", "Scoring", "Statistics", "Output"
+OTHER = "Other options"
+HEADINGS = (INPUT, SCORING, STATISTICS, OUTPUT, OTHER)
+
+
+class Option(click.Option):
+    """An option that knows its heading in --help."""
+
+    def __init__(self, *args: Any, heading: str, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.heading = heading
+
+
+class Command(click.Command):
+    """A command whose --help groups the options under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in HEADINGS}
+        for parameter in self.get_params(ctx):
+            heading = parameter.heading if isinstance(parameter, Option) else OTHER
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
+                sections[heading].append(row)
+        for heading, rows in sections.items():
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
+
+def option(heading: str, *names: str, **settings: Any) -> Callable[[F], F]:
+    """Like `click.option`, but listed under `heading`, which is one of `HEADINGS`."""
+    return click.option(*names, cls=Option, heading=heading, **settings)
+
 
 def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """Combine several option decorators into one."""
+
     def decorate(command: F) -> F:
-        for option in reversed(options):
-            command = option(command)
+        for add_option in reversed(options):
+            command = add_option(command)
         return command
 
     return decorate
@@ -30,7 +68,7 @@ def choice(kind: object) -> click.Choice[str]:
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user set, so that each default stands once, in the library."""
+    """The options that the user set, so that the defaults are written only in the library."""
     return {
         name: value
         for name, value in options.items()
@@ -39,15 +77,18 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def example(*commands: str) -> str:
-    """The end of a command's help."""
+    """Format example commands for the end of a command's help."""
     return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
 
 
 def taking_lists(*names: str, files: bool = False) -> type[click.Command]:
-    """A command whose named options take every word up to the next option or, unless they are
-    for `files`, up to a file."""
+    """Make a command class in which the named options take several values: `--runs a b c`.
 
-    class Command(click.Command):
+    The values end at the next option. Unless `files` is true, they also end at the name of an
+    existing file, which is taken as an argument.
+    """
+
+    class CommandWithLists(Command):
         def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
             spread: list[str] = []
             for word in args:
@@ -57,108 +98,153 @@ def taking_lists(*names: str, files: bool = False) -> type[click.Command]:
                 spread.append(word)
             return super().parse_args(ctx, spread)
 
-    return Command
+    return CommandWithLists
 
 
-def _import(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
+def _run_files(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
     for path in paths:
         runpy.run_path(path)
 
 
-def _picture(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
+def _check_plot_format(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
     if path:
         picture_format(path)
     return path
 
 
-output = click.option("-o", "--output", metavar="FILE", help="Write to this file.")
-format = click.option(
+output = option(OUTPUT, "-o", "--output", metavar="FILE", help="Write to this file.")
+format = option(
+    OUTPUT,
     "--format",
     type=choice(typing.Format),
-    help="How to print. [default: table, or by the extension of -o]",
+    help="The output format. [default: table, or by the extension of -o]",
 )
 printing = together(format, output)
-measures = click.option(
-    "-m", "--measure", "measures", multiple=True, metavar="NAME", help="A measure; repeat for more."
+per_query = option(
+    OUTPUT, "-q", "--per-query", is_flag=True, help="Also print each query's values."
+)
+plot = option(
+    OUTPUT,
+    "--plot",
+    metavar="FILE",
+    callback=_check_plot_format,
+    help="Save a plot as PNG, SVG or PDF.",
 )
 
-
-own_measures = click.option(
-    "--import",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False),
-    callback=_import,
-    expose_value=False,
-    help="Run a Python file that defines measures of your own.",
-)
-level = click.option(
-    "--level", type=float, help="Significance level; intervals cover 1 - level. [default: 0.05]"
-)
-correction = click.option(
-    "--correction",
-    type=choice(typing.Correction),
-    help="For several tests; bh is Benjamini-Hochberg. [default: holm]",
-)
-samples = click.option("--samples", type=int, metavar="N", help="Random draws for resampling.")
-seed = click.option("--seed", type=int, help="Seed of the random draws. [default: 0]")
-plot = click.option(
-    "--plot", metavar="FILE", callback=_picture, help="Save a plot as PNG, SVG or PDF."
-)
-texts = together(
-    click.option("--query-text", metavar="FILE", help="A table of query ids and their text."),
-    click.option("--doc-text", metavar="FILE", help="A table of document ids and their text."),
-)
-
-duplicates = click.option(
-    "--duplicates",
-    type=choice(typing.Duplicates),
-    help="For a repeated document: stop, or keep its best score or grade. [default: error]",
-)
-qrels_columns = click.option(
-    "--qrels-columns", metavar="NAMES", help='Layout of the qrels: "query_id doc_id relevance - -".'
-)
-run_columns = click.option(
-    "--run-columns", metavar="NAMES", help='Layout of the runs: "query_id doc_id score".'
-)
-order = click.option(
-    "--order",
-    type=choice(typing.Order),
-    help="Rank by falling score, by the rank column, or by rising score. [default: score]",
-)
-reading = together(order, duplicates, qrels_columns, run_columns)
-rel = click.option("--rel", type=float, metavar="GRADE", help="Lowest relevant grade. [default: 1]")
-queries = click.option(
-    "--queries", metavar="FILE|IDS", help="Only these: a file of ids, or id,id,id."
-)
-ignore_self = click.option(
-    "--ignore-self", is_flag=True, help="Drop a document whose id is the query's."
-)
-scoring = together(
-    measures,
-    own_measures,
-    rel,
-    click.option("--depth", type=int, metavar="N", help="Keep only the top N of each ranking."),
-    queries,
-    click.option(
-        "--ties",
-        type=choice(typing.Ties),
-        help="Order equal scores by falling document id, or by grade. [default: id]",
-    ),
-    ignore_self,
-    reading,
-)
-per_query = click.option("-q", "--per-query", is_flag=True, help="Give each query's values too.")
-test = click.option(
+test = option(
+    STATISTICS,
     "--test",
     type=choice(typing.Test),
     metavar="NAME",
     help=f"The paired test: {', '.join(typing.choices(typing.Test))}. [default: t]",
 )
-scale = click.option(
-    "--scale", type=choice(typing.Scale), help="Of the labels, for alpha. [default: nominal]"
+level = option(
+    STATISTICS,
+    "--level",
+    type=float,
+    help="Significance level; intervals cover 1 - level. [default: 0.05]",
 )
-exact_labels = click.option(
+correction = option(
+    STATISTICS,
+    "--correction",
+    type=choice(typing.Correction),
+    help="How to correct p-values for multiple tests; bh is Benjamini-Hochberg. [default: holm]",
+)
+samples = option(
+    STATISTICS,
+    "--samples",
+    type=int,
+    metavar="N",
+    help="The number of random draws when resampling.",
+)
+seed = option(STATISTICS, "--seed", type=int, help="Seed of the random draws. [default: 0]")
+
+texts = together(
+    option(INPUT, "--query-text", metavar="FILE", help="A table of query ids and their text."),
+    option(INPUT, "--doc-text", metavar="FILE", help="A table of document ids and their text."),
+)
+duplicates = option(
+    INPUT,
+    "--duplicates",
+    type=choice(typing.Duplicates),
+    help="If a query lists a document twice: stop, or keep its best score or grade. [default: error]",
+)
+qrels_columns = option(
+    INPUT,
+    "--qrels-columns",
+    metavar="NAMES",
+    help='The columns of the qrels, such as "query_id doc_id relevance - -".',
+)
+run_columns = option(
+    INPUT,
+    "--run-columns",
+    metavar="NAMES",
+    help='The columns of the runs, such as "query_id doc_id score".',
+)
+order = option(
+    INPUT,
+    "--order",
+    type=choice(typing.Order),
+    help="Rank by falling score, by the rank column, or by rising score. [default: score]",
+)
+reading = together(order, duplicates, qrels_columns, run_columns)
+exact_labels = option(
+    INPUT,
     "--exact-labels",
     is_flag=True,
-    help="Labels that look alike or missing are classes of their own.",
+    help="Take labels as written, even if two look alike or one looks like a missing value.",
+)
+
+measures = option(
+    SCORING,
+    "-m",
+    "--measure",
+    "measures",
+    multiple=True,
+    metavar="NAME",
+    help="A measure; repeat for more.",
+)
+own_measures = option(
+    SCORING,
+    "--import",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    callback=_run_files,
+    expose_value=False,
+    help="Run a Python file that defines measures of your own.",
+)
+rel = option(
+    SCORING,
+    "--rel",
+    type=float,
+    metavar="GRADE",
+    help="The lowest grade that counts as relevant. [default: 1]",
+)
+depth = option(
+    SCORING, "--depth", type=int, metavar="N", help="Keep only the top N of each ranking."
+)
+queries = option(
+    SCORING,
+    "--queries",
+    metavar="FILE|IDS",
+    help="Use only these queries: a file of ids, or id,id,id.",
+)
+ties = option(
+    SCORING,
+    "--ties",
+    type=choice(typing.Ties),
+    help="Order documents with equal scores by falling id, or with the best or the worst grade first. [default: id]",
+)
+ignore_self = option(
+    SCORING,
+    "--ignore-self",
+    is_flag=True,
+    help="Drop a document that has the same id as its query.",
+)
+scoring = together(measures, own_measures, rel, depth, queries, ties, ignore_self, reading)
+scale = option(
+    SCORING,
+    "--scale",
+    type=choice(typing.Scale),
+    help="The labels' level of measurement, for Krippendorff's alpha. [default: nominal]",
 )

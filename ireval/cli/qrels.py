@@ -13,12 +13,16 @@ def command() -> None:
 
 @command.command(epilog=options.example("ireval qrels merge a.txt b.txt c.txt -o merged.txt"))
 @click.argument("qrels", nargs=-1, required=True, metavar="QRELS...")
-@click.option("--method", type=options.choice(typing.Merge), help="[default: majority]")
+@click.option(
+    "--method",
+    type=options.choice(typing.Merge),
+    help="How to combine the grades of a pair. [default: majority]",
+)
 @options.duplicates
 @options.qrels_columns
 @options.output
 def merge(output: str | None, **settings: Any) -> None:
-    """Make one qrels from several judges'.
+    """Merge several judges' qrels into one.
 
     A tie between grades goes to the lower. The result is TREC text, or JSON, JSON Lines or
     Parquet by the extension of -o.
@@ -37,7 +41,13 @@ def merge(output: str | None, **settings: Any) -> None:
     epilog=options.example("ireval qrels agree people.txt model.txt --runs runs/news/*.txt"),
 )
 @click.argument("qrels", nargs=-1, required=True, metavar="QRELS...")
-@click.option("--runs", multiple=True, metavar="RUN...", help="Check the conclusions about these.")
+@options.option(
+    options.INPUT,
+    "--runs",
+    multiple=True,
+    metavar="RUN...",
+    help="Check whether the judges reach the same conclusions about these runs.",
+)
 @options.measures
 @options.own_measures
 @options.rel
@@ -48,7 +58,9 @@ def merge(output: str | None, **settings: Any) -> None:
 @options.samples
 @options.seed
 @options.reading
-@click.option("-q", "--details", is_flag=True, help="List every pair of judges and of grades.")
+@options.option(
+    options.OUTPUT, "-q", "--details", is_flag=True, help="List every pair of judges and of grades."
+)
 @options.printing
 def agree(details: bool, format: str | None, output: str | None, **settings: Any) -> None:
     """Show how far judges agree, on pairs and on systems.
@@ -61,12 +73,27 @@ def agree(details: bool, format: str | None, output: str | None, **settings: Any
 
 
 @command.command(
-    epilog=options.example("ireval qrels pool runs/news/*.txt --depth 10 --qrels qrels/news.txt")
+    cls=options.Command,
+    epilog=options.example("ireval qrels pool runs/news/*.txt --depth 10 --qrels qrels/news.txt"),
 )
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
-@click.option("--depth", type=int, required=True, metavar="K", help="Pool the top K of each run.")
-@click.option("--qrels", metavar="QRELS", help="Leave out the pairs that these have judged.")
-@click.option("--budget", type=int, metavar="N", help="List the N most valuable pairs.")
+@options.option(
+    options.SCORING,
+    "--depth",
+    type=int,
+    required=True,
+    metavar="K",
+    help="Pool the top K of each run.",
+)
+@options.option(
+    options.INPUT,
+    "--qrels",
+    metavar="QRELS",
+    help="Leave out the pairs that are already judged in these qrels.",
+)
+@options.option(
+    options.OUTPUT, "--budget", type=int, metavar="N", help="List only the first N pairs."
+)
 @options.queries
 @options.ignore_self
 @options.reading
