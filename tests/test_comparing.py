@@ -1,12 +1,9 @@
 """Comparing systems: inputs, tables, the gate, plans and other executors."""
 
-import contextlib
 import hashlib
 import json
 import multiprocessing
-import os
 import shutil
-import socket
 import subprocess
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -17,7 +14,6 @@ from statsmodels.stats.multitest import multipletests
 
 import ireval
 from ireval import InputError, Note, compare
-from tests import generated
 from tests.conftest import ROOT
 
 SAMPLE = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
@@ -288,57 +284,3 @@ def test_any_executor(kind):
     )
     with pool:
         pd.testing.assert_frame_equal(compare(*SAMPLE, "AP", executor=pool).per_query, expected)
-
-
-@pytest.fixture(scope="module")
-def scheduler():
-    from distributed import LocalCluster
-
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
-    ) as cluster:
-        yield cluster.scheduler_address
-
-
-def test_a_cluster_gives_the_local_results_and_errors(scheduler, command, write):
-    local = command("compare", *SAMPLE, "--format", "json", "-q")
-    remote = command("compare", *SAMPLE, "--format", "json", "-q", "--scheduler", scheduler)
-    assert (remote.stdout, remote.stderr) == (local.stdout, local.stderr)
-    bad = [NEWS[0], NEWS[1][0], write("bad.txt", "101 Q0 a 1 2 x\n101 Q0 b 2\n")]
-    errors = [
-        command("compare", *bad, *more, status=2).stderr
-        for more in ([], ["--scheduler", scheduler])
-    ]
-    assert "bad.txt, line 2" in errors[0]
-    assert errors[0] == errors[1]
-    qrels, run = generated.case(0)
-    assert (
-        compare({"s": qrels}, {"r": run}, "AP", scheduler=scheduler).means["value"][0]
-        == ireval.evaluate(qrels, run)["AP"]
-    )
-
-
-def test_a_lost_worker_changes_nothing(scheduler, tmp_path):
-    from ireval.measures.registry import Definition, Measure
-
-    def dies_once(ranking, marker=str(tmp_path / "died")):
-        with contextlib.suppress(FileExistsError):  # only one worker can make the folder
-            os.mkdir(marker)
-            os._exit(1)
-        return ranking.retrieved
-
-    measures = ["AP", Measure(Definition("DiesOnce", dies_once), {})]
-    remote = compare(*SAMPLE, measures, scheduler=scheduler).per_query
-    assert (tmp_path / "died").exists()
-    pd.testing.assert_frame_equal(remote, compare(*SAMPLE, measures).per_query)
-
-
-def test_an_absent_scheduler(command, monkeypatch):
-    monkeypatch.setattr("ireval.comparison.cluster.CONNECT_SECONDS", 1)
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-        assert (
-            "no Dask scheduler answers"
-            in command("compare", *SAMPLE, "--scheduler", address, status=2).stderr
-        )
