@@ -13,7 +13,7 @@ from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import MISSING, as_cells
 from ireval.output.grid import Grid, interval_column
 from ireval.output.printable import Printable
-from ireval.raters.votes import Votes, checked
+from ireval.raters.votes import Votes, check_votes
 from ireval.stats.paired import difference
 from ireval.stats.student import Estimate, check_level
 from ireval.util.arrays import Array, Floats
@@ -73,25 +73,27 @@ def entropy(votes: Votes, predicted: Any = None, *, level: float = 0.05) -> Entr
     `predicted` has a label for each item: in their order, or by id in a Series or mapping.
     """
     check_level(level)
-    if not (used := checked(votes).totals > 1).any():
+    if not (used := check_votes(votes).totals > 1).any():
         raise InputError("the entropy needs an item with two or more votes")
     # Leaving out a vote and adding a decision each change one class's term of the entropy, and
     # that change depends only on the class's count and the item's total.
     totals, own = np.maximum(votes.totals, 2), votes.counts.data
-    size = totals[votes.owner]
+    size = totals[votes._cell_items]
     whole, less = _term(own / (2 * size - 2)), _term((own - 1) / (2 * size - 2))
-    left_out = votes.per_item(whole + own / size * (less - whole))
-    human = votes.per_item(whole + own / size * (_term((own - 1) / (2 * size - 2) + 0.5) - whole))
+    left_out = votes._sum_per_item(whole + own / size * (less - whole))
+    human = votes._sum_per_item(
+        whole + own / size * (_term((own - 1) / (2 * size - 2) + 0.5) - whole)
+    )
     del whole, less
     unvoted = len(votes.classes) - np.diff(votes.counts.indptr)
-    by_chance = (votes.per_item(_added(own, size)) + unvoted * _term(np.array(0.5))) / len(
+    by_chance = (votes._sum_per_item(_added(own, size)) + unvoted * _term(np.array(0.5))) / len(
         votes.classes
     )
     classifier, low, high = np.full(len(votes), np.nan), np.array(np.nan), np.array(np.nan)
     if predicted is not None:
         decided = decisions(votes, predicted)
         classifier = left_out + _added(
-            votes.per_item(own * (votes.counts.indices == decided[votes.owner])), totals
+            votes._sum_per_item(own * (votes.counts.indices == decided[votes._cell_items])), totals
         )
         low, high = Estimate.of(difference(classifier, human)[used]).interval(level)
     means = [
@@ -99,7 +101,7 @@ def entropy(votes: Votes, predicted: Any = None, *, level: float = 0.05) -> Entr
         for each in (
             classifier,
             human,
-            left_out + _added(votes.most(), totals),
+            left_out + _added(votes._largest_counts(), totals),
             left_out + by_chance,
         )
     ]

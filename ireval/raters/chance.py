@@ -20,7 +20,7 @@ def disagreement(votes: Votes, positions: Floats | None = None) -> Floats:
     """The mean distance between two of an item's votes: 0 or 1, or their squared gap."""
     totals = votes.totals
     if positions is None:
-        apart = totals**2 - votes.per_item(votes.counts.data**2)
+        apart = totals**2 - votes._sum_per_item(votes.counts.data**2)
     else:
         centred = positions - positions.mean()
         apart = np.maximum(
@@ -40,7 +40,7 @@ def fleiss(votes: Votes) -> Estimate:
 
 def alpha(votes: Votes, scale: str) -> Estimate:
     weights = votes.totals * (votes.totals > 1)
-    positions = None if scale == "nominal" else votes.values(f"the {scale} scale")
+    positions = None if scale == "nominal" else votes._values(f"the {scale} scale")
     if scale == "ordinal":  # the interval scale on the votes' average ranks
         counts = (weights > 0) @ votes.counts
         positions = (counts.cumsum() - counts / 2) / counts.sum()

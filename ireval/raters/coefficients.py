@@ -14,7 +14,7 @@ from ireval.labels.columns import MISSING
 from ireval.output.grid import Grid, interval_column
 from ireval.output.printable import Printable
 from ireval.raters import chance
-from ireval.raters.votes import Ballot, Votes, checked
+from ireval.raters.votes import Ballot, Votes, check_votes
 from ireval.sources.table import plain
 from ireval.stats.student import Estimate, check_level
 from ireval.typing import Scale, choices
@@ -46,14 +46,14 @@ class Agreement(Printable):
 
     def __init__(self, votes: Votes, scale: str, level: float) -> None:
         self.votes, self.settings = votes, {"scale": scale, "level": level}
-        self._is_ordered = len(votes.classes) > 2 and (votes.are_numbers or votes.is_ordered)
+        self._is_ordered = len(votes.classes) > 2 and (votes._is_numeric or votes.is_ordered)
         self._known: dict[str, Estimate] = {}
         self._ways: dict[str, Callable[[], Estimate]] = {
             "observed": partial(chance.observed, votes),
             "fleiss": partial(chance.fleiss, votes),
             **{f"alpha_{each}": partial(chance.alpha, votes, each) for each in choices(Scale)},
         }
-        if len(votes.ballots) == 2:
+        if len(votes._ballots) == 2:
             for name, power in ("cohen", 0), ("cohen_linear", 1), ("cohen_quadratic", 2):
                 self._ways[name] = partial(self._cohen, power)
 
@@ -88,7 +88,7 @@ class Agreement(Printable):
         return to_pandas(self._disputed(limit))
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        raters = len(self.votes.ballots)
+        raters = len(self.votes._ballots)
         tables = {"agreement": self._summary()}
         if 2 < raters <= (MAX_PAIRED if details else PAIRED_BY_DEFAULT):
             tables["pairs"] = self._pairs()
@@ -101,7 +101,7 @@ class Agreement(Printable):
         texts = {
             "agreement": (
                 "Agreement",
-                f"{self.votes.description}; {count(shared, 'item')} with two or more votes.",
+                f"{self.votes._describe()}; {count(shared, 'item')} with two or more votes.",
             ),
             "pairs": ("Pairs of raters", "kappa is Cohen's."),
             "raters": (
@@ -165,15 +165,15 @@ class Agreement(Printable):
         return found[both], second.labels[both]
 
     def _cohen(self, power: int) -> Estimate:
-        values = self.votes.values("weighted kappa") if power else None
-        return chance.cohen(*self._shared(*self.votes.ballots.values()), values, power)
+        values = self.votes._values("weighted kappa") if power else None
+        return chance.cohen(*self._shared(*self.votes._ballots.values()), values, power)
 
     def _ballots(self, limit: float = np.inf) -> dict[str, Ballot]:
-        if not self.votes.ballots:
+        if not self.votes._ballots:
             raise InputError("counts of votes do not say who the raters were")
-        if len(self.votes.ballots) > limit:
+        if len(self.votes._ballots) > limit:
             raise InputError(f"pairs are listed for {limit} raters at most")
-        return self.votes.ballots
+        return self.votes._ballots
 
     def _pairs(self) -> Frame:
         rows: list[dict[str, Any]] = []
@@ -191,7 +191,7 @@ class Agreement(Printable):
                 row |= {"kappa": float(kappa.mean), "low": low, "high": high}
                 for weighting, power in (("linear", 1), ("quadratic", 2)) * is_weighted:
                     row[weighting] = float(
-                        chance.cohen(first, second, self.votes.values(weighting), power).mean
+                        chance.cohen(first, second, self.votes._values(weighting), power).mean
                     )
                 rows.append(row)
         schema = {"rater": str, "other": str, "items": int, "observed": float, "kappa": float}
@@ -229,7 +229,7 @@ class Agreement(Printable):
     def _disputed(self, limit: int) -> Frame:
         votes, scale = self.votes, self.settings["scale"]
         spread = np.nan_to_num(
-            chance.disagreement(votes, None if scale == "nominal" else votes.values(scale))
+            chance.disagreement(votes, None if scale == "nominal" else votes._values(scale))
         )
         bar = np.partition(spread, -min(limit, len(spread)))[-min(limit, len(spread))]
         items = np.flatnonzero((spread >= bar) & (spread > 1e-12))
@@ -259,7 +259,7 @@ def agreement(votes: Votes, scale: str = "nominal", *, level: float = 0.05) -> A
     """The raters' agreement. `scale` is alpha's: `nominal`, `ordinal` or `interval`."""
     check_choice("scale", scale, choices(Scale))
     check_level(level)
-    if not (checked(votes).totals > 1).any():
+    if not (check_votes(votes).totals > 1).any():
         raise InputError("agreement needs an item with two or more votes")
     result = Agreement(votes, scale, level)
     if np.isnan(result["alpha"]):

@@ -12,7 +12,7 @@ from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
 from ireval.raters.doubts import refuse_ids, refuse_strangers
-from ireval.raters.votes import Ballot, Votes, sparse
+from ireval.raters.votes import Ballot, Votes, sparse_counts
 from ireval.sources.cells import as_ids, as_numbers, is_pandas
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
@@ -97,7 +97,7 @@ def read_votes(
                 refuse_strangers(cells, found, codes)
             ballots = {name: _ballot(own) for name, own in zip(names, codes, strict=True)}
             cast = {name: own for name, own in ballots.items() if len(own.items)}
-            votes = Votes.of(items, found or [""], cast or ballots, classes is not None)
+            votes = Votes._from_ballots(items, found or [""], cast or ballots, classes is not None)
     if not votes.counts.nnz:
         raise table.origin.error("there are no votes")
     return votes
@@ -183,7 +183,7 @@ def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) 
         for name, start, stop in spans
         if start < stop or not len(rows)
     }
-    return Votes.of(items, labelled.classes or [""], ballots, is_ordered)
+    return Votes._from_ballots(items, labelled.classes or [""], ballots, is_ordered)
 
 
 def _from_counts(
@@ -228,7 +228,7 @@ def _from_counts(
     return Votes(
         items,
         found,
-        sparse(filled, flat[filled], (len(items), len(found))),
+        sparse_counts(filled, flat[filled], (len(items), len(found))),
         {},
         classes is not None,
     )

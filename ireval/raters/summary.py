@@ -92,8 +92,8 @@ class Summary(Printable):
             "votes": votes.totals.astype(np.int64),
             "majority": names.take(arrow.from_numpy(self.winners, missing=self.winners == MISSING)),
         }
-        if votes.are_numbers:
-            middle = sum(votes.values("the median")[each] for each in middles(votes)) / 2
+        if votes._is_numeric:
+            middle = sum(votes._values("the median")[each] for each in middles(votes)) / 2
             columns |= {"mean": mean_values(votes), "median": np.where(voted, middle, np.nan)}
         else:
             if votes.is_ordered:

@@ -9,7 +9,7 @@ import numpy as np
 from ireval.errors import InputError, check_choice, count, examples, note
 from ireval.labels.alignment import VOTED_ITEMS, Items
 from ireval.labels.columns import MISSING
-from ireval.raters.votes import Votes, checked
+from ireval.raters.votes import Votes, check_votes
 from ireval.stats.resampling import generator
 from ireval.typing import MajorityTies, choices
 from ireval.util import arrow
@@ -25,10 +25,10 @@ def majority(votes: Votes, ties: str = "drop", *, seed: int = 0) -> pd.Series[An
     A tied item is left out, and counted in `attrs["tied"]`. Other rules for `ties` are `lowest`
     and `highest` for ordered labels, `random`, and `error`.
     """
-    codes, tied = winners(checked(votes), ties, seed)
+    codes, tied = winners(check_votes(votes), ties, seed)
     if tied and ties == "drop":
         note(f"{count(tied, 'item')} with a tied majority, left out")
-    labels = np.array(votes.classes, dtype=None if votes.are_numbers else object)
+    labels = np.array(votes.classes, dtype=None if votes._is_numeric else object)
     truth = _series(votes, labels[codes], codes != MISSING, "majority")
     truth.attrs["tied"] = tied
     return truth
@@ -38,8 +38,8 @@ def mean(votes: Votes, *, shares: bool = False) -> pd.Series[float] | pd.DataFra
     """Each item's mean grade. For words, or with `shares`, each class's share of its votes."""
     import pandas as pd
 
-    voted = checked(votes).totals > 0
-    if votes.are_numbers and not shares:
+    voted = check_votes(votes).totals > 0
+    if votes._is_numeric and not shares:
         return _series(votes, mean_values(votes), voted, "mean")
     table = votes.counts[voted.nonzero()[0]].toarray() / votes.totals[voted, np.newaxis]
     frame = pd.DataFrame(
@@ -56,10 +56,10 @@ def median(votes: Votes, ties: str | None = None) -> pd.Series[Any]:
 
     By default numbers take the mean, and ordered words the lowest.
     """
-    ties = ties or ("mean" if checked(votes).are_numbers else "lowest")
-    check_choice("ties", ties, ("mean", "lowest", "highest")[not votes.are_numbers :])
+    ties = ties or ("mean" if check_votes(votes)._is_numeric else "lowest")
+    check_choice("ties", ties, ("mean", "lowest", "highest")[not votes._is_numeric :])
     low, high = middles(votes)
-    labels = np.array(votes.classes, dtype=None if votes.are_numbers else object)
+    labels = np.array(votes.classes, dtype=None if votes._is_numeric else object)
     chosen = (
         (labels[low] * 1.0 + labels[high]) / 2
         if ties == "mean"
@@ -71,11 +71,11 @@ def median(votes: Votes, ties: str | None = None) -> pd.Series[Any]:
 def winners(votes: Votes, ties: str, seed: int = 0) -> tuple[Ints, int]:
     """Each item's winning class or `MISSING`, and the number of tied items."""
     check_choice("ties", ties, choices(MajorityTies))
-    leading = np.flatnonzero(votes.counts.data == votes.most()[votes.owner])
-    sizes = np.bincount(votes.owner[leading], minlength=len(votes))
+    leading = np.flatnonzero(votes.counts.data == votes._largest_counts()[votes._cell_items])
+    sizes = np.bincount(votes._cell_items[leading], minlength=len(votes))
     picks, is_tied = offsets(sizes)[:-1], sizes > 1
     if ties in ("lowest", "highest"):
-        votes.values(f"ties={ties!r}")
+        votes._values(f"ties={ties!r}")
         picks = picks + (sizes - 1) * (ties == "highest")
     elif ties == "random":
         picks = picks + generator(seed).integers(np.maximum(sizes, 1))
@@ -90,12 +90,12 @@ def winners(votes: Votes, ties: str, seed: int = 0) -> tuple[Ints, int]:
 
 
 def mean_values(votes: Votes) -> Floats:
-    return ratio(votes.counts @ votes.values("the mean"), votes.totals, np.nan)
+    return ratio(votes.counts @ votes._values("the mean"), votes.totals, np.nan)
 
 
 def middles(votes: Votes) -> tuple[Ints, Ints]:
     """The classes of each item's lower and upper middle vote."""
-    votes.values("the median")
+    votes._values("the median")
     running, before = votes.counts.data.cumsum(), votes.totals.cumsum() - votes.totals
     low, high = (
         votes.counts.indices.take(

@@ -20,7 +20,7 @@ MAX_DENSE_CELLS = 30_000_000
 
 
 class Ballot(NamedTuple):
-    """One rater's votes: the items' places, and the class that each was given."""
+    """One rater's votes, as indices into `Votes.items` and `Votes.classes`."""
 
     items: Array
     labels: Array
@@ -28,35 +28,59 @@ class Ballot(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Votes:
-    """`counts` has a row for each item and a column for each class, and holds only what occurs.
+    """The labels that several raters gave to items, from `read_votes` or `from_counts`.
 
-    `ballots` says who voted how, where that is known. `values` places the classes on a line,
-    where they are numbers or were given in order.
+    `len(votes)` is the number of items.
+
+    Attributes
+    ----------
+    items : pyarrow.Array
+        The items' ids.
+    classes : list
+        The labels, sorted or in the order that was given.
+    counts : scipy.sparse.csr_array
+        The number of votes, with a row for each item and a column for each class.
+    totals : numpy.ndarray
+        Each item's number of votes.
+    is_ordered : bool
+        Whether the order of the classes was given. Numbers have an order without it.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> votes = raters.read_votes([["cat", "cat", "dog"], ["dog", "dog", None]], "raters")
+    >>> votes
+    <Votes: 5 votes by 3 raters on 2 items, in 2 classes>
+    >>> votes.classes, votes.counts.toarray().tolist()
+    (['cat', 'dog'], [[2.0, 1.0], [0.0, 2.0]])
     """
 
     items: Column
     classes: list[Label]
     counts: csr_array
-    ballots: dict[str, Ballot]
-    is_ordered: bool = False
+    _ballots: dict[str, Ballot]  # by rater; empty where only the counts are known
+    is_ordered: bool
 
     @classmethod
-    def of(
+    def _from_ballots(
         cls,
         items: Column,
         classes: list[Label],
         ballots: dict[str, Ballot],
         is_ordered: bool = False,
     ) -> Votes:
-        size = len(classes)
-        kind: Any = np.int32 if len(items) * size < 2**31 else np.int64
+        """Count the raters' votes."""
+        width = len(classes)
+        size = len(items) * width
+        dtype: Any = np.int32 if size < 2**31 else np.int64
+        # Each vote's position in the flattened matrix of counts.
         cells = np.concatenate(
             [
-                own.items.astype(kind) * kind(size) + own.labels.astype(kind)
-                for own in ballots.values()
+                ballot.items.astype(dtype) * dtype(width) + ballot.labels.astype(dtype)
+                for ballot in ballots.values()
             ]
         )
-        if len(items) * size <= min(4 * len(cells), MAX_DENSE_CELLS):
+        if size <= min(4 * len(cells), MAX_DENSE_CELLS):
             tally = np.bincount(cells)
             cells = tally.nonzero()[0]
             numbers = tally[cells]
@@ -64,58 +88,63 @@ class Votes:
             cells.sort()
             starts, numbers = stretches(changes(cells))
             cells = cells[starts]
-        return cls(items, classes, sparse(cells, numbers, (len(items), size)), ballots, is_ordered)
+        counts = sparse_counts(cells, numbers, (len(items), width))
+        return cls(items, classes, counts, ballots, is_ordered)
 
     def __len__(self) -> int:
         return len(self.items)
 
     def __repr__(self) -> str:
-        return f"<Votes: {self.description}>"
-
-    @property
-    def description(self) -> str:
-        raters = f" by {count(len(self.ballots), 'rater')}" * bool(self.ballots)
-        return (
-            f"{count(int(self.totals.sum()), 'vote')}{raters} on {count(len(self), 'item')}, "
-            f"in {count(len(self.classes), 'class')}"
-        )
+        return f"<Votes: {self._describe()}>"
 
     @cached_property
     def totals(self) -> Floats:
         """Each item's number of votes."""
         return np.asarray(self.counts @ np.ones(len(self.classes)))
 
+    def _describe(self) -> str:
+        text = count(int(self.totals.sum()), "vote")
+        if self._ballots:
+            text += f" by {count(len(self._ballots), 'rater')}"
+        return f"{text} on {count(len(self), 'item')}, in {count(len(self.classes), 'class')}"
+
     @cached_property
-    def owner(self) -> Array:
-        """The item of each cell of `counts.data`."""
+    def _cell_items(self) -> Array:
+        """The item that each cell of `counts.data` belongs to."""
         return np.arange(len(self)).repeat(np.diff(self.counts.indptr))
 
     @property
-    def are_numbers(self) -> bool:
+    def _is_numeric(self) -> bool:
         return not any(isinstance(label, str) for label in self.classes)
 
-    def values(self, purpose: str) -> Floats:
-        if self.are_numbers:
-            return np.array(self.classes, dtype=np.float64)
-        if not self.is_ordered:
+    def _require_order(self, purpose: str) -> None:
+        """Refuse words that have no order. `purpose` names what needs one, for the message."""
+        if not (self._is_numeric or self.is_ordered):
             raise InputError(
-                f"{purpose} needs labels that are numbers, or their order: "
-                "give --classes (classes=)"
+                f"{purpose} needs ordered labels, but these are words. Give their order, from "
+                "lowest to highest, with --classes (classes= in Python)."
             )
+
+    def _values(self, purpose: str) -> Floats:
+        """Each class as a number: its own value, or for ordered words 0, 1, 2 and so on."""
+        self._require_order(purpose)
+        if self._is_numeric:
+            return np.array(self.classes, dtype=np.float64)
         return np.arange(len(self.classes), dtype=np.float64)
 
-    def per_item(self, cells: Array) -> Floats:
-        """Each item's sum of a value for each cell."""
-        return np.bincount(self.owner, cells, len(self)).astype(np.float64, copy=False)
+    def _sum_per_item(self, cells: Array) -> Floats:
+        """Add up, for each item, an array that has a value for each cell of `counts.data`."""
+        return np.bincount(self._cell_items, cells, len(self)).astype(np.float64, copy=False)
 
-    def most(self) -> Floats:
-        """Each item's largest count."""
+    def _largest_counts(self) -> Floats:
+        """The number of votes for each item's commonest class."""
         largest = np.zeros(len(self))
-        np.maximum.at(largest, self.owner, self.counts.data)
+        np.maximum.at(largest, self._cell_items, self.counts.data)
         return largest
 
 
-def checked(votes: object) -> Votes:
+def check_votes(votes: object) -> Votes:
+    """Refuse anything but `Votes`, such as a frame that has not been through `read_votes`."""
     if not isinstance(votes, Votes):
         raise InputError(
             f"expected the result of read_votes or from_counts, not a {type(votes).__name__}"
@@ -123,8 +152,8 @@ def checked(votes: object) -> Votes:
     return votes
 
 
-def sparse(cells: Array, numbers: Array, shape: tuple[int, int]) -> csr_array:
-    """A matrix from its flat positions, in order, and their counts."""
+def sparse_counts(cells: Array, numbers: Array, shape: tuple[int, int]) -> csr_array:
+    """Build a matrix that holds `numbers` at the sorted flat positions `cells`."""
     from scipy.sparse import csr_array
 
     rows = cells // shape[1]

@@ -64,7 +64,7 @@ def merge_qrels(
     check_choice("method", method, choices(Merge))
     judges = _judges(qrels, qrels_columns, duplicates)
     pairs, votes = _votes({name: _bare(each.pairs) for name, each in judges})
-    values = votes.values(method)
+    values = votes._values(method)
     if method == "mean":
         grades = mean_values(votes)
     else:
@@ -227,7 +227,7 @@ def _votes(judges: dict[str, Rows], rel: float | None = None) -> tuple[Frame, Vo
     ballots = dict(zip(judges, map(Ballot, items, labels), strict=True))
     classes = [int(value) if value.is_integer() else value for value in values.tolist()]
     names = arrow.joined(*columns_of(pairs).values(), separator=" ")
-    return pairs, Votes.of(names, classes, ballots)
+    return pairs, Votes._from_ballots(names, classes, ballots)
 
 
 def _shared_codes(columns: list[Column]) -> tuple[Column, list[Array]]:
