@@ -2,16 +2,19 @@
 
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.qrels.judges import compare_qrels, merge_qrels
-from ireval.raters.qrels.pooling import pool
+from ireval.raters.qrels.judges import Judges, compare_qrels, merge_qrels
+from ireval.raters.qrels.pooling import Pool, pool
 from ireval.raters.reading import from_counts, read_votes
-from ireval.raters.summary import summarise
+from ireval.raters.summary import Summary, summarise
 from ireval.raters.truth import majority, mean, median
 from ireval.raters.votes import Votes
 
 __all__ = [
     "Agreement",
     "Entropy",
+    "Judges",
+    "Pool",
+    "Summary",
     "Votes",
     "agreement",
     "compare_qrels",
