@@ -167,7 +167,8 @@ duplicates = option(
     INPUT,
     "--duplicates",
     type=choice(typing.Duplicates),
-    help="If a query lists a document twice: stop, or keep its best score or grade. [default: error]",
+    help="If a query lists a document twice: stop, or keep its best score or grade. "
+    "[default: error]",
 )
 qrels_columns = option(
     INPUT,
@@ -233,7 +234,8 @@ ties = option(
     SCORING,
     "--ties",
     type=choice(typing.Ties),
-    help="Order documents with equal scores by falling id, or with the best or the worst grade first. [default: id]",
+    help="Order documents with equal scores by falling id, or with the best or the worst "
+    "grade first. [default: id]",
 )
 ignore_self = option(
     SCORING,

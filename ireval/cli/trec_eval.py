@@ -6,9 +6,12 @@ from ireval.cli import console, options
 from ireval.errors import InputError
 from ireval.version import __version__
 
+# The messages for these kinds of error suggest options that this command does not have.
+KINDS_THAT_ADVISE_EVAL = ("repeated document", "pair with two grades", "bad rank", "layout")
 
-def _only(allowed: str | None, refusal: str) -> dict[str, Any]:
-    """An option of trec_eval's that is accepted at its default alone."""
+
+def _default_only(allowed: str | None, refusal: str) -> dict[str, Any]:
+    """Settings for a hidden trec_eval option that is refused unless it has its default value."""
 
     def check(ctx: click.Context, option: click.Parameter, value: str | None) -> None:
         if value not in (None, allowed):
@@ -30,7 +33,7 @@ def _only(allowed: str | None, refusal: str) -> dict[str, Any]:
     "release",
     type=click.Choice(["9", "10"]),
     default="10",
-    help="Behave as 9.0.8 or as 10.0, the default.",
+    help="Behave as trec_eval 9.0.8 or 10.0. [default: 10]",
 )
 @click.option("-q", "--query_eval_wanted", "per_query", is_flag=True, help="Print each query too.")
 @click.option(
@@ -39,7 +42,7 @@ def _only(allowed: str | None, refusal: str) -> dict[str, Any]:
     "measures",
     multiple=True,
     metavar="NAME[.PARAMETERS]",
-    help="A measure, or official, set or all_trec.",
+    help="A measure, or one of the groups official, set and all_trec; repeat for more.",
 )
 @click.option(
     "-c",
@@ -54,7 +57,11 @@ def _only(allowed: str | None, refusal: str) -> dict[str, Any]:
     "-J", "--Judged_docs_only", "judged_only", is_flag=True, help="Drop unjudged documents."
 )
 @click.option(
-    "-M", "--Max_retrieved_per_topic", "depth", type=int, help="Keep only the top of each ranking."
+    "-M",
+    "--Max_retrieved_per_topic",
+    "depth",
+    type=int,
+    help="Keep only this many documents of each ranking.",
 )
 @click.option(
     "-N",
@@ -67,19 +74,23 @@ def _only(allowed: str | None, refusal: str) -> dict[str, Any]:
 @click.option(
     "-R",
     "--Rel_info_format",
-    **_only("qrels", "preference judgments and judgment groups are not supported"),
+    **_default_only("qrels", "preference judgments and judgment groups are not supported"),
 )
-@click.option("-T", "--Results_format", **_only("trec_results", "only trec_results is supported"))
-@click.option("-Z", "--Zscore", **_only(None, "z-scores are not supported"))
-@click.option("-D", "--Debug_level", **_only("0", "there is no debugging output"))
+@click.option(
+    "-T", "--Results_format", **_default_only("trec_results", "only trec_results is supported")
+)
+@click.option("-Z", "--Zscore", **_default_only(None, "z-scores are not supported"))
+@click.option("-D", "--Debug_level", **_default_only("0", "there is no debugging output"))
 @click.version_option(__version__, "-v", "--version", prog_name="ireval trec_eval")
 def command(release: str, nosummary: bool, **arguments: Any) -> None:
-    """Take trec_eval's arguments and print its output."""
+    """Stand in for trec_eval: the same arguments, the same output."""
     from ireval.trec_eval import run
 
     try:
         console.write(run(version=int(release), summary=not nosummary, **arguments))
     except InputError as error:
-        if "--duplicates" in str(error) or "-columns" in str(error):
-            raise InputError(f"{error} That option is `ireval eval`'s.") from None
+        if error.kind in KINDS_THAT_ADVISE_EVAL:
+            raise InputError(
+                f"{error} Such options belong to `ireval eval`, not to this command."
+            ) from None
         raise
