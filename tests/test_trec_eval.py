@@ -6,6 +6,16 @@ import subprocess
 import pytest
 
 from tests import generated
+from tests.conftest import ROOT
+
+# The arguments behind each file in tests/golden.
+GOLDEN = {
+    "official": "qrels/news.txt runs/news/bm25.txt",
+    "all": "-m all_trec qrels/news.txt runs/news/dense.txt",
+    "level": "-c -l2 -M20 -m all_trec qrels/forum.txt runs/forum/rerank.txt",
+    "judged": "-q -J -m map -m ndcg_cut.10 -m rbp -m iprec_at_recall -m set_F "
+    "qrels/forum.txt runs/forum/dense.txt",
+}
 
 PARAMETERS = (
     "-q -miprec_at_recall..10,.20,.25,.75,.50 -m P.5,7,3 -m recall.20,2000 -m "
@@ -13,6 +23,27 @@ PARAMETERS = (
     "-mutility.2,-1,0,0 -m 11pt_avg..25,.5,.75 -mndcg.1=3,2=9,4=4.5 -mndcg_cut.10,20,23.4 "
     "-msuccess.2,5,20 qrels.test results.test"
 )
+
+
+@pytest.mark.parametrize("version", [9, 10])
+@pytest.mark.parametrize("name", GOLDEN)
+def test_golden_output_for_the_sample(command, monkeypatch, name, version):
+    monkeypatch.chdir(ROOT)
+    arguments = GOLDEN[name]
+    if version == 9:
+        arguments = arguments.replace("-m rbp ", "")  # it is new in 10
+    printed = command("trec_eval", "--as", version, *arguments.split()).stdout_bytes
+    expected = (ROOT / f"tests/golden/trec_eval-{version}/{name}.txt").read_bytes()
+    assert printed.splitlines(True) == expected.splitlines(True)
+
+
+@pytest.mark.parametrize("version", [9, 10])
+def test_set_f_rounds_as_the_program_does(command, write, version):
+    """With 11 of 14 relevant documents among 50, F is exactly 0.34375."""
+    qrels = write("q", "".join(f"t 0 d{n} 1\n" for n in range(14)))
+    run = write("r", "".join(f"t Q0 d{n} 0 {n} tag\n" for n in range(3, 53)))
+    printed = command("trec_eval", "--as", version, "-mset_F", qrels, run).stdout
+    assert printed.split() == ["set_F", "all", "0.3437"]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +126,7 @@ def test_a_second_list_of_cutoffs_is_not_ignored(command, small):
     [
         ("", "t 0 a 1\nu 0 a 1\n", "Give -c"),
         ("", "t 0 a 1.5\n", "line 1: trec_eval would cut the grade 1.5"),
+        ("", "t 0 a 1\nt 0 a 2\n", "belong to `ireval eval`"),
         ("-Z z", "t 0 a 1\n", "not supported"),
         ("-R prefs", "t 0 a 1\n", "not supported"),
         ("-m all_prefs", "t 0 a 1\n", "not supported"),

@@ -17,7 +17,7 @@ from ireval.measures.sets import utility
 from ireval.measures.spelling import number
 from ireval.measures.users import attention
 from ireval.ranking import Ranking
-from ireval.util.arrays import Floats
+from ireval.util.arrays import Floats, ratio
 
 ALL_TREC = """runid num_q num_ret num_rel num_rel_ret map gm_map Rprec bpref recip_rank
 iprec_at_recall P relstring recall infAP gm_bpref Rprec_mult utility 11pt_avg binG G ndcg ndcg_rel
@@ -127,7 +127,10 @@ class Catalogue:
                 name,
                 rbp if family == "rbp" else _custom(family, partial(_residual, rbp.arguments["p"])),
             )
-        if family != "set_F" and parameter and "=" not in parameter:
+        if family == "set_F":
+            beta = self._native(f"set_F.{parameter}").arguments["beta"]
+            return Line(family, name, _custom(family, partial(self._set_f, beta)))
+        if parameter and "=" not in parameter:
             raise InputError(
                 f"{family} takes gains, as in {family}.1=1,2=3, not {quote(parameter)}"
             )
@@ -150,6 +153,12 @@ class Catalogue:
             return sums / len(levels)
 
         return _custom(family, values)
+
+    def _set_f(self, beta: float, ranking: Ranking) -> Floats:
+        """`SetF` in trec_eval's order of operations, which decides how 0.34375 is rounded."""
+        counts = ranking.set_counts(rel=self.level)
+        precision, recall = counts.precision, counts.recall
+        return ratio((beta + 1) * precision * recall, beta * precision + recall)
 
     def _utility(self, weights: list[float], ranking: Ranking) -> Floats:
         tp, fp, fn, tn = weights

@@ -92,7 +92,10 @@ def run(
         else ""
     )
     if complete and version == 9:
-        _complete_as_9(lines, values, missing, ranking)
+        _zero_missing_queries(lines, values, missing)
+    if complete and "num_rel" in values:
+        # Under -c, both versions ignore the relevance level in this one total.
+        values["num_rel"] = ranking.total_relevant(1).astype(np.float64)
     for line in lines if summary else ():
         if line.measure:
             text += _template(line) % ("all", line.measure.aggregate(values[line.name][averaged]))
@@ -112,14 +115,10 @@ def _whole_grades(qrels: Qrels) -> Qrels:
     return qrels
 
 
-def _complete_as_9(
-    lines: list[Line], values: dict[str, Floats], missing: Ints, ranking: Ranking
-) -> None:
-    """A missing query adds 0 to every sum but two, and num_rel forgets the relevance level."""
+def _zero_missing_queries(lines: list[Line], values: dict[str, Floats], missing: Ints) -> None:
+    """Version 9 does not score a query that the run lacks: it only counts it in `num_q`."""
     for line in lines:
-        if line.family == "num_rel":
-            values[line.name] = ranking.total_relevant(1).astype(np.float64)
-        elif line.measure and line.family != "num_q":
+        if line.measure and line.family != "num_q":
             values[line.name][missing] = 0
 
 
