@@ -44,6 +44,12 @@ MajorityTies: TypeAlias = Literal["drop", "lowest", "highest", "random", "error"
 Merge: TypeAlias = Literal["majority", "mean", "median"]
 """How several judges' grades become one."""
 
+Aggregate: TypeAlias = Literal["mean", "sum", "geometric"]
+"""How a measure's values for the queries become one number."""
+
+TrecEvalVersion: TypeAlias = Literal[9, 10]
+"""The trec_eval whose output is reproduced: 9.0.8 or 10.0."""
+
 CurveKind: TypeAlias = Literal["cutoffs", "precision-recall"]
 """A plot of scored runs."""
 

@@ -3,9 +3,11 @@
 import doctest
 import importlib
 import shutil
+from unittest.mock import patch
 
 import pytest
 
+from ireval.measures import registry
 from tests.conftest import ROOT
 
 MODULES = [
@@ -22,6 +24,10 @@ def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
-    failed, attempted = doctest.testmod(importlib.import_module(name), globs={}, optionflags=flags)
+    # Some examples register measures, which other tests must not see.
+    with patch.dict(registry.DEFINITIONS), patch.dict(registry.SPELLINGS):
+        failed, attempted = doctest.testmod(
+            importlib.import_module(name), globs={}, optionflags=flags
+        )
     assert attempted
     assert not failed

@@ -296,5 +296,9 @@ def test_help_and_reference_come_from_the_registry(command):
     listed = command("measures").stdout
     for name, definition in registry.DEFINITIONS.items():
         assert definition.example in listed
-        assert "Formula: " in command("measures", name).stdout
+        described = " ".join(command("measures", name).stdout.split())
+        assert "Formula: " in described
+        if definition.is_built_in:
+            assert definition.source, f"{name} needs a source from ireval/measures/citations.py"
+            assert f"Source: {definition.source.split()[0]}" in described
     assert "ndcg_burges" in command("measures", "ndcg_cut.10").stdout

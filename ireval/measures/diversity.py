@@ -12,7 +12,8 @@ from functools import partial
 import numpy as np
 
 from ireval.errors import InputError
-from ireval.measures.parameters import Persistence, Share
+from ireval.measures import citations
+from ireval.measures.parameters import MAX_CUTOFF, Persistence, Share
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
 from ireval.ranking.subtopics import Subtopics
@@ -25,45 +26,47 @@ MAX_TERMS = 10**6
 diversity = partial(measure, by_subtopic=True, bounded_by_ties=False)
 
 
-@diversity("alpha_nDCG")
+@diversity("alpha_nDCG", source=citations.CLARKE_2008)
 def alpha_ndcg(ranking: Ranking, *, cutoff: int, rel: float = 1, alpha: Share = 0.5) -> Floats:
     """nDCG in which a subtopic is worth less each time that it comes back.
 
-    `sum of gain / log2(i + 1)`, over the same for the ideal ranking.
+    `sum of gain / log2(i + 1)`, divided by the same sum for the ideal ranking.
     """
     return _against_ideal(ranking, cutoff, rel, alpha, _logarithmic)
 
 
-@diversity("alpha_DCG")
+@diversity("alpha_DCG", source=citations.NDEVAL)
 def alpha_dcg(ranking: Ranking, *, cutoff: int, rel: float = 1, alpha: Share = 0.5) -> Floats:
-    """alpha_nDCG without the ideal ranking.
+    """alpha_nDCG, normalised without an ideal ranking.
 
-    `sum of gain / log2(i + 1)`, over the same for a list that is relevant to everything.
+    `sum of gain / log2(i + 1)`, divided by the same sum for a list that covers every subtopic
+    at every rank.
     """
     return _against_perfect(ranking, cutoff, rel, alpha, _logarithmic)
 
 
-@diversity("ERR_IA")
+@diversity("ERR_IA", source=citations.NDEVAL)
 def intent_aware_err(
     ranking: Ranking, *, cutoff: int, rel: float = 1, alpha: Share = 0.5
 ) -> Floats:
     """Intent-aware expected reciprocal rank.
 
-    `sum of gain / i`, over the same for a list that is relevant to everything.
+    `sum of gain / i`, divided by the same sum for a list that covers every subtopic
+    at every rank.
     """
     return _against_perfect(ranking, cutoff, rel, alpha, _reciprocal)
 
 
-@diversity("nERR_IA")
+@diversity("nERR_IA", source=citations.NDEVAL)
 def normalised_err(ranking: Ranking, *, cutoff: int, rel: float = 1, alpha: Share = 0.5) -> Floats:
-    """ERR_IA against the ideal ranking.
+    """ERR_IA normalised by the ideal ranking.
 
-    `sum of gain / i`, over the same for the ideal ranking.
+    `sum of gain / i`, divided by the same sum for the ideal ranking.
     """
     return _against_ideal(ranking, cutoff, rel, alpha, _reciprocal)
 
 
-@diversity("NRBP")
+@diversity("NRBP", source=citations.CLARKE_2009)
 def novelty_rbp(
     ranking: Ranking, *, rel: float = 1, alpha: Share = 0.5, beta: Persistence = 0.5
 ) -> Floats:
@@ -76,18 +79,20 @@ def novelty_rbp(
     return ratio((1 - (1 - alpha) * beta) * total, subtopics.per_query)
 
 
-@diversity("nNRBP")
+@diversity("nNRBP", source=citations.CLARKE_2009)
 def normalised_novelty_rbp(
     ranking: Ranking, *, rel: float = 1, alpha: Share = 0.5, beta: Persistence = 0.5
 ) -> Floats:
-    """NRBP against the ideal ranking.
+    """NRBP normalised by the ideal ranking.
 
     `NRBP / NRBP of the ideal ranking`.
     """
-    return _against_ideal(ranking, _fades(beta), rel, alpha, lambda rank: beta ** (rank - 1.0))
+    return _against_ideal(
+        ranking, _last_useful_rank(beta), rel, alpha, lambda rank: beta ** (rank - 1.0)
+    )
 
 
-@diversity("P_IA")
+@diversity("P_IA", source=citations.AGRAWAL_2009)
 def intent_aware_precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     """Intent-aware precision.
 
@@ -97,7 +102,7 @@ def intent_aware_precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> 
     return _mean(subtopics, covered.count() / cutoff)
 
 
-@diversity("AP_IA", aliases=["MAP_IA"])
+@diversity("AP_IA", aliases=["MAP_IA"], source=citations.AGRAWAL_2009)
 def intent_aware_average_precision(
     ranking: Ranking, *, cutoff: int | None = None, rel: float = 1
 ) -> Floats:
@@ -109,7 +114,7 @@ def intent_aware_average_precision(
     return _mean(subtopics, covered.sum(covered.place / covered.rank) / subtopics.relevant)
 
 
-@diversity("StRecall", aliases=["strec"])
+@diversity("StRecall", aliases=["strec"], source=citations.ZHAI_2003)
 def subtopic_recall(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     """Subtopic recall.
 
@@ -120,9 +125,10 @@ def subtopic_recall(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
 
 
 def _covered(ranking: Ranking, cutoff: int | None, rel: float) -> tuple[Subtopics, Documents]:
+    """The subtopics, and the retrieved documents that are relevant to each of them."""
     judgments = ranking.judgments
     subtopics = judgments.remember(("subtopics", rel), lambda: Subtopics(judgments, rel))
-    covered = ranking.remember(("covered", rel), lambda: subtopics.covered(ranking.judged))
+    covered = ranking._cache.remember(("covered", rel), lambda: subtopics.covered(ranking.judged))
     return subtopics, covered.top(cutoff)
 
 
@@ -137,6 +143,7 @@ def _gain(subtopics: Subtopics, covered: Documents, alpha: float, weight: Weight
 def _against_ideal(
     ranking: Ranking, cutoff: int, rel: float, alpha: float, weight: Weight
 ) -> Floats:
+    """The run's gain as a share of the greedy ideal ranking's."""
     subtopics, covered = _covered(ranking, cutoff, rel)
     ideal = subtopics.covered(subtopics.ideal(alpha, cutoff))
     return ratio(_gain(subtopics, covered, alpha, weight), _gain(subtopics, ideal, alpha, weight))
@@ -145,7 +152,8 @@ def _against_ideal(
 def _against_perfect(
     ranking: Ranking, cutoff: int, rel: float, alpha: float, weight: Weight
 ) -> Floats:
-    if (terms := min(cutoff, _fades(1 - alpha))) > MAX_TERMS:
+    """The run's gain as a share of that of a list whose documents all cover every subtopic."""
+    if (terms := min(cutoff, _last_useful_rank(1 - alpha))) > MAX_TERMS:
         raise InputError(f"with alpha={alpha:g}, the cutoff may be {MAX_TERMS:,} at most")
     subtopics, covered = _covered(ranking, cutoff, rel)
     ranks = np.arange(1, terms + 1)
@@ -153,10 +161,12 @@ def _against_perfect(
     return ratio(_gain(subtopics, covered, alpha, weight), perfect * subtopics.per_query)
 
 
-def _fades(factor: float) -> int:
+def _last_useful_rank(factor: float) -> int:
     """The rank past which powers of this factor no longer change a sum."""
-    if not 0 < factor < 1:
-        return 10**15 if factor else 1
+    if factor == 0:
+        return 1
+    if factor == 1:
+        return MAX_CUTOFF
     return math.ceil(math.log(NEGLIGIBLE, factor)) + 1
 
 

@@ -7,6 +7,7 @@ lists the documents with a gain above 0, best first.
 
 import numpy as np
 
+from ireval.measures import citations
 from ireval.measures.parameters import Discount, Gains
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
@@ -15,7 +16,13 @@ from ireval.util.arrays import Array, Floats, Ints, changes, offsets, ratio
 EXPONENTIAL = {"dcg": "exp-log2"}
 
 
-@measure("DCG", aliases={"dcg_burges": EXPONENTIAL}, graded=True, bounded_by_filling=True)
+@measure(
+    "DCG",
+    aliases={"dcg_burges": EXPONENTIAL},
+    graded=True,
+    bounded_by_filling=True,
+    source=citations.JARVELIN_2002,
+)
 def discounted_gain(
     ranking: Ranking, *, cutoff: int | None = None, dcg: Discount = "log2", gains: Gains = None
 ) -> Floats:
@@ -23,10 +30,15 @@ def discounted_gain(
 
     `sum over ranks i of gain / log2(i + 1)`.
     """
-    return _total(_gained(ranking.judged.top(cutoff), gains, dcg))
+    return _dcg(_with_gains(ranking.judged.top(cutoff), gains, dcg))
 
 
-@measure("nDCG", aliases={"ndcg_cut": {}, "ndcg_burges": EXPONENTIAL}, graded=True)
+@measure(
+    "nDCG",
+    aliases={"ndcg_cut": {}, "ndcg_burges": EXPONENTIAL},
+    graded=True,
+    source=citations.JARVELIN_2002,
+)
 def normalised_gain(
     ranking: Ranking, *, cutoff: int | None = None, dcg: Discount = "log2", gains: Gains = None
 ) -> Floats:
@@ -36,57 +48,57 @@ def normalised_gain(
     """
     best = ranking.judgments.remember(
         ("ideal DCG", cutoff, dcg, str(gains)),
-        lambda: _total(_ideal(ranking, gains, dcg).top(cutoff)),
+        lambda: _dcg(_ideal(ranking, gains, dcg).top(cutoff)),
     )
     return ratio(discounted_gain(ranking, cutoff=cutoff, dcg=dcg, gains=gains), best)
 
 
-@measure("nDCG_rel", graded=True, bounded_by_ties=False)
+@measure("nDCG_rel", graded=True, bounded_by_ties=False, source=citations.TREC_EVAL)
 def gain_at_relevant(ranking: Ranking, *, gains: Gains = None) -> Floats:
     """nDCG averaged over the documents that have a gain.
 
     `mean of nDCG@i over their ranks i`. One that is not retrieved gets the whole run's nDCG.
     """
-    got, ideal = _gained(ranking.judged, gains), _ideal(ranking, gains)
+    got, ideal = _with_gains(ranking.judged, gains), _ideal(ranking, gains)
     found, wanted = got.where(got.grade > 0), ideal.count()
-    at_found = ratio(
-        _total_at(got, found.query, found.rank), _total_at(ideal, found.query, found.rank)
-    )
+    at_found = ratio(_dcg_at(got, found.query, found.rank), _dcg_at(ideal, found.query, found.rank))
     missed = (wanted - found.count()) * normalised_gain(ranking, gains=gains)
     return np.maximum(ratio(found.sum(at_found) + missed, wanted), 0)
 
 
-@measure("RnDCG")
+@measure("RnDCG", source=citations.TREC_EVAL)
 def gain_at_levels(ranking: Ranking, *, rel: float = 1, gains: Gains = None) -> Floats:
     """nDCG averaged over the ranks at which the ideal ranking drops to a lower gain.
 
     `mean of nDCG@i over those ranks i`, and over the run's end if it is at least two ranks past
     the last of them. It is 0 for a query without a relevant document.
     """
-    got, ideal = _gained(ranking.judged, gains), _ideal(ranking, gains)
-    ends = ideal.where(np.roll(changes(ideal.grade) | (ideal.rank == 1), -1))
-    at_ends = ratio(_total_at(got, ends.query, ends.rank), _total_at(ideal, ends.query, ends.rank))
+    got, ideal = _with_gains(ranking.judged, gains), _ideal(ranking, gains)
+    starts_level = changes(ideal.grade) | (ideal.rank == 1)
+    ends = ideal.where(np.roll(starts_level, -1))
+    at_ends = ratio(_dcg_at(got, ends.query, ends.rank), _dcg_at(ideal, ends.query, ends.rank))
     is_long = ranking.retrieved >= ideal.count() + 2
-    total = ends.sum(at_ends) + is_long * normalised_gain(ranking, gains=gains)
-    return ratio(total, (ends.count() + is_long) * (ranking.total_relevant(rel) > 0))
+    total = ends.sum(at_ends) + np.where(is_long, normalised_gain(ranking, gains=gains), 0)
+    points = ends.count() + np.where(is_long, 1, 0)
+    return np.where(ranking.total_relevant(rel) > 0, ratio(total, points), 0)
 
 
-@measure("G", graded=True, bounded_by_ties=False)
+@measure("G", graded=True, bounded_by_ties=False, source=citations.TREC_EVAL)
 def g(ranking: Ranking, *, gains: Gains = None) -> Floats:
     """Each gain is discounted by how far the run has fallen behind the ideal ranking.
 
-    `sum over ranks i of gain / log2(2 + cost - gain so far), / total ideal gain`, where the
+    `(sum over ranks i of gain / log2(2 + cost - gain so far)) / total ideal gain`, where the
     cost adds up `max(ideal gain, 1)` over the ranks down to i.
     """
-    got, ideal = _gained(ranking.judged, gains), _ideal(ranking, gains)
+    got, ideal = _with_gains(ranking.judged, gains), _ideal(ranking, gains)
     extra = ideal.running(np.maximum(ideal.grade - 1, 0))
-    cost = got.rank + _at(ideal, extra, got.query, got.rank)
+    cost = got.rank + _running_at(ideal, extra, got.query, got.rank)
     return ratio(
         got.sum(got.grade / np.log2(2 + cost - got.running(got.grade))), ideal.sum(ideal.grade)
     )
 
 
-def _gained(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
+def _with_gains(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
     """The documents that may have a gain, with that gain as their grade."""
     documents = documents if gains else documents.where(documents.grade > 0)
     gain = np.maximum(documents.grade, 0)
@@ -99,8 +111,10 @@ def _gained(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
 
 
 def _ideal(ranking: Ranking, gains: Gains, dcg: str = "log2") -> Documents:
+    """The ideal ranking, with gains as grades."""
+
     def ranked() -> Documents:
-        gained = _gained(ranking.judgments.documents, gains, dcg)
+        gained = _with_gains(ranking.judgments.documents, gains, dcg)
         gained = gained.where(gained.grade > 0) if gains else gained
         return gained.best_first(gained.grade)
 
@@ -111,16 +125,16 @@ def _discounted(documents: Documents) -> Floats:
     return np.asarray(documents.grade / np.log2(documents.rank + 1))
 
 
-def _total(documents: Documents) -> Floats:
+def _dcg(documents: Documents) -> Floats:
     return documents.sum(_discounted(documents))
 
 
-def _total_at(documents: Documents, query: Ints, rank: Ints) -> Floats:
+def _dcg_at(documents: Documents, query: Ints, rank: Ints) -> Floats:
     """The DCG of each query down to each rank."""
-    return _at(documents, documents.running(_discounted(documents)), query, rank)
+    return _running_at(documents, documents.running(_discounted(documents)), query, rank)
 
 
-def _at(documents: Documents, running: Array, query: Ints, rank: Ints) -> Floats:
+def _running_at(documents: Documents, running: Array, query: Ints, rank: Ints) -> Floats:
     """A running total at the last document down to each rank, or 0 before the first."""
     span = max(documents.deepest, int(rank.max(initial=0))) + 1
     after = (documents.query * span + documents.rank).searchsorted(

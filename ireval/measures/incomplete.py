@@ -6,6 +6,7 @@ marks a document that was pooled but not judged.
 
 import numpy as np
 
+from ireval.measures import citations
 from ireval.measures.registry import measure
 from ireval.ranking import Ranking
 from ireval.util.arrays import Array, Floats, ratio
@@ -13,7 +14,7 @@ from ireval.util.arrays import Array, Floats, ratio
 SMOOTHING = 1e-5
 
 
-@measure("Judged", bounded_by_ties=False)
+@measure("Judged", bounded_by_ties=False, source=citations.IR_MEASURES)
 def judged(ranking: Ranking, *, cutoff: int | None = None) -> Floats:
     """Share of the retrieved documents that have a line in the qrels.
 
@@ -22,7 +23,13 @@ def judged(ranking: Ranking, *, cutoff: int | None = None) -> Floats:
     return ratio(ranking.judged.top(cutoff).count(), ranking.length(cutoff))
 
 
-@measure("Unjudged", aliases=["unj"], lower_is_better=True, bounded_by_ties=False)
+@measure(
+    "Unjudged",
+    aliases=["unj"],
+    lower_is_better=True,
+    bounded_by_ties=False,
+    source=citations.TREC_EVAL,
+)
 def unjudged(ranking: Ranking, *, cutoff: int) -> Floats:
     """Share of the top ranks that hold an unjudged document.
 
@@ -32,19 +39,20 @@ def unjudged(ranking: Ranking, *, cutoff: int) -> Floats:
     return (ranking.length(cutoff) - top.sum(top.grade >= 0)) / cutoff
 
 
-@measure("Bpref")
+@measure("Bpref", source=citations.BUCKLEY_2004)
 def bpref(ranking: Ranking, *, rel: float = 1) -> Floats:
-    """How seldom a judged, not relevant document comes before a relevant one.
+    """How seldom a judged non-relevant document comes before a relevant one.
 
-    `sum over relevant documents of 1 - min(n, R) / min(N, R), / R`, where n of the query's N
-    judged, not relevant documents are above it.
+    `(sum over relevant documents of 1 - min(n, R) / min(N, R)) / R`, where n of the query's N
+    judged non-relevant documents are above it.
     """
     found, total = ranking.judged_only().relevant(rel=rel), ranking.total_relevant(rel)
     most = np.minimum(ranking.total_relevant(0) - total, total)[found.query]
-    return ratio(found.sum(1 - ratio(np.minimum(found.rank - found.place, most), most)), total)
+    non_relevant_above = np.minimum(found.rank - found.place, most)
+    return ratio(found.sum(1 - ratio(non_relevant_above, most)), total)
 
 
-@measure("GMBpref", aliases=["gm_bpref"], aggregate="geometric")
+@measure("GMBpref", aliases=["gm_bpref"], aggregate="geometric", source=citations.TREC_EVAL)
 def geometric_bpref(ranking: Ranking, *, rel: float = 1) -> Floats:
     """Bpref under a geometric mean.
 
@@ -53,12 +61,12 @@ def geometric_bpref(ranking: Ranking, *, rel: float = 1) -> Floats:
     return bpref(ranking, rel=rel)
 
 
-@measure("infAP", bounded_by_ties=False)
+@measure("infAP", bounded_by_ties=False, source=citations.YILMAZ_2006)
 def inferred_average_precision(ranking: Ranking, *, rel: float = 1) -> Floats:
     """AP inferred from judgments of a random sample of the pool.
 
-    `sum over relevant ranks i of (1 + pooled × (relevant + e) / (judged + 2e)) / i, / R`, counting
-    the documents above i, with e = 0.00001.
+    `(sum over relevant ranks i of (1 + pooled × (relevant + e) / (judged + 2e)) / i) / R`,
+    counting the documents above i, with e = 0.00001.
     """
     found = ranking.relevant(rel=rel)
     pooled = ranking.judged.place[ranking.judged.grade >= rel] - 1
@@ -68,7 +76,11 @@ def inferred_average_precision(ranking: Ranking, *, rel: float = 1) -> Floats:
 
 
 @measure(
-    "NumNonrelJudgedRet", aliases=["num_nonrel_judged_ret"], aggregate="sum", bounded_by_ties=False
+    "NumNonrelJudgedRet",
+    aliases=["num_nonrel_judged_ret"],
+    aggregate="sum",
+    bounded_by_ties=False,
+    source=citations.TREC_EVAL,
 )
 def judged_not_relevant(ranking: Ranking, *, rel: float = 1) -> Array:
     """Number of documents retrieved that are judged and not relevant.

@@ -6,6 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 
 class Allowed(NamedTuple):
+    """A test of a value, and the words that finish "it must be ..."."""
+
     description: str
     test: Callable[[Any], bool]
 
@@ -18,7 +20,9 @@ def _between(low: float, high: float) -> Callable[[Any], bool]:
     return lambda value: is_number(value) and low <= value <= high
 
 
-CUTOFF = Allowed("a whole number from 1 to 10^15", lambda v: type(v) is int and 0 < v <= 10**15)
+MAX_CUTOFF = 10**15
+
+CUTOFF = Allowed("a whole number from 1 to 10^15", lambda v: type(v) is int and 0 < v <= MAX_CUTOFF)
 POSITIVE = Allowed("a number above 0", lambda v: is_number(v) and v > 0)
 GRADE = Allowed("a grade of 0 or more", _between(0, math.inf))
 NUMBER = Allowed("a number", is_number)

@@ -5,6 +5,7 @@ R is the query's number of relevant documents.
 
 import numpy as np
 
+from ireval.measures import citations
 from ireval.measures.parameters import Share
 from ireval.measures.registry import measure
 from ireval.ranking import Ranking
@@ -13,13 +14,13 @@ from ireval.util.arrays import Floats, Ints, ratio
 ELEVEN_POINTS = tuple(step / 10 for step in range(11))
 
 
-@measure("AP", aliases={"MAP": {}, "map_cut": {}})
+@measure("AP", aliases={"MAP": {}, "map_cut": {}}, source=citations.MANNING_2008)
 def average_precision(
     ranking: Ranking, *, cutoff: int | None = None, rel: float = 1, capped: bool = False
 ) -> Floats:
     """Average precision.
 
-    `sum of P@i over the relevant ranks i, / R`, or `/ min(R, cutoff)` if `capped`.
+    `(sum of P@i over the relevant ranks i) / R`. If `capped`, the divisor is `min(R, cutoff)`.
     """
     found, total = ranking.relevant(cutoff, rel), ranking.total_relevant(rel)
     return ratio(
@@ -28,7 +29,7 @@ def average_precision(
     )
 
 
-@measure("GMAP", aliases=["gm_map"], aggregate="geometric")
+@measure("GMAP", aliases=["gm_map"], aggregate="geometric", source=citations.ROBERTSON_2006)
 def geometric_average_precision(
     ranking: Ranking, *, cutoff: int | None = None, rel: float = 1
 ) -> Floats:
@@ -39,7 +40,9 @@ def geometric_average_precision(
     return average_precision(ranking, cutoff=cutoff, rel=rel)
 
 
-@measure("RR", aliases=["MRR", "recip_rank"], bounded_by_filling=True)
+@measure(
+    "RR", aliases=["MRR", "recip_rank"], bounded_by_filling=True, source=citations.VOORHEES_1999
+)
 def reciprocal_rank(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
     """Reciprocal rank.
 
@@ -49,7 +52,7 @@ def reciprocal_rank(ranking: Ranking, *, cutoff: int | None = None, rel: float =
     return found.max(1 / found.rank)
 
 
-@measure("IPrec", at="recall")
+@measure("IPrec", at="recall", source=citations.MANNING_2008)
 def interpolated_precision(ranking: Ranking, *, recall: Share, rel: float = 1) -> Floats:
     """Interpolated precision at a recall level.
 
@@ -60,7 +63,7 @@ def interpolated_precision(ranking: Ranking, *, recall: Share, rel: float = 1) -
     return best_precision(ranking, needed, rel)
 
 
-@measure("AvgIPrec")
+@measure("AvgIPrec", source=citations.MANNING_2008)
 def eleven_point_precision(ranking: Ranking, *, rel: float = 1) -> Floats:
     """Eleven-point average precision.
 
@@ -70,11 +73,11 @@ def eleven_point_precision(ranking: Ranking, *, rel: float = 1) -> Floats:
     return np.asarray(np.mean(curve, axis=0))
 
 
-@measure("binG")
+@measure("binG", source=citations.TREC_EVAL)
 def binary_g(ranking: Ranking, *, rel: float = 1) -> Floats:
-    """Binary G: each relevant document is discounted by the others above it.
+    """Binary G: each relevant document is discounted by the non-relevant ones above it.
 
-    `sum over relevant documents of 1 / log2(2 + not relevant documents above it), / R`.
+    `(sum over relevant documents of 1 / log2(2 + non-relevant documents above it)) / R`.
     """
     found = ranking.relevant(rel=rel)
     return ratio(found.sum(1 / np.log2(2 + found.rank - found.place)), ranking.total_relevant(rel))
@@ -83,4 +86,4 @@ def binary_g(ranking: Ranking, *, rel: float = 1) -> Floats:
 def best_precision(ranking: Ranking, needed: Ints, rel: float) -> Floats:
     """The highest precision once each query has found its needed number of relevant documents."""
     found = ranking.relevant(rel=rel)
-    return found.max(found.place / found.rank * (found.place >= needed[found.query]))
+    return found.max(np.where(found.place >= needed[found.query], found.place / found.rank, 0))

@@ -11,18 +11,26 @@ from ireval.measures.registry import DEFINITIONS, REQUIRED, Definition, spelled
 from ireval.measures.spelling import lookup, parse_measures
 from ireval.output.grid import Column, Grid
 from ireval.output.printable import Printable
-from ireval.util.tables import (
-    Frame,
-    from_records,
-)
+from ireval.util.tables import Frame, from_records
 
 AGGREGATES = {"mean": "mean", "sum": "sum", "geometric": "geometric mean"}
 
 
 class Reference(Printable):
-    """All measures, or the one that `name` spells."""
+    """What `ireval measures` prints: a list of all measures, or a description of the one named.
+
+    Attributes
+    ----------
+    definitions : list of Definition
+        The measures that are shown.
+    notes : list of str
+        Always empty.
+    settings : dict
+        Always empty.
+    """
 
     def __init__(self, name: str | None = None) -> None:
+        self.notes: list[str] = []
         self.settings: dict[str, Any] = {}
         self.definitions = [_find(name)] if name else _in_order()
 
@@ -48,6 +56,8 @@ class Reference(Printable):
             f"the {facts['aggregate']}. "
             f"Example: {facts['example']}. Other names: {facts['other_names'] or 'none'}."
         )
+        if definition.source:
+            caption += f" Source: {definition.source}"
         return [
             Grid(parameters, f"{definition.name}: {facts['definition']}", caption.replace("`", ""))
         ]
@@ -64,21 +74,25 @@ def reference_page() -> str:
             "",
             introduction,
             "",
-            "| Measure | Definition | Parameters | Other names |",
-            "|---|---|---|---|",
+            "| Measure | Definition | Parameters | Other names | Source |",
+            "|---|---|---|---|---|",
         ]
         for facts in map(_facts, members):
-            summed = " Summed over the queries." * (facts["aggregate"] == "sum")
-            definition = f"{facts['definition']} {facts['formula']}{summed}"
+            definition = f"{facts['definition']} {facts['formula']}"
+            if facts["aggregate"] == "sum":
+                definition += " Summed over the queries."
             parameters = facts["parameters"].replace("judged_only=False", "").rstrip(", ")
             cells = [
                 _code(facts["example"]),
                 definition,
                 _code(parameters),
                 _code(facts["other_names"]),
+                facts["source"].partition(". ")[0],
             ]
             page.append(f"| {' | '.join(cells)} |")
         page.append("")
+    sources = {each.source for each in DEFINITIONS.values() if each.is_built_in}
+    page += ["### Sources", "", *(f"- {source}" for source in sorted(sources, key=str.lower)), ""]
     return "\n".join(page)
 
 
@@ -90,6 +104,7 @@ def _find(name: str) -> Definition:
 
 
 def _in_order() -> list[Definition]:
+    """The measures by family, with the user's own last."""
     places = {family.__name__: place for place, family in enumerate(FAMILIES)}
     return sorted(
         DEFINITIONS.values(), key=lambda d: places.get(d.function.__module__, len(places))
@@ -97,14 +112,16 @@ def _in_order() -> list[Definition]:
 
 
 def _paragraphs(documented: object) -> tuple[str, str]:
+    """A docstring's first paragraph and the rest, each on one line."""
     first, _, rest = (inspect.getdoc(documented) or "").partition("\n\n")
     return " ".join(first.split()), " ".join(rest.split())
 
 
 def _family(definition: Definition) -> tuple[str, str]:
-    return (
-        _paragraphs(inspect.getmodule(definition.function)) if definition.is_built_in else ("", "")
-    )
+    """The title and introduction of a built-in measure's module."""
+    if not definition.is_built_in:
+        return "", ""
+    return _paragraphs(inspect.getmodule(definition.function))
 
 
 def _default(value: Any) -> str:
@@ -129,6 +146,7 @@ def _facts(definition: Definition) -> dict[str, str]:
         "parameters": ", ".join(parameters),
         "aggregate": AGGREGATES[definition.aggregate],
         "other_names": ", ".join(others),
+        "source": definition.source,
     }
 
 

@@ -13,7 +13,9 @@ import numpy as np
 from ireval.errors import InputError, check_choice, quote, suggest
 from ireval.measures.parameters import ANY, BY_NAME, BY_TYPE, FLAG, Allowed
 from ireval.ranking import Ranking
+from ireval.typing import Aggregate, choices
 from ireval.util.arrays import Floats
+from ireval.util.keywords import checks_keywords
 from ireval.util.lazy import cached_property
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,7 +37,7 @@ class Definition:
     name: str
     function: Callable[..., Any]
     aliases: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    aggregate: str = "mean"
+    aggregate: Aggregate = "mean"
     at: str = "cutoff"
     shows: tuple[str, ...] = ()
     lower_is_better: bool = False
@@ -43,8 +45,10 @@ class Definition:
     by_subtopic: bool = False
     bounded_by_ties: bool = True
     bounded_by_filling: bool = False
+    source: str = ""
 
     def __getstate__(self) -> dict[str, Any]:
+        # The parameters hold lambdas, which cannot be pickled. They are derived again.
         return {name: value for name, value in vars(self).items() if name != "parameters"}
 
     @cached_property
@@ -64,6 +68,7 @@ class Definition:
         return Measure(self, {name: EXAMPLES.get(name, 1) for name in needed}).name
 
     def bind(self, arguments: Mapping[str, Any], written: str) -> Measure:
+        """Check the arguments and make a measure. Errors quote the name as `written`."""
         names = {name.lower(): name for name in self.parameters}
         bound = {}
         for key, value in arguments.items():
@@ -102,15 +107,19 @@ class Measure:
     def name(self) -> str:
         """The canonical spelling, which is valid input."""
         definition = self.definition
-        always = definition.shows + ("rel",) * self.shows_rel
+        always = (*definition.shows, "rel") if self.shows_rel else definition.shows
         shown = {
             name: spelled(value)
             for name, value in self.arguments.items()
             if name in always or value != definition.parameters[name].default
         }
         at = shown.pop(definition.at, None)
-        inside = ",".join(f"{name}={value}" for name, value in shown.items())
-        return definition.name + (inside and f"({inside})") + (f"@{at}" if at else "")
+        text = definition.name
+        if shown:
+            text += "(" + ",".join(f"{name}={value}" for name, value in shown.items()) + ")"
+        if at:
+            text += f"@{at}"
+        return text
 
     @property
     def cutoff(self) -> int | None:
@@ -134,7 +143,7 @@ class Measure:
         return self.definition.name == other.definition.name and self.arguments == other.arguments
 
     def with_rel(self, rel: float | None) -> Measure:
-        """Under a general `rel`, which a measure's own overrules. Either shows in the name."""
+        """Apply the `rel` given for all measures, unless this measure has its own."""
         if rel is None or "rel" not in self.definition.parameters:
             return self
         return replace(self, given={"rel": rel, **self.given}, shows_rel=rel != 1)
@@ -154,6 +163,7 @@ class Measure:
         return values
 
     def aggregate(self, values: Floats) -> float:
+        """Combine the values of the queries into one number."""
         how = self.definition.aggregate
         terms = np.log(np.maximum(values, GEOMETRIC_FLOOR)) if how == "geometric" else values
         # Added in order, as trec_eval does, so that a mean such as 0.15625 rounds the same way.
@@ -164,6 +174,7 @@ class Measure:
 
 
 DEFINITIONS: dict[str, Definition] = {}
+# For each `spelling_key`: the registered name, and the arguments that this spelling implies.
 SPELLINGS: dict[str, tuple[str, Mapping[str, Any]]] = {}
 
 
@@ -171,11 +182,12 @@ def spelling_key(name: str) -> str:
     return name.lower().replace("-", "_").replace("α", "alpha")
 
 
+@checks_keywords()
 def measure(
     name: str,
     *,
-    aliases: Iterable[str] | Mapping[str, Mapping[str, Any]] = (),
-    aggregate: str = "mean",
+    aliases: Iterable[str] | Mapping[str, Mapping[str, object]] = (),
+    aggregate: Aggregate = "mean",
     at: str = "cutoff",
     shows: Iterable[str] = (),
     lower_is_better: bool = False,
@@ -183,46 +195,83 @@ def measure(
     by_subtopic: bool = False,
     bounded_by_ties: bool = True,
     bounded_by_filling: bool = False,
+    source: str = "",
 ) -> Callable[[F], F]:
-    """Register a function from a `Ranking` to a number for each query.
+    """Register a function as a measure, so that its name works wherever a measure's does.
 
-    Its keyword parameters become the measure's, and its docstring the description.
+    The function takes a `Ranking` and returns one number for each query. Its keyword parameters
+    become the measure's, and its docstring is what `ireval measures NAME` shows.
 
-    - `aliases`: other names, optionally mapped to the arguments that they imply.
-    - `aggregate`: `mean`, `sum` or `geometric`.
-    - `at`: the parameter that follows `@`.
-    - `shows`: parameters that are printed in the name even at their defaults.
-    - `lower_is_better`: it is a cost, so that a rise is a loss.
-    - `graded`: it needs a grade above 0, though it has no `rel`.
-    - `by_subtopic`: a document may have a grade for each subtopic.
-    - `bounded_by_ties`: ordering ties by grade gives its best and worst value.
-    - `bounded_by_filling`: giving unjudged documents the top grade gives its best value.
+    Parameters
+    ----------
+    name : str
+        The measure's name, of letters, digits and underscores. Using it again replaces your
+        earlier measure of that name.
+    aliases : iterable of str, or mapping, optional
+        Other names. A mapping also gives the arguments that each name implies.
+    aggregate : {"mean", "sum", "geometric"}, default "mean"
+        How the values of the queries become one number.
+    at : str, default "cutoff"
+        The parameter that is written after `@`.
+    shows : iterable of str, optional
+        Parameters that appear in the printed name even at their defaults.
+    lower_is_better : bool, default False
+        The measure is a cost, so a higher value is a loss.
+    graded : bool, default False
+        The measure has no `rel`, and it is an error if the qrels have no grade above 0.
+    by_subtopic : bool, default False
+        The measure accepts qrels in which a document has a grade for each subtopic.
+    bounded_by_ties : bool, default True
+        Ordering tied documents by grade gives the measure's best and worst value. If not,
+        `ties="best"` and `ties="worst"` are refused.
+    bounded_by_filling : bool, default False
+        Giving the top grade to unjudged documents gives the measure's best value, which
+        `explain` then reports.
+    source : str, optional
+        The paper or program that defines the measure.
+
+    Returns
+    -------
+    callable
+        A decorator that registers the function and returns it unchanged.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> @ireval.measure("LastRank", lower_is_better=True)
+    ... def last_rank(ranking, *, cutoff: int, rel: float = 1):
+    ...     "Rank of the last relevant document in the top ranks."
+    ...     found = ranking.relevant(cutoff, rel)
+    ...     return found.max(found.rank)
+    >>> qrels, run = {"q1": {"ash": 2, "oak": 1}}, {"q1": ["elm", "ash", "oak"]}
+    >>> result = ireval.evaluate(qrels, run, ["LastRank@10", "LastRank(rel=2)@10"])
+    >>> result["LastRank@10"], result["LastRank(rel=2)@10"]
+    (3.0, 2.0)
     """
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name):
         raise InputError('a measure needs a name of letters, digits and _, as in @measure("Mine")')
-    check_choice("aggregate", aggregate, ("mean", "sum", "geometric"))
+    check_choice("aggregate", aggregate, choices(Aggregate))
     others = dict(aliases) if isinstance(aliases, Mapping) else {alias: {} for alias in aliases}
 
     def register(function: F) -> F:
         spellings = {
             spelling_key(key): (name, implied) for key, implied in {name: {}, **others}.items()
         }
-        for key in spellings.keys() & SPELLINGS.keys():
-            # Running a notebook's cell again replaces the user's own measure.
-            if (owner := DEFINITIONS[SPELLINGS[key][0]]).is_built_in or owner.name != name:
-                raise InputError(f"the name {quote(key)} is taken by the measure {owner.name}")
+        for key in spellings:
+            _require_free(key, name)
         DEFINITIONS[name] = Definition(
             name,
             function,
-            others,
-            aggregate,
-            at,
-            tuple(shows),
-            lower_is_better,
-            graded,
-            by_subtopic,
-            bounded_by_ties,
-            bounded_by_filling,
+            aliases=others,
+            aggregate=aggregate,
+            at=at,
+            shows=tuple(shows),
+            lower_is_better=lower_is_better,
+            graded=graded,
+            by_subtopic=by_subtopic,
+            bounded_by_ties=bounded_by_ties,
+            bounded_by_filling=bounded_by_filling,
+            source=source,
         )
         SPELLINGS.update(spellings)
         return function
@@ -230,7 +279,18 @@ def measure(
     return register
 
 
+def _require_free(key: str, name: str) -> None:
+    """Refuse a spelling that belongs to a measure other than the user's own of this name."""
+    if key not in SPELLINGS:
+        return
+    owner = DEFINITIONS[SPELLINGS[key][0]]
+    # Running a notebook's cell again replaces the user's own measure.
+    if owner.is_built_in or owner.name != name:
+        raise InputError(f"the name {quote(key)} is taken by the measure {owner.name}")
+
+
 def _allowed(parameter: inspect.Parameter) -> Allowed:
+    """The values that a parameter allows, judging by its annotation and its name."""
     kind = parameter.annotation
     for rule in getattr(kind, "__metadata__", ()):
         if isinstance(rule, Allowed):
@@ -240,6 +300,7 @@ def _allowed(parameter: inspect.Parameter) -> Allowed:
 
 
 def spelled(value: Any) -> str:
+    """An argument as it is written in a measure's name."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{spelled(k)}:{spelled(v)}" for k, v in sorted(value.items())) + "}"
     return repr(value).removesuffix(".0")

@@ -5,13 +5,14 @@ R is the query's number of relevant documents, and TP the number of them retriev
 
 import numpy as np
 
+from ireval.measures import citations
 from ireval.measures.parameters import Multiple, Positive
 from ireval.measures.registry import measure
 from ireval.ranking import Ranking
 from ireval.util.arrays import Array, Floats, ratio
 
 
-@measure("P", aliases=["precision"], bounded_by_filling=True)
+@measure("P", aliases=["precision"], bounded_by_filling=True, source=citations.MANNING_2008)
 def precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     """Share of the top ranks that hold a relevant document.
 
@@ -20,7 +21,11 @@ def precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     return ranking.counts(cutoff, rel).precision
 
 
-@measure("R", aliases={"recall": {}, "relative_P": {"capped": True}, "R_cap": {"capped": True}})
+@measure(
+    "R",
+    aliases={"recall": {}, "relative_P": {"capped": True}, "R_cap": {"capped": True}},
+    source=citations.MANNING_2008,
+)
 def recall(ranking: Ranking, *, cutoff: int, rel: float = 1, capped: bool = False) -> Floats:
     """Share of the relevant documents found in the top ranks.
 
@@ -30,7 +35,7 @@ def recall(ranking: Ranking, *, cutoff: int, rel: float = 1, capped: bool = Fals
     return np.maximum(counts.recall, counts.precision) if capped else counts.recall
 
 
-@measure("F1")
+@measure("F1", source=citations.MANNING_2008)
 def f1(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     """Harmonic mean of P and R at the cutoff.
 
@@ -39,7 +44,7 @@ def f1(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     return ranking.counts(cutoff, rel).f_beta()
 
 
-@measure("Rprec", aliases=["R-precision", "Rprec_mult"])
+@measure("Rprec", aliases=["R-precision", "Rprec_mult"], source=citations.MANNING_2008)
 def r_precision(ranking: Ranking, *, rel: float = 1, mult: Multiple = 1) -> Floats:
     """Precision at rank R.
 
@@ -49,7 +54,7 @@ def r_precision(ranking: Ranking, *, rel: float = 1, mult: Multiple = 1) -> Floa
     return ranking.counts(cutoffs, rel).precision
 
 
-@measure("Success", aliases=["hit_rate"], bounded_by_filling=True)
+@measure("Success", aliases=["hit_rate"], bounded_by_filling=True, source=citations.TREC_EVAL)
 def success(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Array:
     """Whether the top ranks hold a relevant document.
 
@@ -58,7 +63,7 @@ def success(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Array:
     return ranking.counts(cutoff, rel).tp > 0
 
 
-@measure("Hits")
+@measure("Hits", source=citations.RANX)
 def hits(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Array:
     """Number of relevant documents retrieved, averaged over the queries.
 
@@ -70,6 +75,7 @@ def hits(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Arra
 @measure(
     "SetP",
     aliases={"set_P": {}, "SetRelP": {"relative": True}, "set_relative_P": {"relative": True}},
+    source=citations.MANNING_2008,
 )
 def set_precision(
     ranking: Ranking, *, cutoff: int | None = None, rel: float = 1, relative: bool = False
@@ -82,7 +88,7 @@ def set_precision(
     return np.maximum(counts.precision, counts.recall) if relative else counts.precision
 
 
-@measure("SetR", aliases=["set_recall"])
+@measure("SetR", aliases=["set_recall"], source=citations.MANNING_2008)
 def set_recall(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
     """Share of the relevant documents that are retrieved.
 
@@ -91,7 +97,7 @@ def set_recall(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -
     return ranking.set_counts(cutoff, rel).recall
 
 
-@measure("SetF", aliases=["set_F"])
+@measure("SetF", aliases=["set_F"], source=citations.TREC_EVAL)
 def set_f(
     ranking: Ranking, *, cutoff: int | None = None, rel: float = 1, beta: Positive = 1
 ) -> Floats:
@@ -103,7 +109,7 @@ def set_f(
     return ranking.set_counts(cutoff, rel).f_beta(beta**0.5)
 
 
-@measure("SetAP", aliases=["set_map"])
+@measure("SetAP", aliases=["set_map"], source=citations.TREC_EVAL)
 def set_average_precision(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
     """Average precision of a set without an order.
 
@@ -113,7 +119,7 @@ def set_average_precision(ranking: Ranking, *, cutoff: int | None = None, rel: f
     return ratio(counts.tp**2, (counts.tp + counts.fp) * (counts.tp + counts.fn))
 
 
-@measure("Utility")
+@measure("Utility", source=citations.TREC_EVAL)
 def utility(
     ranking: Ranking,
     *,
@@ -123,7 +129,7 @@ def utility(
     fp: float = -1,
     fn: float = 0,
 ) -> Array:
-    """A weight for each relevant, not relevant and missed document.
+    """A weighted count of the relevant, non-relevant and missed documents.
 
     `tp × TP + fp × (retrieved - TP) + fn × (R - TP)`.
     """
@@ -131,7 +137,7 @@ def utility(
     return float(tp) * counts.tp + float(fp) * counts.fp + float(fn) * counts.fn
 
 
-@measure("NumQ", aliases=["num_q"], aggregate="sum")
+@measure("NumQ", aliases=["num_q"], aggregate="sum", source=citations.TREC_EVAL)
 def queries(ranking: Ranking) -> Floats:
     """Number of queries.
 
@@ -140,7 +146,7 @@ def queries(ranking: Ranking) -> Floats:
     return np.ones(ranking.size)
 
 
-@measure("NumRet", aliases=["num_ret"], aggregate="sum")
+@measure("NumRet", aliases=["num_ret"], aggregate="sum", source=citations.TREC_EVAL)
 def retrieved(ranking: Ranking, *, cutoff: int | None = None) -> Array:
     """Number of documents retrieved.
 
@@ -149,7 +155,7 @@ def retrieved(ranking: Ranking, *, cutoff: int | None = None) -> Array:
     return ranking.length(cutoff)
 
 
-@measure("NumRel", aliases=["num_rel"], aggregate="sum")
+@measure("NumRel", aliases=["num_rel"], aggregate="sum", source=citations.TREC_EVAL)
 def relevant(ranking: Ranking, *, rel: float = 1) -> Array:
     """Number of relevant documents.
 
@@ -158,7 +164,7 @@ def relevant(ranking: Ranking, *, rel: float = 1) -> Array:
     return ranking.total_relevant(rel)
 
 
-@measure("NumRelRet", aliases=["num_rel_ret"], aggregate="sum")
+@measure("NumRelRet", aliases=["num_rel_ret"], aggregate="sum", source=citations.TREC_EVAL)
 def relevant_retrieved(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Array:
     """Number of relevant documents retrieved.
 

@@ -39,15 +39,7 @@ def parse_measures(names: Any) -> list[Measure]:
         if isinstance(each, Measure):
             measures.append(each)
             continue
-        text = (
-            next((d.name for d in DEFINITIONS.values() if d.function is each), None)
-            if callable(each)
-            else None
-        )
-        if hasattr(each, "NAME"):  # ir_measures prints its measures without their default values
-            given = ",".join(f"{name}={value!r}" for name, value in each.params.items())
-            text = f"{each.NAME}({given})"
-        text = text or str(each)
+        text = _as_text(each)
         if len(text) > MAX_LENGTH or not text.strip():
             raise InputError(f"{quote(text)} is not the name of a measure")
         for written in _split(text):
@@ -66,10 +58,23 @@ def lookup(name: str) -> tuple[str, dict[str, Any]]:
 
 
 def number(text: str) -> int | float | None:
+    """Parse a number, as an int if it is whole. Return None for other text."""
     if not re.fullmatch(NUMBER, text.strip()):
         return None
     value = float(text)
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _as_text(measure: Any) -> str:
+    """The name of a measure that was given as text, a function or an ir_measures object."""
+    if hasattr(measure, "NAME"):  # ir_measures prints its measures without their default values
+        given = ",".join(f"{name}={value!r}" for name, value in measure.params.items())
+        return f"{measure.NAME}({given})"
+    if callable(measure):
+        for definition in DEFINITIONS.values():
+            if definition.function is measure:
+                return definition.name
+    return str(measure)
 
 
 def _split(text: str) -> list[str]:
@@ -79,6 +84,7 @@ def _split(text: str) -> list[str]:
 
 
 def _parse(written: str) -> list[Measure]:
+    """The measures that one name stands for: several if it lists cutoffs."""
     key = spelling_key(written)
     refused = re.match(r"iprec_at_recall|11pt_avg|recall(?=_l\d)", key)
     if reason := REFUSED.get(refused[0] if refused else key):
@@ -114,7 +120,7 @@ def _parse(written: str) -> list[Measure]:
 
 
 def _dotted(name: str, written: str) -> tuple[str, dict[str, Any], str | None]:
-    """trec_eval's `P_10` and `ndcg.1=3`, and ranx's `rbp.80`: name, arguments and cutoffs."""
+    """Split a name like `P_10`, `ndcg.1=3` or `rbp.80` into name, arguments and cutoffs."""
     parts = re.fullmatch(r"(?i)(\D+?)[._]((?:p=)?[-\d.].*)", name)
     if not parts or spelling_key(parts[1]) not in SPELLINGS:
         return name, {}, None
@@ -123,7 +129,8 @@ def _dotted(name: str, written: str) -> tuple[str, dict[str, Any], str | None]:
     if tail.lower().startswith("p=") and key in ("rbp", "rbp_resid"):
         if key == "rbp_resid":
             raise InputError(
-                f"{quote(written)} leaves out the tail in trec_eval. Write RBP_resid({tail})."
+                f"{quote(written)} is not accepted: trec_eval can leave out the ranks past the "
+                f"end of the run. Write RBP_resid({tail}), which includes them."
             )
         return "GradedRBP", {"p": _value(tail[2:], written), "scaled": True}, None
     if key == "rbp":
@@ -143,6 +150,7 @@ def _dotted(name: str, written: str) -> tuple[str, dict[str, Any], str | None]:
 
 
 def _arguments(text: str, written: str) -> dict[str, Any]:
+    """Parse the `name=value,...` between a measure's brackets."""
     arguments, position = {}, 0
     while position < len(text.rstrip()):
         found = ARGUMENT.match(text, position)

@@ -6,13 +6,14 @@ Each says how likely a user is to look at each rank. Unjudged documents have no 
 import numpy as np
 
 from ireval.errors import InputError
+from ireval.measures import citations
 from ireval.measures.parameters import Depth, Persistence, Positive, Target
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
 from ireval.util.arrays import Floats, previous, ratio
 
 
-@measure("ERR", shows=["max_rel"], graded=True)
+@measure("ERR", shows=["max_rel"], graded=True, source=citations.CHAPELLE_2009)
 def expected_reciprocal_rank(
     ranking: Ranking, *, cutoff: int | None = None, max_rel: Positive = 4
 ) -> Floats:
@@ -31,7 +32,7 @@ def expected_reciprocal_rank(
     return found.sum(reaches * stops / found.rank)
 
 
-@measure("RBP", bounded_by_filling=True)
+@measure("RBP", bounded_by_filling=True, source=citations.MOFFAT_2008)
 def rank_biased_precision(
     ranking: Ranking, *, p: Persistence, cutoff: int | None = None, rel: float = 1
 ) -> Floats:
@@ -43,7 +44,7 @@ def rank_biased_precision(
     return found.sum(attention(found, p))
 
 
-@measure("RBP_resid", lower_is_better=True, bounded_by_ties=False)
+@measure("RBP_resid", lower_is_better=True, bounded_by_ties=False, source=citations.MOFFAT_2008)
 def residual(ranking: Ranking, *, p: Persistence, cutoff: int | None = None) -> Floats:
     """How much RBP could still rise: the weight of the unjudged ranks and of all past the end.
 
@@ -53,7 +54,7 @@ def residual(ranking: Ranking, *, p: Persistence, cutoff: int | None = None) -> 
     return np.maximum(1 - judged.sum(attention(judged, p)), 0)
 
 
-@measure("GradedRBP", graded=True)
+@measure("GradedRBP", graded=True, source=citations.MOFFAT_2008)
 def graded_rank_biased_precision(
     ranking: Ranking, *, p: Persistence, cutoff: int | None = None, scaled: bool = False
 ) -> Floats:
@@ -67,7 +68,9 @@ def graded_rank_biased_precision(
     return total / np.maximum(judged.max(judged.grade), 1) if scaled else total
 
 
-@measure("INST", shows=["T", "max_rel"], graded=True, bounded_by_ties=False)
+@measure(
+    "INST", shows=["T", "max_rel"], graded=True, bounded_by_ties=False, source=citations.MOFFAT_2015
+)
 def inst(
     ranking: Ranking,
     *,
@@ -86,7 +89,7 @@ def inst(
     return _gain_per_look(found, gain, found.running(gain), T, horizon)
 
 
-@measure("INSQ", shows=["T", "max_rel"], graded=True)
+@measure("INSQ", shows=["T", "max_rel"], graded=True, source=citations.MOFFAT_2012)
 def insq(
     ranking: Ranking,
     *,
@@ -95,7 +98,7 @@ def insq(
     max_rel: Positive = 1,
     horizon: Depth = 1000,
 ) -> Floats:
-    """INST for a user whom the gain so far does not sway.
+    """Like INST, but the user's patience does not depend on the gain so far.
 
     The user goes on from rank i with probability `((i + 2T - 1) / (i + 2T))^2`.
     """
@@ -104,6 +107,7 @@ def insq(
 
 
 def attention(documents: Documents, p: float) -> Floats:
+    """RBP's weight for the rank of each document."""
     return (1 - p) * p ** (documents.rank - 1.0)
 
 
@@ -113,6 +117,7 @@ def _with_gain(ranking: Ranking, cutoff: int | None) -> Documents:
 
 
 def _scaled(ranking: Ranking, low: float, high: float, horizon: int) -> tuple[Documents, Floats]:
+    """The documents above grade `low`, and their gains on a scale from 0 to 1."""
     if low >= high:
         raise InputError(f"min_rel must be below max_rel, but they are {low:g} and {high:g}")
     top = ranking.judged.top(horizon)
@@ -123,7 +128,11 @@ def _scaled(ranking: Ranking, low: float, high: float, horizon: int) -> tuple[Do
 def _gain_per_look(
     found: Documents, gain: Floats, so_far: Floats, target: float, horizon: int
 ) -> Floats:
-    """Between two gains the products telescope, so each stretch of ranks has a closed sum."""
+    """The expected gain, divided by the expected number of ranks that the user looks at.
+
+    Between two documents with a gain, the product of the probabilities of going on telescopes.
+    So each such stretch of ranks has a sum in closed form, and no rank is visited one by one.
+    """
     from scipy.special import zeta
 
     def looks(start: Floats, ranks: Floats) -> Floats:
