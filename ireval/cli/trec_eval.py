@@ -87,7 +87,7 @@ def command(release: str, nosummary: bool, **arguments: Any) -> None:
     from ireval.trec_eval import run
 
     try:
-        console.write(run(version=int(release), summary=not nosummary, **arguments))
+        console.write(run(version=9 if release == "9" else 10, summary=not nosummary, **arguments))
     except InputError as error:
         if error.kind in KINDS_THAT_ADVISE_EVAL:
             raise InputError(

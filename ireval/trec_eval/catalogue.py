@@ -61,12 +61,17 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Catalogue:
+    """The measures of one version of trec_eval, under its -l and -N options."""
+
     version: int
     level: int
     collection_size: int
 
     def lines(self, requests: Sequence[str]) -> Iterator[Line]:
-        """A measure's own parameters replace those of a set. Repeated requests add up."""
+        """The lines that these -m options ask for, in trec_eval's order.
+
+        A measure's own parameters replace those of a set. Repeated requests add up.
+        """
         known = [name for name in ALL_TREC if self.version == 10 or name not in NEW_IN_10]
         asked: dict[str, list[str]] = {}
         in_sets: set[str] = set()
@@ -84,8 +89,10 @@ class Catalogue:
             else:
                 asked.setdefault(family, []).append(parameter)
         for family in known:
-            parameters = asked.get(family, [""] * (family in in_sets))
-            if parameters and family in LISTS:
+            if family not in asked and family not in in_sets:
+                continue
+            parameters = asked.get(family, [""])
+            if family in LISTS:
                 yield from self._listed(family, ",".join(p or LISTS[family] for p in parameters))
             else:
                 yield from (self._single(family, each) for each in dict.fromkeys(parameters))
@@ -105,10 +112,8 @@ class Catalogue:
     def _single(self, family: str, given: str) -> Line:
         if given and family not in DEFAULTS:
             raise InputError(f"{family} takes no parameter, but was given {quote(given)}")
-        name, parameter = (
-            f"{family}_{given}" if given else family,
-            given or DEFAULTS.get(family, ""),
-        )
+        name = f"{family}_{given}" if given else family
+        parameter = given or DEFAULTS.get(family, "")
         if family == "runid":
             return Line(family, name)
         if family == "relstring":
@@ -122,11 +127,9 @@ class Catalogue:
             if not parameter.startswith("p="):
                 raise InputError(f"{family} takes p, as in {family}.p=0.8, not {quote(parameter)}")
             rbp = self._native(f"rbp.{parameter}")
-            return Line(
-                family,
-                name,
-                rbp if family == "rbp" else _custom(family, partial(_residual, rbp.arguments["p"])),
-            )
+            if family == "rbp":
+                return Line(family, name, rbp)
+            return Line(family, name, _custom(family, partial(_residual, rbp.arguments["p"])))
         if family == "set_F":
             beta = self._native(f"set_F.{parameter}").arguments["beta"]
             return Line(family, name, _custom(family, partial(self._set_f, beta)))
@@ -140,6 +143,7 @@ class Catalogue:
         return parse_measures(spelling)[0].with_rel(self.level)
 
     def _interpolated(self, family: str, levels: list[float]) -> Measure:
+        """Mean interpolated precision at these recall levels, with trec_eval's rounding."""
         if max(levels) > 1:
             raise InputError(f"{family} takes recall levels from 0 to 1, not {max(levels):g}")
         rounding = 0.9 if self.version == 9 else 0.5
@@ -162,12 +166,14 @@ class Catalogue:
 
     def _utility(self, weights: list[float], ranking: Ranking) -> Floats:
         tp, fp, fn, tn = weights
-        others = self.collection_size - utility(ranking, rel=self.level, tp=1, fp=1, fn=1)
-        return np.asarray(utility(ranking, rel=self.level, tp=tp, fp=fp, fn=fn) + tn * others)
+        true_negatives = self.collection_size - utility(ranking, rel=self.level, tp=1, fp=1, fn=1)
+        return np.asarray(
+            utility(ranking, rel=self.level, tp=tp, fp=fp, fn=fn) + tn * true_negatives
+        )
 
 
 def _residual(p: float, ranking: Ranking) -> Floats:
-    """Negative grades count as unjudged, and without an unjudged document there is no tail."""
+    """RBP's residual, but negative grades count as unjudged and a fully judged run gets 0."""
     judged = ranking.judged.where(ranking.judged.grade >= 0)
     return np.where(judged.count() < ranking.retrieved, 1 - judged.sum(attention(judged, p)), 0)
 
@@ -177,9 +183,11 @@ def _custom(name: str, values: Callable[[Ranking], Any]) -> Measure:
 
 
 def _numbers(family: str, text: str, size: int | None = None, signed: bool = False) -> list[float]:
+    """Parse a list of numbers, of which there must be `size` if that is given."""
+    lowest = -1e15 if signed else 0
     parsed = [number(each) for each in text.split(",")]
-    values = [float(v) for v in parsed if v is not None and (-1e15 if signed else 0) <= v <= 1e15]
-    if len(values) != len(parsed) or len(values) != (size or len(values)):
+    values = [float(v) for v in parsed if v is not None and lowest <= v <= 1e15]
+    if len(values) != len(parsed) or (size is not None and len(values) != size):
         example = LISTS.get(family) or DEFAULTS[family]
         raise InputError(f"{family} takes numbers, as in {family}.{example}, not {quote(text)}")
     return values

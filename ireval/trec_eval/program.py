@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,9 @@ from ireval.sources.files import open_file
 from ireval.sources.spaced import Spaced, split
 from ireval.sources.table import Part
 from ireval.trec_eval.catalogue import SUMMARY_ONLY, Catalogue, Line
+from ireval.typing import FileSource, QrelsSource, TrecEvalVersion, choices
 from ireval.util.arrays import Floats, Ints
+from ireval.util.keywords import checks_keywords
 
 ROLES = {"query_id": 0, "doc_id": 2, "score": 4}
 
@@ -36,6 +37,7 @@ class _Tagged(Spaced):
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
         for block in self.file.blocks():
+            # Step back from the block's end to its last line that is not blank or a comment.
             end, fields = len(block.data), ["#"]
             while end > 0 and (not fields or fields[0].startswith("#")):
                 start = block.data.rfind(b"\n", 0, end - 1) + 1
@@ -45,12 +47,13 @@ class _Tagged(Spaced):
             yield partial(self.part, block, wanted, numbers)
 
 
+@checks_keywords()
 def run(
-    qrels: Any,
-    results: Any,
-    measures: Sequence[str] = (),
+    qrels: QrelsSource,
+    results: FileSource,
+    measures: str | Sequence[str] = (),
     *,
-    version: int = 10,
+    version: TrecEvalVersion = 10,
     per_query: bool = False,
     complete: bool = False,
     summary: bool = True,
@@ -59,8 +62,50 @@ def run(
     depth: int | None = None,
     collection_size: int = 0,
 ) -> str:
-    """What trec_eval 10.0, or 9.0.8, prints. The options are its -m -q -c -n -J -l -M and -N."""
-    check_choice("version", version, (9, 10))
+    """Score a run, and return the text that trec_eval would print.
+
+    Parameters
+    ----------
+    qrels : QrelsSource
+        The judgments, in any form that `read_qrels` takes. Grades must be whole numbers.
+    results : FileSource
+        A run file with trec_eval's six columns.
+    measures : str or sequence of str, optional
+        Names as `-m` takes them, such as `map`, `P.5,10` or `all_trec`. By default, `official`.
+    version : {9, 10}, default 10
+        Whether to behave as trec_eval 9.0.8 or 10.0.
+    per_query : bool, default False
+        Also print each query's values (`-q`).
+    complete : bool, default False
+        Average over all queries in the qrels, even those that the run lacks (`-c`).
+    summary : bool, default True
+        Print the averages. False is `-n`.
+    judged_only : bool, default False
+        Drop unjudged documents from the rankings (`-J`).
+    rel : int, default 1
+        The lowest grade that counts as relevant (`-l`).
+    depth : int, optional
+        Keep only this many documents of each ranking (`-M`).
+    collection_size : int, default 0
+        The number of documents in the collection, which only `utility` uses (`-N`).
+
+    Returns
+    -------
+    str
+        A line for each value: the measure, the query or `all`, and the value, separated by tabs.
+
+    References
+    ----------
+    trec_eval, by Chris Buckley and NIST: https://github.com/usnistgov/trec_eval
+
+    Examples
+    --------
+    >>> from ireval import trec_eval
+    >>> print(trec_eval.run("qrels/news.txt", "runs/news/bm25.txt", ["map", "P.10"]))
+    map     all  0.6328
+    P_10    all  0.5175
+    """
+    check_choice("version", version, choices(TrecEvalVersion))
     if rel < 0:
         raise InputError(f"the relevance level must be 0 or more, not {rel}")
     requests = [measures] if isinstance(measures, str) else measures
@@ -86,27 +131,34 @@ def run(
         note(f"the run lacks {which}, which trec_eval 9 leaves out of the averages without -c")
     averaged = everything if complete else present
     values = {line.name: line.measure(ranking) for line in lines if line.measure}
-    text = (
-        _per_query(lines, values, ranking, averaged if version == 10 else present)
-        if per_query
-        else ""
-    )
+    text = ""
+    if per_query:
+        text += _per_query(lines, values, ranking, averaged if version == 10 else present)
     if complete and version == 9:
         _zero_missing_queries(lines, values, missing)
     if complete and "num_rel" in values:
         # Under -c, both versions ignore the relevance level in this one total.
         values["num_rel"] = ranking.total_relevant(1).astype(np.float64)
-    for line in lines if summary else ():
+    if summary:
+        text += _summary(lines, values, averaged, table.tag)
+    return text
+
+
+def _summary(lines: list[Line], values: dict[str, Floats], averaged: Ints, tag: str) -> str:
+    text = ""
+    for line in lines:
         if line.measure:
             text += _template(line) % ("all", line.measure.aggregate(values[line.name][averaged]))
         elif line.family == "runid":
-            text += f"{line.name:22}\tall\t{table.tag}\n"
+            text += f"{line.name:22}\tall\t{tag}\n"
     return text
 
 
 def _whole_grades(qrels: Qrels) -> Qrels:
     qrels.require_one_grade()
-    for row in np.flatnonzero(qrels.grades % 1)[:1]:
+    fractional = np.flatnonzero(qrels.grades % 1)
+    if len(fractional):
+        row = fractional[0]
         raise qrels.origin.error(
             f"trec_eval would cut the grade {quote(qrels.grades[row].item())} to a whole number. "
             "`ireval eval` takes fractional grades.",
@@ -123,7 +175,13 @@ def _zero_missing_queries(lines: list[Line], values: dict[str, Floats], missing:
 
 
 def _template(line: Line) -> str:
-    value = "%d" if line.family.startswith("num_") else "%6.4f" if line.measure else "'%s'"
+    """A line of output, as a % format that takes the query and the value."""
+    if line.family.startswith("num_"):
+        value = "%d"
+    elif line.measure:
+        value = "%6.4f"
+    else:
+        value = "'%s'"
     return f"{line.name:22}".replace("%", "%%") + f"\t%s\t{value}\n"
 
 
@@ -136,6 +194,7 @@ def _per_query(lines: list[Line], values: dict[str, Floats], ranking: Ranking, s
         else _relstrings(ranking, line.length, shown)
         for line in lines
     ]
+    # One format for all of a query's lines is much quicker than one for each line.
     template = "".join(map(_template, lines))
     rows = zip(*chain.from_iterable((ids, column) for column in columns), strict=True)
     return "".join(template % row for row in rows)
@@ -144,7 +203,8 @@ def _per_query(lines: list[Line], values: dict[str, Floats], ranking: Ranking, s
 def _relstrings(ranking: Ranking, length: int, shown: Ints) -> list[str]:
     """The top grades as characters: - is unjudged, . is negative and > is above 9."""
     top = ranking.filled(length, np.nan).judged
-    grades = np.where(np.isnan(top.grade), 12, np.clip(top.grade, -1, 10) + 1).astype(np.int64)
-    text = np.frombuffer(b".0123456789>-", np.uint8)[grades].tobytes().decode()
+    symbols = np.frombuffer(b".0123456789>-", np.uint8)  # grades -1 to 10, then unjudged
+    index = np.where(np.isnan(top.grade), len(symbols) - 1, np.clip(top.grade, -1, 10) + 1)
+    text = symbols[index.astype(np.int64)].tobytes().decode()
     ends, sizes = top.count().cumsum()[shown].tolist(), top.count()[shown].tolist()
     return [text[end - size : end] for end, size in zip(ends, sizes, strict=True)]
