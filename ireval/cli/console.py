@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ireval.output.printable import Printable
+    from ireval.typing import Format
 
 QUIET_SECONDS = 0.5
 REFRESH_SECONDS = 0.1
@@ -29,10 +30,11 @@ def deliver(
     result: Printable, format: str | None, output: str | None, details: bool = False
 ) -> None:
     """Print a result, or save it where `-o` says."""
+    chosen = cast("Format | None", format)  # click has checked it
     if output in (None, "-"):
-        write(result.render(format or "table", details=details))
+        write(result.render(chosen or "table", details=details))
     else:
-        result.save(writable(output), format, details=details)
+        result.save(writable(output), chosen, details=details)
 
 
 def draw(figure: Figure, path: str) -> None:

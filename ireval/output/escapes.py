@@ -1,4 +1,4 @@
-"""Keeping users' text as text in each format."""
+"""Escape users' text, so that no format reads it as markup or as a command."""
 
 from __future__ import annotations
 

@@ -15,6 +15,7 @@ from ireval.util.arrow import Column
 from ireval.util.tables import Frame, columns_of
 from ireval.version import __version__
 
+# The start of a cell that a spreadsheet would run as a formula.
 FORMULA = r"^([\s\v\x85\pZ]*[=+\-@]|[\t\r])"
 
 
@@ -65,7 +66,7 @@ def separated(columns: Sequence[Column], separator: str) -> bytes:
 
 
 def as_text(column: Column) -> Column:
-    """Each value in the fewest digits that give it back. A whole float keeps its point."""
+    """Format each value with the fewest digits that lose nothing. A whole float keeps `.0`."""
     text = column.cast(arrow.TEXT)
     if not pa.types.is_floating(column.type):
         return text

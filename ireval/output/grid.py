@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ireval.util import arrow
-from ireval.util.tables import (
-    Frame,
-    numbers,
-)
+from ireval.util.tables import Frame, numbers
 
 Style = Callable[[Any], str]
 UNDEFINED = "n/a"
@@ -27,7 +25,7 @@ def p_value(p: float) -> str:
 
 @dataclass
 class Column:
-    """`best` holds the rows to highlight, and `marks` a superscript for some rows."""
+    """A column of text. `best` holds the rows to highlight, and `marks` their superscripts."""
 
     name: str
     cells: list[str]
@@ -39,16 +37,28 @@ class Column:
     def of(cls, name: str, values: arrow.Column, style: Style | None = None) -> Column:
         """Null cells are left empty, and NaN is shown as undefined."""
         numeric = arrow.is_number(values)
-        show = style or {arrow.FLOAT: decimals}.get(values.type, whole if numeric else str)
-        cells = [
-            "" if value is None else show(value) if value == value else UNDEFINED
-            for value in values.to_pylist()
-        ]
-        return cls(name, cells, numeric)
+        style = style or _default_style(values)
+        return cls(name, [_cell(value, style) for value in values.to_pylist()], numeric)
+
+
+def _default_style(values: arrow.Column) -> Style:
+    if values.type == arrow.FLOAT:
+        return decimals
+    return whole if arrow.is_number(values) else str
+
+
+def _cell(value: object, style: Style) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float) and math.isnan(value):
+        return UNDEFINED
+    return style(value)
 
 
 @dataclass
 class Grid:
+    """A table of text, ready to be drawn in any of the formats that people read."""
+
     columns: list[Column]
     title: str = ""
     caption: str = ""
@@ -81,7 +91,7 @@ class Grid:
         return replace(self, columns=columns)
 
     def legend(self, highlight: str) -> str:
-        """The caption, with how this format shows the best value."""
+        """The caption, and a sentence on how the best value is highlighted if one is."""
         marked = any(column.best for column in self.columns)
         return (
             f"{self.caption} The best value is in {highlight}.".strip() if marked else self.caption
@@ -103,8 +113,11 @@ class Grid:
 def span_column(
     name: str, low: arrow.Column, high: arrow.Column, style: Style = decimals
 ) -> Column:
+    """A column of ranges, such as `0.1000 to 0.3000`. An undefined range is left empty."""
     ends = zip(low.to_pylist(), high.to_pylist(), strict=True)
-    cells = [f"{style(a)} to {style(b)}" if a is not None and a == a else "" for a, b in ends]
+    cells = [
+        f"{style(a)} to {style(b)}" if a is not None and not math.isnan(a) else "" for a, b in ends
+    ]
     return Column(name, cells, numeric=True)
 
 
@@ -117,9 +130,8 @@ def interval_column(
 def test_columns(tests: Frame, level: float) -> list[Column]:
     """A difference with its interval and p-values. A star marks a significant one."""
     adjusted = Column.of("adjusted", tests["p_adjusted"], p_value)
-    adjusted.marks = dict.fromkeys(
-        (numbers(tests, "p_adjusted") <= level).nonzero()[0].tolist(), "*"
-    )
+    significant = (numbers(tests, "p_adjusted") <= level).nonzero()[0]
+    adjusted.marks = dict.fromkeys(significant.tolist(), "*")
     interval = interval_column(tests["low"], tests["high"], level, signed)
     return [
         Column.of("difference", tests["difference"], signed),

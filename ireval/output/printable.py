@@ -5,27 +5,37 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ireval.errors import check_choice
 from ireval.output.exact import as_csv, as_json, as_tsv
 from ireval.output.grid import Grid
 from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
 from ireval.output.saving import whole_file
-from ireval.typing import Format, choices
-from ireval.util.tables import (
-    Frame,
-)
+from ireval.typing import FilePath, Format, choices
+from ireval.util.keywords import checks_keywords
+from ireval.util.tables import Frame
 
-if TYPE_CHECKING:
-    pass
-
-EXTENSIONS = {".tsv": "tsv", ".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
+EXTENSIONS: dict[str, Format] = {
+    ".tsv": "tsv",
+    ".csv": "csv",
+    ".json": "json",
+    ".md": "markdown",
+    ".tex": "latex",
+}
 PREVIEW_ROWS = 60
 
 
 class Printable(ABC):
-    """A result. `details` adds its long table, such as the value of each query."""
+    """The base of every result, which it prints and saves in any format.
+
+    Attributes
+    ----------
+    notes : list of str
+        What a reader of the result should know, such as queries missing from a run.
+    settings : dict
+        The options that produced the result.
+    """
 
     notes: list[str]
     settings: dict[str, Any]
@@ -42,22 +52,60 @@ class Printable(ABC):
         """The one table that tsv and csv hold."""
         return next(iter(self._tables(details).values()))
 
-    def render(self, format: str = "table", *, details: bool = False) -> str:
-        """The result as `table`, `tsv`, `csv`, `json`, `markdown` or `latex` text."""
+    @checks_keywords()
+    def render(self, format: Format = "table", *, details: bool = False) -> str:
+        """Format the result as text.
+
+        Parameters
+        ----------
+        format : {"table", "tsv", "csv", "json", "markdown", "latex"}, default "table"
+            `tsv`, `csv` and `json` keep every digit. The others round, for people to read.
+        details : bool, default False
+            Include the long table, such as the value of each query.
+
+        Returns
+        -------
+        str
+            The text, which ends with a newline.
+
+        Examples
+        --------
+        >>> import ireval
+        >>> result = ireval.evaluate("qrels/news.txt", "runs/news/bm25.txt", "P@10")
+        >>> "| 0.5175 |" in result.render("markdown")
+        True
+        """
         check_choice("format", format, choices(Format))
         if format == "json":
             return as_json(self.settings, self._tables(details))
-        if format in ("tsv", "csv"):
-            return (as_tsv if format == "tsv" else as_csv)(self._flat(details))
+        if format == "tsv":
+            return as_tsv(self._flat(details))
+        if format == "csv":
+            return as_csv(self._flat(details))
         draw = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex}[format]
         grids = self._grids(details)
         # A LaTeX table floats away from its neighbours, so it keeps a caption that they share.
         return "\n".join(map(draw, grids if format == "latex" else captioned_once(grids)))
 
-    def save(
-        self, path: str | os.PathLike[str], format: str | None = None, *, details: bool = False
-    ) -> None:
-        """Write the result. Without a `format`, the file's extension chooses one."""
+    @checks_keywords()
+    def save(self, path: FilePath, format: Format | None = None, *, details: bool = False) -> None:
+        """Write the result to a file, which is replaced only once it is complete.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        format : {"table", "tsv", "csv", "json", "markdown", "latex"}, optional
+            By default the extension decides: .tsv, .csv, .json, .md or .tex, otherwise `table`.
+        details : bool, default False
+            Include the long table, such as the value of each query.
+
+        Examples
+        --------
+        >>> import ireval
+        >>> result = ireval.evaluate("qrels/news.txt", "runs/news/bm25.txt", "P@10")
+        >>> result.save("per-query.csv", details=True)
+        """
         format = format or EXTENSIONS.get(os.path.splitext(path)[1].lower(), "table")
         text = self.render(format, details=details)
         with whole_file(path) as stream:
@@ -76,7 +124,7 @@ class Printable(ABC):
 
 
 def captioned_once(grids: list[Grid]) -> list[Grid]:
-    """Neighbours with the same caption have it under the last of them."""
+    """Where consecutive grids share a caption, keep it only on the last of them."""
     following = [grid.caption for grid in grids[1:]] + [None]
     return [
         replace(grid, caption="") if grid.caption == caption else grid
@@ -85,6 +133,7 @@ def captioned_once(grids: list[Grid]) -> list[Grid]:
 
 
 def preview(grid: Grid, limit: int = PREVIEW_ROWS) -> Grid:
+    """Cut a long grid to its first rows, and say so in the caption."""
     rows = len(grid.columns[0].cells)
     if rows <= limit:
         return grid

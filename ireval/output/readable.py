@@ -28,7 +28,7 @@ def as_markdown(grid: Grid) -> str:
     for cells, column in zip(columns, grid.columns, strict=True):
         cells.insert(1, "-" * max(_width(cells[0]) - 1, 1) + (":" if column.numeric else "-"))
     table = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
-    title = grid.title and f"**{for_markdown(grid.title)}**"
+    title = f"**{for_markdown(grid.title)}**" if grid.title else ""
     return "\n\n".join(filter(None, [title, table, for_markdown(grid.legend("bold"))])) + "\n"
 
 
@@ -55,13 +55,15 @@ def _latex_table(grid: Grid) -> str:
     header, *rows = (
         " & ".join(cells) + r" \\" for cells in zip(*_aligned(grid, columns), strict=True)
     )
-    caption = " ".join(filter(None, [grid.title and f"{grid.title}.", grid.legend("bold")]))
+    caption = grid.legend("bold")
+    if grid.title:
+        caption = f"{grid.title}. {caption}".rstrip()
     alignment = "".join("r" if column.numeric else "l" for column in grid.columns)
     is_wide = len(grid.columns) > 6
     lines = [
         r"\begin{table}",
-        r"\centering" + is_wide * r"\scriptsize\setlength{\tabcolsep}{4pt}",
-        caption and rf"\caption{{{for_latex(caption)}}}\smallskip",
+        r"\centering\scriptsize\setlength{\tabcolsep}{4pt}" if is_wide else r"\centering",
+        rf"\caption{{{for_latex(caption)}}}\smallskip" if caption else "",
         rf"\makebox[\linewidth]{{\begin{{tabular}}{{{alignment}}}",
         *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
         r"\end{tabular}}",
@@ -81,11 +83,12 @@ def as_html(grid: Grid) -> str:
     header, *rows = zip(*grid.shown(for_html, "<b>%s</b>", "<sup>{}</sup>".format), strict=True)
     body = "\n".join(row(cells, "td") for cells in rows)
     title, caption = for_html(grid.title), for_html(grid.legend("bold"))
-    return (
-        (title and f"<p><b>{title}</b></p>\n")
-        + f"<table><thead>{row(header, 'th')}</thead><tbody>\n{body}\n</tbody></table>\n"
-        + (caption and f"<p><small>{caption}</small></p>\n")
-    )
+    html = f"<table><thead>{row(header, 'th')}</thead><tbody>\n{body}\n</tbody></table>\n"
+    if title:
+        html = f"<p><b>{title}</b></p>\n{html}"
+    if caption:
+        html += f"<p><small>{caption}</small></p>\n"
+    return html
 
 
 def _with_inline_marks(column: Column) -> Column:
@@ -105,6 +108,7 @@ def _latex_number(cell: str) -> str:
 
 
 def _aligned(grid: Grid, columns: list[list[str]]) -> list[list[str]]:
+    """Pad each column's cells to one width: numbers to the right, text to the left."""
     aligned = []
     for cells, column in zip(columns, grid.columns, strict=True):
         pad = str.rjust if column.numeric else str.ljust
@@ -118,5 +122,11 @@ def _aligned(grid: Grid, columns: list[list[str]]) -> list[list[str]]:
 
 
 def _width(text: str) -> int:
-    """The terminal cells that text takes."""
-    return sum(2 if east_asian_width(mark) in "WF" else not combining(mark) for mark in text)
+    """The width of text in a terminal."""
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    if east_asian_width(character) in ("W", "F"):
+        return 2
+    return 0 if combining(character) else 1

@@ -11,6 +11,7 @@ from ireval.errors import InputError
 
 
 def picture_format(path: str) -> str:
+    """The format that a plot's file name asks for."""
     extension = os.path.splitext(path)[1][1:].lower()
     if extension not in ("png", "svg", "pdf"):
         raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
@@ -26,7 +27,8 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             with open(name, "wb") as stream:
                 yield stream
             return
-        folder, base = os.path.split(target := os.path.realpath(name))
+        target = os.path.realpath(name)
+        folder, base = os.path.split(target)
         draft = os.path.join(folder, f".{os.urandom(6).hex()}.{base[-100:]}")
         try:
             with open(draft, "xb") as stream:
