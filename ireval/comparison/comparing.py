@@ -13,16 +13,16 @@ from typing import Any, Unpack
 from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.comparison.cluster import cluster
 from ireval.comparison.groups import usable_groups
-from ireval.comparison.inputs import query_sets, systems
 from ireval.comparison.result import Comparison
-from ireval.comparison.scoring import QuerySet, plan_tasks, run_tasks
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation import Evaluator
 from ireval.evaluation.evaluator import Options
 from ireval.evaluation.results import merged_notes
 from ireval.evaluation.selection import DEFAULT_MEASURES, choose_queries
+from ireval.evaluation.tasks import QuerySet, plan_tasks, run_tasks
 from ireval.loaders import read_qrels
 from ireval.loaders.names import opened
+from ireval.loaders.resolve import query_sets, systems
 from ireval.measures import parse_measures
 from ireval.sources.files import File
 from ireval.stats.paired import Procedure, pairs_of

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
-from ireval.comparison.scoring import QuerySet, Task, run_tasks
 from ireval.evaluation import Results
 from ireval.evaluation.results import long_tables
 from ireval.evaluation.sweeps import for_curves
+from ireval.evaluation.tasks import QuerySet, Task, run_tasks
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.paired import TOLERANCE

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from ireval.comparison import compare
-from ireval.comparison.inputs import systems
 from ireval.data import Qrels
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, count, note
 from ireval.loaders import read_qrels
 from ireval.loaders.names import named, opened
+from ireval.loaders.resolve import systems
 from ireval.loaders.roles import Columns
 from ireval.output.grid import Grid, p_value, signed
 from ireval.output.printable import Printable
