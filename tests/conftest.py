@@ -36,9 +36,6 @@ def command():
     """Runs `ireval` in this process and checks its exit status."""
 
     def command(*arguments, status=0, stdin=None):
-        from ireval.sources.files import inputs
-
-        inputs.clear()
         result = CliRunner().invoke(cli, list(map(str, arguments)), stdin, catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result

@@ -223,3 +223,16 @@ def test_progress_on_a_terminal_and_a_quiet_interrupt():
     os.close(screen)
     assert b"standard input: " in shown
     assert b"Traceback" not in shown
+
+
+def test_the_library_leaves_the_process_as_it_was():
+    program = f"""
+import csv, gc, os, signal
+def state():
+    return csv.field_size_limit(), gc.isenabled(), dict(os.environ), signal.getsignal(signal.SIGINT)
+before = state()
+import ireval
+ireval.evaluate({str(QRELS)!r}, {str(RUN)!r})
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -67,6 +67,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # Sharing NumPy's allocator, Arrow reuses the same memory, which is smaller and quicker.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Once glibc has freed one large block, it keeps smaller ones for reuse. Until then it returns
+    # each temporary array to the system, and the page faults cost a small run a fifth of its time.
+    bytes(16 << 20)
     try:
         cli(prog_name="ireval")
     except SystemExit as stop:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, cast
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
 from ireval.output.saving import picture_format, whole_file
-from ireval.util import progress
+from ireval.util import events
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,13 +42,33 @@ def draw(figure: Figure, path: str) -> None:
         figure.savefig(stream, format=picture_format(path), dpi=150)
 
 
+class Console(events.Listener):
+    """One command's files, and on a terminal the progress of long work."""
+
+    def __init__(self) -> None:
+        self.files: set[str] = set()
+        self.due = time.monotonic() + QUIET_SECONDS
+
+    def opening(self, path: str) -> None:
+        if path == "-" and path in self.files:
+            raise InputError("standard input: it can be read only once")
+        self.files.add(path)
+
+    def progress(self, status: str) -> None:
+        if time.monotonic() >= self.due and sys.stderr.isatty():
+            self.due = time.monotonic() + REFRESH_SECONDS
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            shown = for_terminal(status)[1 - width :]
+            print(CLEAR_LINE + shown, end="", file=sys.stderr, flush=True)
+
+
 def writable(path: str) -> str:
     """The path of an output file, unless it is an input or an earlier output."""
-    from ireval.sources.files import inputs
-
-    if (real := os.path.realpath(os.path.expanduser(path))) in inputs:
+    console = events.listener()
+    assert isinstance(console, Console)
+    if (real := os.path.realpath(os.path.expanduser(path))) in console.files:
         raise InputError(f"{path}: this is an input or another output. Choose another name.")
-    inputs.add(real)
+    console.files.add(real)
     return path
 
 
@@ -71,28 +91,15 @@ def tell(kind: str, message: object) -> None:
 @contextmanager
 def listening() -> Iterator[None]:
     """Show the library's notes, and on a terminal the progress of long work."""
-    due = time.monotonic() + QUIET_SECONDS
-
-    def show(status: str) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + REFRESH_SECONDS
-            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            print(
-                CLEAR_LINE + for_terminal(status)[1 - width :], end="", file=sys.stderr, flush=True
-            )
-
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), events.listening(Console()):
         warnings.simplefilter("always", Note)
         warnings.showwarning = lambda message, *_, **__: tell("note", message)
-        progress.listeners[:] = [show] if sys.stderr.isatty() else []
         try:
             yield
         finally:
             _clear()
-            progress.listeners.clear()
 
 
 def _clear() -> None:
-    if progress.listeners:
+    if sys.stderr.isatty():
         print(CLEAR_LINE, end="", file=sys.stderr, flush=True)

@@ -18,6 +18,7 @@ from xopen import xopen
 from ireval.errors import InputError
 from ireval.sources.origin import Origin
 from ireval.util import progress
+from ireval.util.events import listener
 from ireval.util.lazy import cached_property
 
 BLOCK_BYTES = 4 << 20
@@ -25,9 +26,6 @@ CACHED_BYTES = 1 << 19  # a piece that stays in the processor's cache between tw
 HEAD_BYTES = 16 << 10
 HEAD_LINES = 200
 MAX_LINE_BYTES = 1 << 20
-
-# The real paths of the files read so far, which the command line refuses to overwrite.
-inputs: set[str] = set()
 
 
 class Block(NamedTuple):
@@ -73,35 +71,32 @@ class File:
     """A source that can be read more than once. A pipe is copied to disk as it is read."""
 
     def __init__(self, source: str | os.PathLike[str] | IO[Any]) -> None:
-        self.path: str | None = None
-        self.given = (
-            os.fspath(source)
-            if isinstance(source, str | os.PathLike)
-            else getattr(source, "name", None)
-        )
-        if isinstance(source, str | os.PathLike):
-            name = os.fspath(source)
-            self.origin = Origin("standard input" if name == "-" else name)
-            if name != "-" and os.path.isfile(expanded := os.path.expanduser(name)):
-                self.path = os.path.realpath(expanded)
-                inputs.add(self.path)
-                return
-            if name == "-":
-                if name in inputs:
-                    raise self.origin.error("it can be read only once")
-                inputs.add(name)
+        self.path: str | None = None  # set for a regular file, which can be opened again
+        if not isinstance(source, str | os.PathLike):
+            self.given = getattr(source, "name", None)
+            self.origin = Origin(str(self.given or "open file"))
+            self._copy_from(source)
+            return
+        self.given = name = os.fspath(source)
+        self.origin = Origin("standard input" if name == "-" else name)
+        if name != "-" and os.path.isfile(os.path.expanduser(name)):
+            self.path = os.path.realpath(os.path.expanduser(name))
+        listener().opening(self.path or name)
+        if name == "-":
+            self._copy_from(sys.stdin.buffer)
+        elif not self.path:
             with self._reading():
-                source = sys.stdin.buffer if name == "-" else open(name, "rb")  # noqa: SIM115
-            if name != "-":
-                weakref.finalize(self, source.close)
-        else:
-            self.origin = Origin(str(getattr(source, "name", "open file")))
+                pipe = open(name, "rb")  # noqa: SIM115
+            weakref.finalize(self, pipe.close)
+            self._copy_from(pipe)
+
+    def _copy_from(self, stream: IO[Any]) -> None:
         from tempfile import SpooledTemporaryFile
 
         self._copy = SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._copy.close)
         with self._reading():
-            self._read_on = _reader(source)
+            self._read_on = _reader(stream)
 
     def chunks(self, size: int) -> Iterator[bytes]:
         """The content from its start, decompressed."""

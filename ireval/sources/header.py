@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import csv
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ireval.sources.delimited import SEPARATORS, Delimited
-from ireval.sources.files import MAX_LINE_BYTES, File, Line
+from ireval.sources.files import File, Line
 from ireval.sources.spaced import Spaced, split
 
 TextTable = Spaced | Delimited
 BLANKS = Spaced.separator
 TITLE_LINES = 20
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+# A quoted or a plain field, and what ends it. S stands for the separator.
+FIELD = r' *(?:"((?:[^"]++|"")*+)" *|([^S\n]*))([S\n])'
 
 
 class Row(NamedTuple):
@@ -29,17 +29,14 @@ def rows_of(lines: list[Line], separator: str) -> list[Row]:
     """The lines as cells, without the empty rows."""
     if separator == BLANKS:
         return [Row(split(line.text), line.number + 1) for line in lines]
-    reader = csv.reader(
-        (line.text + "\n" for line in lines), delimiter=separator, skipinitialspace=True
-    )
-    rows = []
-    try:
-        for cells in reader:
-            rows.append(
-                Row([cell.strip() for cell in cells], lines[reader.line_num - 1].number + 1)
-            )
-    except csv.Error:  # an open quote took in too much; the rows before it tell enough
-        pass
+    text = "".join(line.text + "\n" for line in lines)
+    rows, cells, line = [], [], 0
+    for quoted, bare, end in re.findall(FIELD.replace("S", separator), text):
+        cells.append((quoted.replace('""', '"') or bare).strip())
+        line += quoted.count("\n")
+        if end == "\n":
+            rows.append(Row(cells, lines[line].number + 1))
+            cells, line = [], line + 1
     return [row for row in rows if any(row.cells)]
 
 

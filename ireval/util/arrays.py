@@ -12,10 +12,6 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
-# Once glibc has freed one large block, it keeps smaller ones for reuse. Until then it returns each
-# temporary array to the system, and the page faults cost a small run a fifth of its time.
-np.empty(16 << 20, dtype=np.uint8)
-
 
 def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = 0.0) -> Floats:
     """`top / bottom`, with `undefined` where `bottom` is 0."""

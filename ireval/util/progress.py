@@ -1,10 +1,7 @@
-"""How far long work has come. The library reports; the command line listens."""
+"""How far long work has come."""
 
-from collections.abc import Callable
-
-listeners: list[Callable[[str], None]] = []
+from ireval.util.events import listener
 
 
 def report(status: str) -> None:
-    for listener in listeners:
-        listener(status)
+    listener().progress(status)

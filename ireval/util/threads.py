@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from itertools import chain, count, islice
 from typing import TypeVar
 
@@ -14,13 +15,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # On a worker thread: its share of the CPUs, so that nested maps do not multiply the threads.
-_worker = threading.local()
+_share: ContextVar[int] = ContextVar("share", default=0)
 
 
 def cpus() -> int:
     """The number of CPUs that this thread may keep busy."""
-    if hasattr(_worker, "cpus"):
-        return int(_worker.cpus)
+    if share := _share.get():
+        return share
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -65,14 +66,15 @@ def in_threads(
     turns, share = Turns(), cpus() // threads
 
     def fetch_and_work(number: int) -> list[R]:
+        _share.set(share)
         # The thread that fetches an item works on it, while it is in that processor's cache.
         with turns.take(number):
             fetched = list(islice(source, 1))
         return list(map(work, fetched))
 
     # No pool outlives its map, so a forked process never waits for a thread that it lacks.
-    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "cpus", share))
-    submitted = (pool.submit(fetch_and_work, number) for number in count())
+    pool = ThreadPoolExecutor(threads)
+    submitted = (pool.submit(copy_context().run, fetch_and_work, number) for number in count())
     wait = True
     try:
         running = deque(islice(submitted, 2 * threads))
