@@ -11,7 +11,7 @@ import pyarrow as pa
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
-from ireval.raters.doubts import refuse_ids, refuse_strangers
+from ireval.raters.column_checks import refuse_ids, refuse_strangers
 from ireval.raters.votes import Ballot, Votes, sparse_counts
 from ireval.sources.cells import as_ids, as_numbers, is_pandas
 from ireval.sources.opening import open_table

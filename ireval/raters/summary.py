@@ -15,7 +15,7 @@ from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.doubts import ID_NAMES
+from ireval.raters.column_checks import ID_NAMES
 from ireval.raters.reading import read_votes
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
