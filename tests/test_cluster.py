@@ -3,6 +3,10 @@
 import contextlib
 import os
 import socket
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -68,3 +72,65 @@ def test_an_absent_scheduler(command, monkeypatch):
             "no Dask scheduler answers"
             in command("compare", *SAMPLE, "--scheduler", address, status=2).stderr
         )
+
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+NODE = f"""
+import asyncio, importlib.util, sys
+import distributed
+
+async def serve(kind, *arguments):
+    assert importlib.util.find_spec("ireval") is None
+    async with getattr(distributed, kind)(*arguments, port=0, **{LOOPBACK}) as node:
+        print(node.address, flush=True)
+        await node.finished()
+
+asyncio.run(serve(*sys.argv[1:]))
+"""
+
+
+@pytest.fixture
+def start_without_ireval(tmp_path):
+    """Start a Scheduler or a Worker in a Python that has every package here but ireval."""
+    packages = tmp_path / "packages"
+    packages.mkdir()
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if "ireval" not in entry.name:
+            (packages / entry.name).symlink_to(entry)
+    processes = []
+
+    def start(*arguments):
+        process = subprocess.Popen(
+            [sys.executable, "-S", "-c", NODE, *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(packages)},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        processes.append(process)
+        return process
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+def test_a_scheduler_without_ireval(command, start_without_ireval):
+    address = start_without_ireval("Scheduler").stdout.readline().strip()
+    assert address.startswith("tcp://127.0.0.1:")
+    error = command("compare", *SAMPLE, "--scheduler", address, status=2).stderr
+    assert f"the Dask scheduler at '{address}' cannot import ireval" in error
+
+
+@pytest.mark.parametrize("joins_late", [False, True])
+def test_a_worker_without_ireval(command, start_without_ireval, joins_late):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, silence_logs=50, **LOOPBACK) as cluster:
+        worker = start_without_ireval("Worker", cluster.scheduler_address)
+        if not joins_late:
+            cluster.wait_for_workers(1, timeout=60)
+        result = command("compare", *SAMPLE, "--scheduler", cluster.scheduler_address, status=2)
+        address = worker.stdout.readline().strip()
+    assert f"these Dask workers cannot import ireval: '{address}'" in result.stderr
