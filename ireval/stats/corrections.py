@@ -17,16 +17,28 @@ NAMES = {
 
 
 def adjust(p: Floats, correction: str) -> Floats:
-    """Adjusted p-values of one family. An undefined p stays so, and counts as a member."""
+    """Adjust the p-values of one family of tests. A NaN stays NaN, but counts as a test.
+
+    References
+    ----------
+    Dunn (1961). Multiple comparisons among means. Journal of the American Statistical Association
+    56(293). This is the Bonferroni correction.
+
+    Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of
+    Statistics 6(2).
+
+    Benjamini and Hochberg (1995). Controlling the false discovery rate: a practical and powerful
+    approach to multiple testing. Journal of the Royal Statistical Society B 57(1).
+    """
     check_choice("correction", correction, choices(Correction))
     order = np.argsort(p, kind="stable")
-    rising, size = np.nan_to_num(p[order], nan=1.0), len(p)
+    sorted_p, size = np.nan_to_num(p[order], nan=1.0), len(p)
     if correction == "holm":
-        rising = np.maximum.accumulate(rising * np.arange(size, 0, -1))
+        sorted_p = np.maximum.accumulate(sorted_p * np.arange(size, 0, -1))
     elif correction == "bonferroni":
-        rising = rising * size
+        sorted_p = sorted_p * size
     elif correction == "bh":
-        rising = np.minimum.accumulate((rising * size / np.arange(1, size + 1))[::-1])[::-1]
+        sorted_p = np.minimum.accumulate((sorted_p * size / np.arange(1, size + 1))[::-1])[::-1]
     adjusted = np.empty(size)
-    adjusted[order] = np.minimum(rising, 1)
+    adjusted[order] = np.minimum(sorted_p, 1)
     return np.where(np.isnan(p), np.nan, adjusted)

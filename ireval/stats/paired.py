@@ -17,7 +17,8 @@ from ireval.util.arrays import Array, Floats, Ints, ratio
 TOLERANCE = 1e-12
 USUAL_SAMPLES = 10_000
 PAIRS_AT_ONCE = 256
-MAX_WORK = 10**13  # draws × observations × pairs: some minutes
+MAX_WORK = 10**13  # draws × observations × pairs; this many take some minutes
+TUKEY_WORK = 300  # shuffling one system costs about as much as testing this many pairs
 NAMES = {
     "t": "paired t test",
     "randomisation": "paired randomisation test",
@@ -29,7 +30,7 @@ NAMES = {
 
 
 def pairs_of(names: Sequence[str], baseline: str | None) -> tuple[Ints, Ints]:
-    """The family: each of the others against the baseline, or each against every earlier one."""
+    """The indices of the pairs to test: each system against the baseline, or else all pairs."""
     if baseline is None:
         second, first = np.triu_indices(len(names), 1)
         return first, second
@@ -43,7 +44,7 @@ def pairs_of(names: Sequence[str], baseline: str | None) -> tuple[Ints, Ints]:
 
 
 def difference(values: Floats, others: Floats) -> Floats:
-    """Without what is only rounding."""
+    """Subtract, and set differences below 1e-12 to zero: they are floating-point error."""
     differences = values - others
     differences[np.abs(differences) < TOLERANCE] = 0
     return differences
@@ -51,7 +52,16 @@ def difference(values: Floats, others: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Procedure:
-    """A two-sided test and its correction. Strata are matrices of systems by observations."""
+    """A two-sided paired test, and its correction for multiple comparisons.
+
+    A family is all the pairs of systems that are corrected together. A stratum is an independent
+    group of observations, such as a query set: a matrix of systems by observations.
+
+    References
+    ----------
+    Smucker, Allan and Carterette (2007). A comparison of statistical significance tests for
+    information retrieval evaluation. CIKM.
+    """
 
     test: str = "t"
     correction: str = "holm"
@@ -81,78 +91,83 @@ class Procedure:
         """The number of random draws, or None for a test that makes none."""
         if self.test == "t" or (self.test in ("wilcoxon", "sign") and strata == 1):
             return None
-        return self.samples or max(
-            USUAL_SAMPLES, math.ceil(20 * self._divisor(family) / self.level)
-        )
+        # Enough draws for a p-value 20 times smaller than the strictest corrected level.
+        enough = math.ceil(20 * self._correction_factor(family) / self.level)
+        return self.samples or max(USUAL_SAMPLES, enough)
 
     def obstacle(self, family: int, sizes: Sequence[int], systems: int) -> str | None:
-        """Why no single difference could be significant, however large."""
-        needed, size = self.level / self._divisor(family), sum(sizes)
+        """The reason why no difference could be significant, however large, or None if one can."""
+        needed = self.level / self._correction_factor(family)
+        size = sum(sizes)
         if self.test in ("t", "bootstrap"):
             too_few = min(sizes) < 2
         else:
-            orders = systems * (systems - 1) if self.test == "tukey" else 2
-            too_few = float(orders) ** (1 - size) > needed
+            arrangements = systems * (systems - 1) if self.test == "tukey" else 2
+            smallest_p = float(arrangements) ** (1 - size)
+            too_few = smallest_p > needed
         draws = self.draws(family, len(sizes))
         if too_few:
-            return (
-                f"{count(min(sizes) if self.test == 't' else size, 'query')} cannot give p below "
-                f"{needed:.2g}"
-            )
+            queries = min(sizes) if self.test == "t" else size
+            return f"{count(queries, 'query')} cannot give p below {needed:.2g}"
         if draws and 1 / (draws + 1) > needed:
             return f"{count(draws, 'draw')} cannot give p below {needed:.2g}; raise the samples"
         return None
 
     def compare(self, strata: Sequence[Floats], first: Ints, second: Ints) -> dict[str, Array]:
-        """Each pair's `first` less its `second`. Each stratum weighs the same."""
+        """Test system `first[i]` against system `second[i]`, for each i.
+
+        The result has a row for each pair. Its columns are the mean `difference`, its t interval
+        from `low` to `high`, its standard `error` and `degrees_of_freedom`, `p`, `p_adjusted`,
+        `effect_size`, `wins`, `ties`, `losses`, and the `direction` in which the test points.
+        """
         size = sum(each.shape[1] for each in strata)
         draws = self.draws(len(first), len(strata)) or 0
-        shuffled = len(strata[0]) * 300 if self.test == "tukey" else len(first)
-        if draws * size * shuffled > MAX_WORK or draws > resampling.MAX_SAMPLES:
+        work = len(strata[0]) * TUKEY_WORK if self.test == "tukey" else len(first)
+        if draws * size * work > MAX_WORK or draws > resampling.MAX_SAMPLES:
             raise InputError(
                 f"{draws:,} draws for {count(len(first), 'comparison')} on {size:,} queries are "
-                "past "
-                "the limit. Name a baseline, lower the samples, or use the t test."
+                "past the limit. Name a baseline, lower the samples, or use the t test."
             )
         step = max(1, min(PAIRS_AT_ONCE, 4 * resampling.CELLS // size))
-        parts = [
-            self._some(
-                [difference(s[first[i : i + step]], s[second[i : i + step]]) for s in strata], draws
-            )
-            for i in range(0, len(first), step)
-        ]
+        parts = []
+        for start in range(0, len(first), step):
+            batch = slice(start, start + step)
+            differences = [difference(each[first[batch]], each[second[batch]]) for each in strata]
+            parts.append(self._test_differences(differences, draws))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if self.test == "tukey":
             columns["p"] = resampling.tukey(strata, first, second, draws, self.seed)
         return columns | {"p_adjusted": corrections.adjust(columns["p"], self.correction)}
 
-    def _divisor(self, family: int) -> int:
+    def _correction_factor(self, family: int) -> int:
+        """The most that the correction multiplies a p-value by."""
         return 1 if self.correction == "none" else family
 
     def _scores(self, differences: Floats) -> Floats:
-        """What this test adds up, whose sum may have another sign than the mean difference."""
+        """The values that this test sums: signed ranks, signs, or the differences themselves."""
         if self.test == "wilcoxon":
             return _signed_ranks(differences)
         return np.sign(differences) if self.test == "sign" else differences
 
-    def _some(self, strata: list[Floats], draws: int) -> dict[str, Array]:
-        own = [Estimate.of(each) for each in strata]
-        estimate = Estimate.stratified(own)
+    def _test_differences(self, strata: list[Floats], draws: int) -> dict[str, Array]:
+        """Test a batch of pairs. Here each stratum has a row of differences for each pair."""
+        by_stratum = [Estimate.of(each) for each in strata]
+        estimate = Estimate.stratified(by_stratum)
         estimate = estimate._replace(
             mean=np.where(np.abs(estimate.mean) < 1e-15, 0.0, estimate.mean)
         )
         low, high = estimate.interval(self.level)
-        spread = np.mean([each.variance * (each.degrees_of_freedom + 1) for each in own], axis=0)
-        wins, losses = (
-            np.sum([(sign * each > 0).sum(axis=1) for each in strata], axis=0) for sign in (1, -1)
-        )
+        variances = [each.variance * (each.degrees_of_freedom + 1) for each in by_stratum]
+        deviation = np.sqrt(np.mean(variances, axis=0))
+        wins = np.sum([(each > 0).sum(axis=1) for each in strata], axis=0)
+        losses = np.sum([(each < 0).sum(axis=1) for each in strata], axis=0)
         return {
             "difference": estimate.mean,
             "low": low,
             "high": high,
-            "p": self._p(strata, estimate, wins, losses, draws),
+            "p": self._p_values(strata, estimate, wins, losses, draws),
             "effect_size": np.where(
-                estimate.mean == 0, 0.0, ratio(estimate.mean, np.sqrt(spread), np.nan)
+                estimate.mean == 0, 0.0, ratio(estimate.mean, deviation, np.nan)
             ),
             "direction": np.sign(sum(self._scores(each).mean(axis=1) for each in strata)),
             "wins": wins,
@@ -162,7 +177,7 @@ class Procedure:
             "degrees_of_freedom": estimate.degrees_of_freedom,
         }
 
-    def _p(
+    def _p_values(
         self, strata: list[Floats], estimate: Estimate, wins: Ints, losses: Ints, draws: int
     ) -> Floats:
         if self.test == "randomisation":
@@ -172,18 +187,22 @@ class Procedure:
         if self.test in ("t", "tukey"):
             return estimate.p
         if len(strata) > 1:
-            # Ranks and signs are taken inside each stratum; flipping them gives their weighted
-            # sum's law.
+            # Ranks and signs are taken inside each stratum; flipping their signs gives the
+            # null distribution of their weighted sum.
             return resampling.randomisation(list(map(self._scores, strata)), draws, self.seed)
-        return (
-            sign_test(wins, losses)
-            if self.test == "sign"
-            else np.array(list(map(_wilcoxon, strata[0])))
-        )
+        if self.test == "sign":
+            return sign_test(wins, losses)
+        return np.array([_wilcoxon(differences) for differences in strata[0]])
 
 
 def sign_test(wins: Ints, losses: Ints) -> Floats:
-    """The exact two-sided p that wins and losses are equally likely."""
+    """The exact two-sided p-value for the hypothesis that wins and losses are equally likely.
+
+    References
+    ----------
+    Dixon and Mood (1946). The statistical sign test. Journal of the American Statistical
+    Association 41(236).
+    """
     from scipy.special import betainc
 
     fewer, more = np.minimum(wins, losses), np.maximum(wins, losses)
@@ -192,24 +211,33 @@ def sign_test(wins: Ints, losses: Ints) -> Floats:
     )
 
 
-def _levelled(differences: Floats) -> Floats:
-    """0.3 - 0.2 and 0.2 - 0.1 must share a rank."""
+def _rounded(differences: Floats) -> Floats:
+    """Round away floating-point error, so that 0.3 - 0.2 and 0.2 - 0.1 share a rank."""
     return differences.round(12)
 
 
 def _signed_ranks(differences: Floats) -> Floats:
+    """Rank each row's nonzero differences by size, keep their signs, and scale to below 1."""
     from scipy.stats import rankdata
 
     zeros = (differences == 0).sum(axis=1, keepdims=True)
-    ranks = rankdata(np.abs(_levelled(differences)), axis=1) - zeros
+    ranks = rankdata(np.abs(_rounded(differences)), axis=1) - zeros
     return np.asarray(np.sign(differences) * ranks / (differences.shape[1] + 1))
 
 
 def _wilcoxon(differences: Floats) -> float:
+    """The signed-rank test's two-sided p-value. Differences of zero are left out.
+
+    References
+    ----------
+    Wilcoxon (1945). Individual comparisons by ranking methods. Biometrics Bulletin 1(6).
+    """
     from scipy.stats import wilcoxon
 
-    moved = _levelled(differences[differences != 0])
-    if len(moved) <= 16:  # exact with ties too, and far quicker than scipy's own enumeration
-        ranks = _signed_ranks(moved[np.newaxis])
-        return float(resampling.randomisation([ranks], 2**16, 0)[0]) if len(moved) else 1.0
-    return float(wilcoxon(moved).pvalue)
+    nonzero = _rounded(differences[differences != 0])
+    if not len(nonzero):
+        return 1.0
+    if len(nonzero) <= 16:  # exact with ties too, and far quicker than scipy's own enumeration
+        ranks = _signed_ranks(nonzero[np.newaxis])
+        return float(resampling.randomisation([ranks], samples=2**16, seed=0)[0])
+    return float(wilcoxon(nonzero).pvalue)

@@ -1,4 +1,9 @@
-"""Estimates whose error follows Student's t."""
+"""Estimates whose error follows Student's t.
+
+References
+----------
+Student (1908). The probable error of a mean. Biometrika 6(1).
+"""
 
 from __future__ import annotations
 
@@ -21,21 +26,27 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> Estimate:
-        """From independent values along the last axis."""
+        """Estimate the mean of independent values along the last axis."""
         size = values.shape[-1]
         mean = values.mean(axis=-1)
         squares = np.square(values - mean[..., np.newaxis]).sum(axis=-1)
-        squares = np.where(squares < size * 1e-26, 0.0, squares)  # equal values but for rounding
+        squares = np.where(squares < size * 1e-26, 0.0, squares)  # only floating-point error
         return cls(mean, ratio(squares, size * (size - 1), np.nan), np.full_like(mean, size - 1))
 
     @classmethod
     def stratified(cls, strata: Sequence[Estimate]) -> Estimate:
-        """The plain average of separate strata, with Satterthwaite's degrees of freedom."""
-        means, variances, freedoms = map(np.array, zip(*strata, strict=True))
+        """The unweighted mean of independent strata, with Satterthwaite's degrees of freedom.
+
+        References
+        ----------
+        Satterthwaite (1946). An approximate distribution of estimates of variance components.
+        Biometrics Bulletin 2(6).
+        """
+        means, variances, degrees = map(np.array, zip(*strata, strict=True))
         total = variances.sum(axis=0)
-        spread = ratio(variances**2, freedoms, np.nan).sum(axis=0)
+        denominator = ratio(variances**2, degrees, np.nan).sum(axis=0)
         degrees_of_freedom = np.where(
-            total == 0, freedoms.sum(axis=0), ratio(total**2, spread, np.nan)
+            total == 0, degrees.sum(axis=0), ratio(total**2, denominator, np.nan)
         )
         return cls(means.mean(axis=0), total / len(strata) ** 2, degrees_of_freedom)
 
@@ -49,7 +60,7 @@ class Estimate(NamedTuple):
     def p(self) -> Floats:
         """The two-sided p-value against a mean of 0.
 
-        Values that do not vary give no t. They get the chance that all have one sign.
+        Values that do not vary have no t statistic. They get the sign test's p-value instead.
         """
         from scipy.special import stdtr
 
@@ -69,6 +80,7 @@ class Estimate(NamedTuple):
 
 
 def check_level(level: object) -> None:
+    """Refuse what cannot be a significance level, such as a confidence of 0.95."""
     if not (isinstance(level, Real) and 0 < float(level) < 0.5):
         raise InputError(
             f"level is the significance level, above 0 and below 0.5, not {level!r}. "
