@@ -12,35 +12,69 @@ from ireval.cli import console, options
     epilog=options.example("ireval raters votes.csv --layout raters --item id --predicted model"),
 )
 @click.argument("source", metavar="FILE")
-@click.option(
+@options.option(
+    options.INPUT,
     "--layout",
     type=options.choice(typing.VoteLayout),
     help=(
-        "A row for each vote, a column for each rater, or a count for each class. "
-        "Needed unless the header is item, rater, label."
+        "Whether FILE has a row for each vote, a column for each rater, or a column of counts for "
+        "each class. Needed unless the header is item, rater, label."
     ),
 )
-@click.option("--item", metavar="COL", help="The items' ids. [default: each row is an item]")
-@click.option(
+@options.option(
+    options.INPUT,
+    "--item",
+    metavar="COL",
+    help="The column of item ids. [default: the column item, or else the row numbers]",
+)
+@options.option(
+    options.INPUT,
     "--columns",
     multiple=True,
     metavar="COL...",
-    help="The raters or the classes; in a long table, the rater and the label.",
+    help=(
+        "The raters' or the classes' columns. For a long table, the rater's column and the "
+        "label's. [default: all the other columns]"
+    ),
 )
-@click.option("--classes", metavar="LOW,...,HIGH", help="The order of labels that are words.")
-@click.option("--missing", multiple=True, metavar="TEXT", help="Text that stands for no vote.")
+@options.option(
+    options.INPUT,
+    "--classes",
+    metavar="LOW,...,HIGH",
+    help="All the classes from lowest to highest, to put words in order.",
+)
+@options.option(
+    options.INPUT,
+    "--missing",
+    multiple=True,
+    metavar="TEXT",
+    help="Text that stands for no vote; repeat for more.",
+)
 @options.exact_labels
+@options.option(
+    options.INPUT,
+    "--predicted",
+    metavar="COL",
+    help="The column with a classifier's labels, to compare it with the raters.",
+)
+@options.option(
+    options.INPUT,
+    "--predictions",
+    metavar="FILE",
+    help="Read the classifier's labels from this table, not from the votes' table.",
+)
 @options.scale
-@click.option(
+@options.option(
+    options.SCORING,
     "--ties",
     type=options.choice(typing.MajorityTies),
-    help="For a tied majority. [default: drop]",
+    help="What to do with an item whose top labels have equally many votes. [default: drop]",
 )
-@click.option("--predicted", metavar="COL", help="A classifier's labels.")
-@click.option("--predictions", metavar="FILE", help="The table that holds them, if it is another.")
 @options.level
 @options.seed
-@click.option("-q", "--per-item", is_flag=True, help="Give each item's ground truth.")
+@options.option(
+    options.OUTPUT, "-q", "--per-item", is_flag=True, help="Also print each item's ground truth."
+)
 @options.printing
 def command(per_item: bool, format: str | None, output: str | None, **settings: Any) -> None:
     """Turn votes into a ground truth, agreement and a human baseline."""
