@@ -41,6 +41,9 @@ Scale: TypeAlias = Literal["nominal", "ordinal", "interval"]
 MajorityTies: TypeAlias = Literal["drop", "lowest", "highest", "random", "error"]
 """What happens to an item whose commonest labels have equally many votes."""
 
+MedianTies: TypeAlias = Literal["mean", "lowest", "highest"]
+"""What the median makes of two middle votes."""
+
 Merge: TypeAlias = Literal["majority", "mean", "median"]
 """How several judges' grades become one."""
 

@@ -312,3 +312,27 @@ def test_pooling():
     ]
     assert pairs["value"][0] == pytest.approx(1 / math.log2(3) + 1 / 2)
     assert raters.pool(runs, 1, budget=2).pairs["doc_id"].tolist() == ["j", "w"]
+
+
+def test_results_keep_their_notes():
+    table = pd.DataFrame({"a": list("xx"), "b": list("xx"), "model": list("xz")})
+    with pytest.warns(Note) as issued:
+        summary = raters.summarise(table, "raters", predicted="model")
+    assert summary.notes == [str(each.message) for each in issued]
+    assert "undefined" in summary.agreement.notes[0]
+    assert summary.entropy.notes == ["no rater used the predicted 'z'"]
+
+
+def test_a_summary_skips_columns_as_well_as_the_predictions():
+    table = pd.DataFrame({"a": list("xy"), "b": list("xy"), "c": list("yx"), "model": list("xy")})
+    summary = raters.summarise(table, "raters", predicted="model", skip=["c"])
+    assert summary.agreement["observed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "layout"),
+    [("item,rater,label\n1,a,\n", "long"), ("item,a,b\n1,,\n", "raters"), ("a,b\n0,0\n", "counts")],
+)
+def test_a_table_without_votes_is_refused(write, text, layout):
+    with pytest.raises(InputError, match="there are no votes"):
+        raters.read_votes(write("v.csv", text), layout)

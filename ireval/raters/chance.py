@@ -1,6 +1,12 @@
-"""Agreement beyond chance: one less the disagreement seen over the disagreement expected.
+"""Coefficients of agreement beyond chance: 1 - observed disagreement / expected disagreement.
 
-Each coefficient's interval comes from its linear approximation in the items, so it needs no draws.
+Each one's variance comes from its linear approximation in the items (the delta method), so its
+interval needs no resampling.
+
+References
+----------
+Gwet (2008). Computing inter-rater reliability and its variance in the presence of high agreement.
+British Journal of Mathematical and Statistical Psychology 61(1).
 """
 
 from __future__ import annotations
@@ -10,6 +16,7 @@ import numpy as np
 from ireval.errors import InputError
 from ireval.raters.votes import Votes
 from ireval.stats.student import Estimate
+from ireval.typing import Scale
 from ireval.util.arrays import Array, Floats, ratio
 
 MAX_WEIGHTED_CLASSES = 3000
@@ -17,75 +24,112 @@ UNDEFINED = Estimate(*np.full(3, np.nan))
 
 
 def disagreement(votes: Votes, positions: Floats | None = None) -> Floats:
-    """The mean distance between two of an item's votes: 0 or 1, or their squared gap."""
+    """For each item, the mean distance between two of its votes.
+
+    The distance is 1 between different classes. With `positions`, it is the squared difference
+    of the classes' positions.
+    """
     totals = votes.totals
     if positions is None:
-        apart = totals**2 - votes._sum_per_item(votes.counts.data**2)
+        distances = totals**2 - votes._sum_per_item(votes.counts.data**2)
     else:
         centred = positions - positions.mean()
-        apart = np.maximum(
-            2 * (totals * (votes.counts @ centred**2) - (votes.counts @ centred) ** 2), 0
-        )
-    return ratio(apart, totals * (totals - 1), np.nan)
+        sums, squares = votes.counts @ centred, votes.counts @ centred**2
+        distances = np.maximum(2 * (totals * squares - sums**2), 0)
+    return ratio(distances, totals * (totals - 1), np.nan)
 
 
 def observed(votes: Votes) -> Estimate:
-    """The share of an item's pairs of votes that agree, averaged over the items."""
+    """The share of an item's pairs of votes that agree, averaged over the items (Fleiss, 1971)."""
     return Estimate.of(1 - disagreement(votes)[votes.totals > 1])
 
 
 def fleiss(votes: Votes) -> Estimate:
-    return _pooled(votes, (votes.totals > 1).astype(np.float64), None, 1)
+    """Fleiss' kappa. Each item with two or more votes has the same weight.
+
+    References
+    ----------
+    Fleiss (1971). Measuring nominal scale agreement among many raters. Psychological Bulletin
+    76(5).
+    """
+    return _pooled(votes, weights=(votes.totals > 1).astype(np.float64))
 
 
-def alpha(votes: Votes, scale: str) -> Estimate:
-    weights = votes.totals * (votes.totals > 1)
+def alpha(votes: Votes, scale: Scale) -> Estimate:
+    """Krippendorff's alpha. Each item with two or more votes is weighted by their number.
+
+    References
+    ----------
+    Krippendorff (2004). Content Analysis: An Introduction to Its Methodology, 2nd edition.
+    """
+    weights = np.where(votes.totals > 1, votes.totals, 0.0)
     positions = None if scale == "nominal" else votes._values(f"the {scale} scale")
     if scale == "ordinal":  # the interval scale on the votes' average ranks
         counts = (weights > 0) @ votes.counts
         positions = (counts.cumsum() - counts / 2) / counts.sum()
-    return _pooled(votes, weights, positions, weights.sum() / (weights.sum() - 1))
+    # Alpha draws its chance pair without replacement.
+    return _pooled(votes, weights, positions, correction=weights.sum() / (weights.sum() - 1))
 
 
 def cohen(first: Array, second: Array, values: Floats | None = None, power: int = 1) -> Estimate:
-    """Two raters' classes for the same items. The classes' `values` weigh the distances."""
+    """Cohen's kappa, from two raters' class indices for the same items.
+
+    With the classes' `values` it is weighted: a disagreement costs `|difference| ** power`.
+
+    References
+    ----------
+    Cohen (1960). A coefficient of agreement for nominal scales. Educational and Psychological
+    Measurement 20(1).
+
+    Cohen (1968). Weighted kappa: nominal scale agreement with provision for scaled disagreement or
+    partial credit. Psychological Bulletin 70(4).
+    """
     size = int(max(first.max(), second.max())) + 1
-    own, other = (np.bincount(each, minlength=size) / len(first) for each in (first, second))
+    first_shares = np.bincount(first, minlength=size) / len(first)
+    second_shares = np.bincount(second, minlength=size) / len(first)
+    # `to_first` is each class's mean distance to the first rater's votes.
     if values is None:
-        seen, to_other, to_own = first != second, 1 - other, 1 - own
+        actual = (first != second).astype(np.float64)
+        to_first, to_second = 1 - first_shares, 1 - second_shares
     elif size > MAX_WEIGHTED_CLASSES:
         raise InputError(f"weighted kappa takes {MAX_WEIGHTED_CLASSES:,} classes at most")
     else:
         distance = np.abs(values[:size, np.newaxis] - values[:size]) ** power
-        seen, to_other, to_own = distance[first, second], distance @ other, distance @ own
-    return _beyond_chance(
-        seen * 1.0, (to_other[first] + to_own[second]) / 2, np.ones(len(first)), 1
-    )
+        actual = distance[first, second]
+        to_first, to_second = distance @ first_shares, distance @ second_shares
+    expected = (to_second[first] + to_first[second]) / 2
+    return _beyond_chance(actual, expected, weights=np.ones(len(first)))
 
 
-def _pooled(votes: Votes, weights: Floats, positions: Floats | None, correction: float) -> Estimate:
-    """Chance draws both votes from all the votes, in which each item has this weight."""
+def _pooled(
+    votes: Votes, weights: Floats, positions: Floats | None = None, correction: float = 1
+) -> Estimate:
+    """A coefficient whose chance model draws both votes from all raters' votes together."""
     shares = ratio(weights, votes.totals) @ votes.counts / weights.sum()
+    if np.count_nonzero(shares) < 2:
+        return UNDEFINED
+    # `to_all` is each class's mean distance to all the votes.
     if positions is None:
         to_all = 1 - shares
     else:
         centred = positions - shares @ positions
         to_all = centred**2 + shares @ centred**2
-    if np.count_nonzero(shares) < 2:
-        return UNDEFINED
-    seen, expected = disagreement(votes, positions), ratio(votes.counts @ to_all, votes.totals)
-    used = slice(None) if weights.all() else weights > 0
-    return _beyond_chance(seen[used], expected[used], weights[used], correction)
+    actual = disagreement(votes, positions)
+    expected = ratio(votes.counts @ to_all, votes.totals)
+    used = slice(None) if weights.all() else weights > 0  # a slice makes no copy
+    return _beyond_chance(actual[used], expected[used], weights[used], correction)
 
 
-def _beyond_chance(seen: Floats, expected: Floats, weights: Floats, correction: float) -> Estimate:
+def _beyond_chance(
+    actual: Floats, expected: Floats, weights: Floats, correction: float = 1
+) -> Estimate:
+    """The coefficient and its variance, from each item's actual and expected disagreement."""
     weights = weights / weights.mean()
-    actual, chance = (weights * seen).mean(), (weights * expected).mean()
-    if not chance:
+    mean_actual, mean_expected = (weights * actual).mean(), (weights * expected).mean()
+    if mean_expected == 0:
         return UNDEFINED
-    influence = (
-        weights
-        * (2 * actual / chance * (expected - chance) - (seen - actual))
-        / (chance * correction)
-    )
-    return Estimate.of(influence)._replace(mean=np.array(1 - actual / (chance * correction)))
+    # The expected disagreement is quadratic in the classes' shares, which gives the factor 2.
+    through_chance = 2 * mean_actual / mean_expected * (expected - mean_expected)
+    denominator = mean_expected * correction
+    influence = weights * (through_chance - (actual - mean_actual)) / denominator
+    return Estimate.of(influence)._replace(mean=np.array(1 - mean_actual / denominator))

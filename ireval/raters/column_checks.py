@@ -1,4 +1,4 @@
-"""Columns that would pass for votes, in a table whose columns the user has not chosen."""
+"""Refuse columns that are probably not votes, where the user has not chosen the columns."""
 
 from __future__ import annotations
 
@@ -12,47 +12,56 @@ from ireval.sources.cells import as_numbers
 from ireval.sources.table import plain
 from ireval.typing import Label
 from ireval.util.arrays import Array
+from ireval.util.arrow import Column
 
 ID_NAMES = ("id", "itemid", "unit", "subject", "index", "name")
-SAMPLE = 1000
-CHOOSE = "Name the ids with --item, or the votes' columns with --columns."
+SAMPLE_ROWS = 1000
+ADVICE = "Name the ids with --item, or the votes' columns with --columns."
 
 
 def refuse_ids(columns: list[Cells]) -> None:
-    heads = [cells.values[:SAMPLE] for cells in columns]
-    usual = sorted(len(head.unique()) for head in heads)[(len(heads) - 1) // 2]
-    for place, (cells, head) in enumerate(zip(columns, heads, strict=True)):
-        is_float = pa.types.is_floating(head.type) and not cells.is_from_file
-        if len(head.unique()) == len(head) > 1 and not is_float:
-            others = [as_numbers(other) for other in heads[1:]]
-            own = as_numbers(head)
-            counts_up = (
-                place == 0
-                and len(head) > 2
-                and (np.diff(own) > 0).all()
-                and own[-1] > np.nanmax([0, *np.ravel(others)])
-            )
-            if plain(cells.name) in ID_NAMES or counts_up or len(head) >= max(10, 2 * usual):
-                raise cells.error(f"this looks like the items' ids. {CHOOSE}")
+    """Refuse a column that never repeats a value, and is named, numbered or as varied as ids."""
+    samples = [cells.values[:SAMPLE_ROWS] for cells in columns]
+    distinct = [len(sample.unique()) for sample in samples]
+    median_distinct = sorted(distinct)[(len(samples) - 1) // 2]
+    for position, (cells, sample) in enumerate(zip(columns, samples, strict=True)):
+        is_float = pa.types.is_floating(sample.type) and not cells.is_from_file
+        if is_float or len(sample) < 2 or distinct[position] < len(sample):
+            continue
+        if (
+            plain(cells.name) in ID_NAMES
+            or (position == 0 and _counts_up(sample, samples[1:]))
+            or len(sample) >= max(10, 2 * median_distinct)
+        ):
+            raise cells.error(f"this looks like the items' ids. {ADVICE}")
 
 
-def refuse_strangers(columns: list[Cells], classes: list[Label], codes: list[Array]) -> None:
-    """A column of remarks shares no label with the raters, and a missing header is all labels."""
+def refuse_missing_header(columns: list[Cells], classes: list[Label]) -> None:
+    """Refuse a file whose header consists of labels, since it is probably a row of votes."""
     names = [cells.name for cells in columns]
     if columns[0].is_from_file and all(find_class(name, classes) is not None for name in names):
         raise columns[0].error(
             f"the raters' names, {examples(names)}, are labels too. Add a header, "
             "or confirm it with --columns."
         )
-    used = [set(own[:SAMPLE].tolist()) - {MISSING} for own in codes]
-    for place, cells in enumerate(columns):
-        others = [own for other, own in enumerate(used) if other != place]
-        are_alike = len(others) > 1 and sum(map(len, others)) > len(set().union(*others))
-        is_text = any(isinstance(classes[code], str) for code in used[place])
-        if (
-            are_alike
-            and is_text
-            and len(cells) > 4
-            and not any(used[place] & own for own in others)
-        ):
-            raise cells.error(f"it has no label in common with the other raters. {CHOOSE}")
+
+
+def refuse_comments(columns: list[Cells], classes: list[Label], codes: list[Array]) -> None:
+    """Refuse a column of text that shares no label with the others, if they share some."""
+    used = [set(column[:SAMPLE_ROWS].tolist()) - {MISSING} for column in codes]
+    for position, cells in enumerate(columns):
+        others = used[:position] + used[position + 1 :]
+        used_by_others: set[int] = set().union(*others)
+        others_overlap = sum(map(len, others)) > len(used_by_others)
+        is_text = any(isinstance(classes[code], str) for code in used[position])
+        if others_overlap and is_text and len(cells) > 4 and not used[position] & used_by_others:
+            raise cells.error(f"it has no label in common with the other raters. {ADVICE}")
+
+
+def _counts_up(column: Column, others: list[Column]) -> bool:
+    """Whether a column rises on every row, and ends above all the other columns' values."""
+    if len(column) <= 2:
+        return False
+    numbers = as_numbers(column)
+    largest_other = np.nanmax([0, *np.ravel([as_numbers(other) for other in others])])
+    return bool((np.diff(numbers) > 0).all() and numbers[-1] > largest_other)

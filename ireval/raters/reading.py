@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence, Set
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -11,131 +11,248 @@ import pyarrow as pa
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
-from ireval.raters.column_checks import refuse_ids, refuse_strangers
+from ireval.raters.column_checks import refuse_comments, refuse_ids, refuse_missing_header
 from ireval.raters.votes import Ballot, Votes, sparse_counts
 from ireval.sources.cells import as_ids, as_numbers, is_pandas
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
-from ireval.typing import Label, VoteLayout, choices
+from ireval.typing import Label, SupportsArray, TableSource, VoteLayout, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array, by_group, offsets
 from ireval.util.arrow import Column
+from ireval.util.keywords import checks_keywords
 
-LONG = ("item", "rater", "label")
+LONG_HEADER = ("item", "rater", "label")
+TOTAL_NAMES = ("total", "sum", "n", "votes", "count")
 
 
+class ReadingOptions(TypedDict, total=False):
+    """The options that `from_counts` and `summarise` pass on to `read_votes`."""
+
+    item: str | None
+    columns: str | Sequence[str]
+    classes: str | Sequence[Label] | None
+    missing: Label | Collection[Label]
+    exact_labels: bool
+    skip: Collection[str]
+
+
+@checks_keywords()
 def read_votes(
-    source: Any,
-    layout: str | None = None,
+    source: Votes | TableSource | SupportsArray,
+    layout: VoteLayout | None = None,
     *,
     item: str | None = None,
     columns: str | Sequence[str] = (),
-    classes: str | Sequence[Any] | None = None,
-    missing: Any = (),
+    classes: str | Sequence[Label] | None = None,
+    missing: Label | Collection[Label] = (),
     exact_labels: bool = False,
     skip: Collection[str] = (),
 ) -> Votes:
-    """Read a file, a frame or an array. `layout` is `long`, `raters` or `counts`.
+    """Read the labels that several raters gave to items.
 
-    - `item`: the column of item ids. Without one, each row is an item.
-    - `columns`: the raters' or the classes' columns, by default all but `item` and those in
-      `skip`. In a long table, the rater's column and the label's.
-    - `classes`: all the classes, from lowest to highest, for labels that are ordered words.
-    - `missing`: text that stands for no vote, beside an empty cell.
+    Parameters
+    ----------
+    source : path, frame, array or list of rows
+        The table of votes. `Votes` are returned as they are.
+    layout : {"long", "raters", "counts"}, optional
+        Whether the table has a row for each vote, a column for each rater, or a column of
+        counts for each class. Needed unless the columns are named item, rater and label.
+    item : str, optional
+        The column of item ids. By default it is the column `item` or a frame's index. Without
+        either, the rows are numbered from 0.
+    columns : str or sequence of str, optional
+        The raters' or the classes' columns, by default all but `item` and those in `skip`.
+        For a long table, the rater's column and the label's.
+    classes : str or sequence, optional
+        All the classes from lowest to highest, such as `"low,mid,high"`. This gives words the
+        order that a median or an ordinal scale needs.
+    missing : label or list of labels, optional
+        Values that stand for no vote. An empty cell always does.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike or one looks like a missing value.
+    skip : collection of str, optional
+        Columns that hold no votes, where `columns` is not given.
+
+    Returns
+    -------
+    Votes
+        The input for `majority`, `mean`, `median`, `agreement` and `entropy`.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> raters.read_votes("docs/sample/votes.csv", "raters", item="clip", skip=["model"])
+    <Votes: 444 votes by 4 raters on 120 items, in 4 classes>
+    >>> raters.read_votes([("clip1", "r1", "sad"), ("clip1", "r2", "calm")], "long")
+    <Votes: 2 votes by 2 raters on 1 item, in 2 classes>
     """
     if isinstance(source, Votes):
         return source
     check_choice("layout", layout, choices(VoteLayout | None))
-    if is_pandas(source) and source.index.nlevels > 1 and layout not in (None, "long"):
-        source = source.set_axis(list(map(str, source.index)))
     is_long = layout in (None, "long")
-    table = open_table(
-        source, [item] if item else LONG if is_long and not columns else (), "the votes"
-    )
-    if not any(table.names):
-        table.names = (
-            list(LONG)
-            if layout == "long" and len(table.names) == 3
-            else list(map(str, range(len(table.names))))
-        )
-    spelled = [plain(name) for name in table.names]
-    if layout is None and not set(LONG) <= set(spelled):
-        raise table.origin.error(
-            f"the columns are {examples(table.names, 12)}, not item, rater and label, so say how "
-            "the votes are laid out: --layout long, raters or counts (layout= in Python)."
-        )
-    is_indexed = is_pandas(source) and len(table.names) > source.shape[1]
-    item = item or ("item" if "item" in spelled else table.names[0] if is_indexed else None)
-    missing = list(map(str, missing if isinstance(missing, list | tuple | Set) else [missing]))
+    if not is_long:
+        source = _with_flat_index(source)
+    table = _open(source, layout, item, has_columns=bool(columns))
+    item = item or _default_item(source, table)
+    no_vote = _as_texts(missing)
 
-    def labelled(cells: list[Cells]) -> Labelled:
-        return _ordered(
-            encode(cells, exact=exact_labels, missing=missing, allow_missing=True), classes
-        )
+    def encoded(cells: list[Cells]) -> Labelled:
+        labelled = encode(cells, exact=exact_labels, missing=no_vote, allow_missing=True)
+        return _in_order(labelled, classes)
 
+    is_ordered = classes is not None
     if is_long:
-        names = table.named(columns) or list(LONG[1:])
-        names = names if len(names) == 3 else [item or "item", *names]
-        if len(set(names)) != 3:
-            raise InputError("for a long table, the columns are the rater's and the label's")
-        ids, raters, labels = read_cells(table, names).values()
-        votes = _from_long(ids, raters, labelled([labels]), classes is not None)
+        ids, raters, labels = read_cells(table, _long_columns(table, item, columns)).values()
+        votes = _from_long(ids, raters, encoded([labels]), is_ordered)
     else:
         names = list(dict.fromkeys(table.named(columns))) or _other_columns(table, [*skip, item])
-        read = read_cells(
-            table, [*names, *filter(None, [item])], names if layout == "counts" else ()
-        )
+        numeric = names if layout == "counts" else ()
+        read = read_cells(table, [*names, item] if item else names, numeric)
         cells = [read[name] for name in names]
         items = _distinct_ids(read[item]) if item else _row_ids(source, len(cells[0]))
         if not columns and not item:
             refuse_ids(cells)
         if layout == "counts":
-            votes = _from_counts(items, cells, classes, missing, table)
+            votes = _from_counts(items, cells, classes, no_vote, table)
         else:
-            found, codes = labelled(cells)
+            labelled = encoded(cells)
             if not columns:
-                refuse_strangers(cells, found, codes)
-            ballots = {name: _ballot(own) for name, own in zip(names, codes, strict=True)}
-            cast = {name: own for name, own in ballots.items() if len(own.items)}
-            votes = Votes._from_ballots(items, found or [""], cast or ballots, classes is not None)
-    if not votes.counts.nnz:
+                refuse_missing_header(cells, labelled.classes)
+                refuse_comments(cells, labelled.classes, labelled.codes)
+            ballots = dict(zip(names, map(_ballot, labelled.codes), strict=True))
+            votes = _from_ballots(items, labelled.classes, ballots, is_ordered)
+    if votes is None or not votes.counts.nnz:
         raise table.origin.error("there are no votes")
     return votes
 
 
-def from_counts(frame: Any, **options: Any) -> Votes:
-    """Votes from a frame or an array with a row for each item and a column for each class."""
+@checks_keywords(ReadingOptions)
+def from_counts(frame: TableSource | SupportsArray, **options: Unpack[ReadingOptions]) -> Votes:
+    """Read votes that are already counted. This is `read_votes` with the layout `counts`.
+
+    Counts do not say who voted, so an agreement on them has no `pairs` or `raters`.
+
+    Parameters
+    ----------
+    frame : path, frame, array or list of rows
+        A row for each item and a column for each class. The columns' names are the classes.
+    **options
+        `item`, `columns`, `classes`, `missing`, `exact_labels` and `skip`, as in `read_votes`.
+
+    Returns
+    -------
+    Votes
+        The input for `majority`, `mean`, `median`, `agreement` and `entropy`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from ireval import raters
+    >>> raters.from_counts(pd.DataFrame({"cat": [3, 1, 1], "dog": [0, 2, 2]}))
+    <Votes: 9 votes on 3 items, in 2 classes>
+    """
     return read_votes(frame, "counts", **options)
 
 
+def _with_flat_index(source: Any) -> Any:
+    """Turn a pandas MultiIndex into one id for each row."""
+    if is_pandas(source) and source.index.nlevels > 1:
+        return source.set_axis(list(map(str, source.index)))
+    return source
+
+
+def _open(source: Any, layout: VoteLayout | None, item: str | None, has_columns: bool) -> Table:
+    """Open the table, and name its columns if it has no header."""
+    expected: Sequence[str] = ()
+    if item:
+        expected = [item]
+    elif layout in (None, "long") and not has_columns:
+        expected = LONG_HEADER
+    table = open_table(source, expected, "the votes")
+    if not any(table.names):
+        if layout == "long" and len(table.names) == 3:
+            table.names = list(LONG_HEADER)
+        else:
+            table.names = [str(position) for position in range(len(table.names))]
+    if layout is None and not set(LONG_HEADER) <= set(map(plain, table.names)):
+        raise table.origin.error(
+            f"the columns are {examples(table.names, 12)}, not item, rater and label, so say how "
+            "the votes are laid out: --layout long, raters or counts (layout= in Python)."
+        )
+    return table
+
+
+def _default_item(source: Any, table: Table) -> str | None:
+    """The column called `item`, or the one that a pandas index has become."""
+    if "item" in map(plain, table.names):
+        return "item"
+    if is_pandas(source) and len(table.names) > source.shape[1]:
+        return table.names[0]
+    return None
+
+
+def _as_texts(values: object) -> list[str]:
+    if isinstance(values, Collection) and not isinstance(values, str | bytes):
+        return [str(value) for value in values]
+    return [str(values)]
+
+
+def _long_columns(table: Table, item: str | None, columns: str | Sequence[str]) -> list[str]:
+    """The names of the item's, the rater's and the label's columns."""
+    names = table.named(columns) or ["rater", "label"]
+    if len(names) != 3:
+        names = [item or "item", *names]
+    if len(set(names)) != 3:
+        raise InputError(
+            "for a long table, --columns (columns= in Python) takes two names: "
+            "the rater's column and the label's"
+        )
+    return names
+
+
 def _other_columns(table: Table, skipped: list[str | None]) -> list[str]:
-    places = {table.position(name) for name in skipped if name}
-    names = [name for place, name in enumerate(table.names) if place not in places]
-    if not (names := [name for name in names if name and not plain(name).startswith("unnamed")]):
+    """The named columns but those in `skipped`. pandas calls a nameless one `Unnamed: 0`."""
+    positions = {table.position(name) for name in skipped if name}
+    names = [
+        name
+        for position, name in enumerate(table.names)
+        if position not in positions and name and not plain(name).startswith("unnamed")
+    ]
+    if not names:
         raise table.origin.error("there is no column of votes")
     return names
 
 
 def _ballot(codes: Array) -> Ballot:
     items = np.flatnonzero(codes != MISSING).astype(np.int32)
-    return Ballot(items, (codes if len(items) == len(codes) else codes[items]).astype(np.int32))
+    labels = codes if len(items) == len(codes) else codes[items]
+    return Ballot(items, labels.astype(np.int32))
 
 
-def _ordered(labelled: Labelled, classes: str | Sequence[Any] | None) -> Labelled:
+def _from_ballots(
+    items: Column, classes: list[Label], ballots: dict[str, Ballot], is_ordered: bool
+) -> Votes | None:
+    """Count the ballots of the raters who voted. If nobody did, return None."""
+    cast = {rater: ballot for rater, ballot in ballots.items() if len(ballot.items)}
+    return Votes._from_ballots(items, classes, cast, is_ordered) if cast else None
+
+
+def _in_order(labelled: Labelled, classes: str | Sequence[Label] | None) -> Labelled:
+    """Renumber the labels to follow the user's list of classes, if there is one."""
     if classes is None:
         return labelled
-    given = (
-        [from_text(each.strip()) for each in classes.split(",")]
-        if isinstance(classes, str)
-        else list(classes)
-    )
+    if isinstance(classes, str):
+        given = [from_text(each.strip()) for each in classes.split(",")]
+    else:
+        given = list(classes)
     places = [find_class(label, given) for label in labelled.classes]
     if None in places or len(set(given)) < len(given):
         raise InputError(
             f"classes must name each label once. The labels are {examples(labelled.classes, 20)}."
         )
-    table = np.array([*places, MISSING], dtype=np.int32)
-    return Labelled(given, [table[codes] for codes in labelled.codes])
+    new_codes = np.array([*places, MISSING], dtype=np.int32)  # MISSING indexes the last entry
+    return Labelled(given, [new_codes[codes] for codes in labelled.codes])
 
 
 def _ids(cells: Cells, what: str) -> Column:
@@ -161,74 +278,77 @@ def _row_ids(source: Any, size: int) -> Column:
     return arrow.from_strings(list(map(str, source.index)))
 
 
-def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes:
+def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes | None:
+    """Group the rows by rater. A vote that is repeated exactly counts once."""
     items, item = arrow.codes(_ids(ids, "item"))
     names, rater = arrow.codes(_ids(raters, "rater"))
     (label,) = labelled.codes
     rows = by_group(rater, by_group(item, np.flatnonzero(label != MISSING))).astype(np.int32)
-    again = np.flatnonzero((np.diff(rater[rows]) == 0) & (np.diff(item[rows]) == 0)) + 1
-    for place in again[label[rows[again]] != label[rows[again - 1]]][:1]:
-        first, second = int(rows[place - 1]), int(rows[place])
+    repeats = np.flatnonzero((np.diff(rater[rows]) == 0) & (np.diff(item[rows]) == 0)) + 1
+    conflicts = repeats[label[rows[repeats]] != label[rows[repeats - 1]]]
+    if len(conflicts):
+        first, second = int(rows[conflicts[0] - 1]), int(rows[conflicts[0]])
         raise raters.error(
             f"rater {quote(raters[second])} gave item {quote(ids[second])} another "
             f"label on {raters.place(first)}",
             second,
         )
-    rows = np.delete(rows, again)
+    rows = np.delete(rows, repeats)
     edges = offsets(np.bincount(rater[rows], minlength=len(names))).tolist()
     item, label = item[rows], label[rows].astype(np.int32)
     spans = zip(map(str, names.to_pylist()), edges[:-1], edges[1:], strict=True)
-    ballots = {
-        name: Ballot(item[start:stop], label[start:stop])
-        for name, start, stop in spans
-        if start < stop or not len(rows)
-    }
-    return Votes._from_ballots(items, labelled.classes or [""], ballots, is_ordered)
+    ballots = {name: Ballot(item[start:stop], label[start:stop]) for name, start, stop in spans}
+    return _from_ballots(items, labelled.classes, ballots, is_ordered)
 
 
 def _from_counts(
-    items: Column, columns: list[Cells], classes: Any, missing: Collection[str], table: Table
+    items: Column,
+    columns: list[Cells],
+    classes: str | Sequence[Label] | None,
+    missing: Collection[str],
+    table: Table,
 ) -> Votes:
     names: list[Label] = [from_text(cells.name) for cells in columns]
     if len(set(names)) < len(names):
-        raise table.origin.error(
-            f"two columns are of one class: {examples([c.name for c in columns], 20)}"
-        )
-    in_order = sorted(names, key=lambda label: (isinstance(label, str), label))
-    found, (places,) = _ordered(
-        Labelled(in_order, [np.array(list(map(in_order.index, names)))]), classes
-    )
-    grid = np.zeros((len(found), len(items)), dtype=np.int32)
-    for place, cells in zip(places, columns, strict=True):
-        values = arrow.plain(cells.values)
-        numbers = as_numbers(values)
-        if values.type == arrow.TEXT:
-            is_absent = arrow.is_null(values) | arrow.is_in(values, [*missing, "NA"])
-        else:
-            is_absent = np.isnan(numbers) if arrow.is_number(values) else arrow.is_null(values)
-        numbers = np.where(is_absent, 0, numbers)
-        with np.errstate(invalid="ignore"):
-            grid[place] = numbers
-        for row in np.flatnonzero((grid[place] != numbers) | (numbers < 0))[:1].tolist():
-            raise cells.error(
-                f"expected a count of votes, but found {quote(cells[row])}. "
-                "Choose the columns with --columns and --item.",
-                row,
-            )
-    for place, cells in zip(places, columns, strict=True):
-        if (
-            plain(cells.name) in ("total", "sum", "n", "votes", "count")
-            and (2 * grid[place] == grid.sum(axis=0)).all()
-        ):
+        headers = [cells.name for cells in columns]
+        raise table.origin.error(f"two columns name the same class: {examples(headers, 20)}")
+    sorted_names = sorted(names, key=lambda label: (isinstance(label, str), label))
+    codes = np.array([sorted_names.index(name) for name in names])
+    labels, (codes,) = _in_order(Labelled(sorted_names, [codes]), classes)
+
+    by_class = np.zeros((len(labels), len(items)), dtype=np.int32)
+    for code, cells in zip(codes, columns, strict=True):
+        by_class[code] = _read_counts(cells, missing)
+    for code, cells in zip(codes, columns, strict=True):
+        if plain(cells.name) in TOTAL_NAMES and (2 * by_class[code] == by_class.sum(axis=0)).all():
             raise cells.error(
                 "this is the sum of the other columns. Choose the classes with --columns."
             )
-    flat = np.ascontiguousarray(grid.T).ravel()
+    flat = np.ascontiguousarray(by_class.T).ravel()
     filled = np.flatnonzero(flat != 0)
-    return Votes(
-        items,
-        found,
-        sparse_counts(filled, flat[filled], (len(items), len(found))),
-        {},
-        classes is not None,
-    )
+    counts = sparse_counts(filled, flat[filled], (len(items), len(labels)))
+    return Votes(items, labels, counts, _ballots={}, is_ordered=classes is not None)
+
+
+def _read_counts(cells: Cells, missing: Collection[str]) -> Array:
+    """One class's column as whole numbers. A missing value is 0."""
+    values = arrow.plain(cells.values)
+    numbers = as_numbers(values)
+    if values.type == arrow.TEXT:
+        is_missing = arrow.is_null(values) | arrow.is_in(values, [*missing, "NA"])
+    elif arrow.is_number(values):
+        is_missing = np.isnan(numbers)
+    else:
+        is_missing = arrow.is_null(values)
+    numbers = np.where(is_missing, 0, numbers)
+    with np.errstate(invalid="ignore"):
+        counts = numbers.astype(np.int32)
+    is_invalid = (counts != numbers) | (numbers < 0)
+    if is_invalid.any():
+        row = int(is_invalid.argmax())
+        raise cells.error(
+            f"expected a count of votes, but found {quote(cells[row])}. "
+            "Choose the columns with --columns and --item.",
+            row,
+        )
+    return counts

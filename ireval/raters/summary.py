@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -16,13 +16,16 @@ from ireval.output.printable import Printable
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.column_checks import ID_NAMES
-from ireval.raters.reading import read_votes
+from ireval.raters.reading import ReadingOptions, read_votes
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
 from ireval.sources.cells import as_ids
 from ireval.sources.opening import open_table
 from ireval.sources.table import plain
+from ireval.typing import Label, MajorityTies, Scale, SupportsArray, TableSource, VoteLayout
 from ireval.util import arrow
+from ireval.util.arrays import Ints
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     columns_of,
@@ -30,29 +33,61 @@ from ireval.util.tables import (
     stacked,
 )
 
+TIE_RULES = {
+    "drop": "left out",
+    "lowest": "given the lowest of the tied labels",
+    "highest": "given the highest of the tied labels",
+    "random": "given one of the tied labels at random",
+    "error": "which would be an error",
+}
 MAX_SHARE_COLUMNS = 100
 CLASSES_SHOWN = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary(Printable):
-    """With `details`, the first table is each item's ground truth."""
+    """The ground truth, the agreement and the entropy of some votes. `summarise` returns it.
+
+    With `details=True`, `render` and `save` also give each item's ground truth.
+
+    Attributes
+    ----------
+    votes : Votes
+        The votes that were read.
+    agreement : Agreement
+        How far the raters agree.
+    entropy : Entropy
+        The human baseline and, if there were predictions, the classifier's entropy.
+    tied : int
+        The number of items with a tied majority.
+    notes : list of str
+        What a reader of the result should know.
+    settings : dict
+        The `layout`, `scale`, `ties`, `seed` and `level`.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> summary = raters.summarise([[2, 2, 2], [0, 1, 1]], "raters")
+    >>> print(summary.render("csv", details=True))
+    item,votes,majority,mean,median
+    0,3,2,2.0,2.0
+    1,3,1,0.666...,1.0
+    """
 
     votes: Votes
     agreement: Agreement
     entropy: Entropy
-    winners: Any
     tied: int
+    notes: list[str]
     settings: dict[str, Any]
+    _majority: Ints  # each item's class, or MISSING
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        items = {"items": self._items()} if details else {}
-        return (
-            items
-            | self.agreement._tables(details)
-            | {"classes": self._classes()}
-            | self.entropy._tables()
-        )
+        tables = {"items": self._items()} if details else {}
+        tables |= self.agreement._tables(details)
+        tables["classes"] = self._classes()
+        return tables | self.entropy._tables()
 
     def _flat(self, details: bool = False) -> Frame:
         """Each item's ground truth, or the coefficients and under them the entropies."""
@@ -66,9 +101,7 @@ class Summary(Printable):
         )
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        rule = (
-            "left out" if self.settings["ties"] == "drop" else f"settled as {self.settings['ties']}"
-        )
+        rule = TIE_RULES[self.settings["ties"]]
         classes = self._classes() if details else self._classes()[:CLASSES_SHOWN]
         truth = Grid.of(
             classes, "Ground truth", f"{count(self.tied, 'item')} with a tied majority, {rule}."
@@ -76,67 +109,101 @@ class Summary(Printable):
         items = [Grid.of(self._items(), "Items")] if details else []
         return [*items, truth, *self.agreement._grids(details), *self.entropy._grids()]
 
-    def _names(self) -> arrow.Column:
+    def _class_names(self) -> arrow.Column:
         return arrow.from_strings(list(map(str, self.votes.classes)))
 
     def _classes(self) -> Frame:
-        won = np.bincount(self.winners[self.winners != MISSING], minlength=len(self.votes.classes))
+        won = np.bincount(
+            self._majority[self._majority != MISSING], minlength=len(self.votes.classes)
+        )
         cast = self.votes.counts.sum(axis=0).astype(np.int64)
-        return frame({"class": self._names(), "votes": cast, "majority_of": won})
+        return frame({"class": self._class_names(), "votes": cast, "majority_of": won})
 
     def _items(self) -> Frame:
-        votes, names = self.votes, self._names()
-        voted = votes.totals > 0
+        votes, names = self.votes, self._class_names()
+        voted, has_no_majority = votes.totals > 0, self._majority == MISSING
         columns: dict[str, Any] = {
             "item": votes.items.cast(arrow.TEXT),
             "votes": votes.totals.astype(np.int64),
-            "majority": names.take(arrow.from_numpy(self.winners, missing=self.winners == MISSING)),
+            "majority": names.take(arrow.from_numpy(self._majority, missing=has_no_majority)),
         }
         if votes._is_numeric:
-            middle = sum(votes._values("the median")[each] for each in middles(votes)) / 2
+            lower, upper = middles(votes)
+            values = votes._values("the median")
+            middle = (values[lower] + values[upper]) / 2
             columns |= {"mean": mean_values(votes), "median": np.where(voted, middle, np.nan)}
         else:
             if votes.is_ordered:
                 columns["median"] = names.take(arrow.from_numpy(middles(votes)[0], missing=~voted))
             if len(names) <= MAX_SHARE_COLUMNS:
                 shares = votes.counts.toarray() / np.maximum(votes.totals, 1)[:, np.newaxis]
-                columns |= {
-                    f"share_{name}": own for name, own in zip(votes.classes, shares.T, strict=True)
-                }
+                for name, column in zip(votes.classes, shares.T, strict=True):
+                    columns[f"share_{name}"] = column
         return frame(columns)
 
 
+@checks_keywords(ReadingOptions)
 def summarise(
-    source: Any,
-    layout: str | None = None,
+    source: Votes | TableSource | SupportsArray,
+    layout: VoteLayout | None = None,
     *,
     predicted: str | None = None,
-    predictions: Any = None,
-    scale: str = "nominal",
-    ties: str = "drop",
+    predictions: TableSource | None = None,
+    scale: Scale = "nominal",
+    ties: MajorityTies = "drop",
     seed: int = 0,
     level: float = 0.05,
-    **reading: Any,
+    **reading: Unpack[ReadingOptions],
 ) -> Summary:
-    """Read votes as `read_votes` does, and report on them.
+    """Read votes and report their ground truth, agreement and entropy, as `ireval raters` does.
 
-    A classifier's labels are in the column `predicted`: of the table `predictions`, or without
-    one, of the votes' own table.
+    Parameters
+    ----------
+    source : path, frame, array, list of rows or Votes
+        The votes.
+    layout : {"long", "raters", "counts"}, optional
+        The table's layout, as in `read_votes`.
+    predicted : str, optional
+        The column with a classifier's labels. It is in `predictions` if that is given, and
+        otherwise in `source`.
+    predictions : path or frame, optional
+        A separate table with the classifier's labels. It is paired with the votes by its column
+        of item ids or, if neither table has ids, by row.
+    scale : {"nominal", "ordinal", "interval"}, default "nominal"
+        The scale of Krippendorff's alpha, as in `agreement`.
+    ties : {"drop", "lowest", "highest", "random", "error"}, default "drop"
+        What happens to an item with a tied majority, as in `majority`.
+    seed : int, default 0
+        The seed for `ties="random"`.
+    level : float, default 0.05
+        The significance level. Intervals have confidence `1 - level`.
+    **reading
+        `item`, `columns`, `classes`, `missing`, `exact_labels` and `skip`, as in `read_votes`.
+
+    Returns
+    -------
+    Summary
+        Print it for the whole report, or use its `votes`, `agreement` and `entropy`.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> summary = raters.summarise(
+    ...     "docs/sample/votes.csv", "raters", item="clip", predicted="model"
+    ... )
+    >>> summary.tied, round(summary.agreement["alpha"], 2), round(summary.entropy.classifier, 2)
+    (3, 0.61, 0.42)
     """
     source = opened(source)
-    is_inside = predicted is not None and predictions is None
-    votes = read_votes(
-        source, layout, skip=[predicted] if predicted and is_inside else [], **reading
-    )
+    if predicted and predictions is None:
+        reading["skip"] = [*reading.get("skip", ()), predicted]
+    votes = read_votes(source, layout, **reading)
+    item = reading.get("item")
     labels = None
-    if predicted is not None or predictions is not None:
-        labels = _predictions(
-            source if is_inside else predictions,
-            predicted,
-            reading.get("item"),
-            votes,
-            not is_inside,
-        )
+    if predictions is not None:
+        labels = _read_predictions(predictions, predicted, item, votes, is_separate=True)
+    elif predicted is not None:
+        labels = _read_predictions(source, predicted, item, votes, is_separate=False)
     settings = {
         "layout": layout or "long",
         "scale": scale,
@@ -144,14 +211,17 @@ def summarise(
         "seed": seed,
         "level": level,
     }
-    agreed, judged = agreement(votes, scale, level=level), entropy(votes, labels, level=level)
-    return Summary(votes, agreed, judged, *winners(votes, ties, seed), settings)
+    agreed = agreement(votes, scale, level=level)
+    entropies = entropy(votes, labels, level=level)
+    majority, tied = winners(votes, ties, seed)
+    notes = agreed.notes + entropies.notes
+    return Summary(votes, agreed, entropies, tied, notes, settings, majority)
 
 
-def _predictions(
+def _read_predictions(
     source: Any, predicted: str | None, item: str | None, votes: Votes, is_separate: bool
-) -> Any:
-    """By id where the table has the items' column, and otherwise in the order of its rows."""
+) -> list[Label] | dict[str, Label]:
+    """Read the predicted labels: by id if the table has the items' column, else in row order."""
     table = open_table(source, [predicted] if predicted else [], "the predictions")
     key = next(
         (name for name in table.names if plain(name) in (plain(item or "item"), "item")), None
@@ -160,20 +230,25 @@ def _predictions(
     if predicted is None and len(others) != 1:
         raise table.origin.error("say which column holds the predictions, with --predicted")
     has_ids = any(plain(name) in ID_NAMES for name in table.names) and is_separate
-    if key is None and (has_ids or not votes.items.equals(arrow.from_numpy(np.arange(len(votes))))):
+    if key is None and (has_ids or not _has_numbered_items(votes)):
         raise table.origin.error(
             f"the predictions need a column {quote(item or 'item')} with the items' ids, "
             "and so do the votes (--item)"
         )
-    cells = read_cells(table, [name := predicted or others[0], *filter(None, [key])])
+    name = predicted or others[0]
+    cells = read_cells(table, [name, key] if key else [name])
     classes, (codes,) = encode([cells[name]], exact=True)
     labels = [classes[code] for code in codes.tolist()]
     if key is None:
         return labels
-    by_item: dict[str, Any] = {}
-    for row, (own, label) in enumerate(
-        zip(as_ids(cells[key].values, "item", table.origin).to_pylist(), labels, strict=True)
-    ):
-        if by_item.setdefault(own, label) != label:
-            raise cells[name].error(f"item {quote(own)} has a second prediction", row)
+    ids = as_ids(cells[key].values, "item", table.origin).to_pylist()
+    by_item: dict[str, Label] = {}
+    for row, (item_id, label) in enumerate(zip(ids, labels, strict=True)):
+        if by_item.setdefault(item_id, label) != label:
+            raise cells[name].error(f"item {quote(item_id)} has a second prediction", row)
     return by_item
+
+
+def _has_numbered_items(votes: Votes) -> bool:
+    """Whether the items' ids are just their row numbers."""
+    return bool(votes.items.equals(arrow.from_numpy(np.arange(len(votes)))))
