@@ -24,7 +24,7 @@ from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
-from ireval.typing import Merge, choices
+from ireval.typing import Merge, Scale, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
@@ -125,7 +125,7 @@ def compare_qrels(
     measures: Any = None,
     *,
     rel: float | None = None,
-    scale: str = "nominal",
+    scale: Scale = "nominal",
     level: float = 0.05,
     qrels_columns: Columns = None,
     duplicates: str = "error",
