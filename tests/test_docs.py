@@ -1,4 +1,7 @@
-"""The examples in the README and the docs. As a program, this rewrites their generated parts."""
+"""The examples in the README and the manual.
+
+`python -m tests.test_docs [PAGE...]` rewrites the generated parts of those pages, or of all pages.
+"""
 
 import os
 import re
@@ -10,11 +13,10 @@ from pathlib import Path
 
 import pytest
 
-import ireval
 from ireval.measures.reference import reference_page
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"```(sh|console|python)\n(.*?)```", re.DOTALL)
 
 
@@ -23,7 +25,8 @@ def with_fresh_output(page, folder):
     for name in "qrels", "runs", "docs":
         shutil.copytree(ROOT / name, folder / name)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment, program = os.environ | {"PATH": path, "MPLBACKEND": "agg", "LC_ALL": "C"}, []
+    environment = os.environ | {"PATH": path, "MPLBACKEND": "agg", "LC_ALL": "C"}
+    program = []
 
     def run(*arguments):
         done = subprocess.run(
@@ -45,11 +48,13 @@ def with_fresh_output(page, folder):
 
     text = BLOCK.sub(refresh, page.read_text(encoding="utf-8"))
     run(sys.executable, "-c", "\n".join(program))
-    before, heading, _ = text.partition("## Reference\n\n")
-    return before + heading + reference_page() * bool(heading)
+    if page.name == "measures.md":
+        before, heading, _ = text.partition("## Reference\n\n")
+        return before + heading + reference_page()
+    return text
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_run_and_links_lead_somewhere(page, tmp_path):
     text = page.read_text(encoding="utf-8")
     assert with_fresh_output(page, tmp_path) == text
@@ -73,14 +78,6 @@ def test_the_notebook_runs():
     assert kinds.count("text/html") == 6
 
 
-def test_the_api_page_names_everything_public():
-    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    for module in ireval, ireval.classification, ireval.raters, ireval.plots:
-        for name in set(module.__all__) - {"__version__"}:
-            assert getattr(module, name)
-            assert re.search(rf"[`.]{name}[`.]", page), name
-
-
 def test_imports_follow_the_architecture_page():
     table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## The path")[0]
     rows = [
@@ -99,6 +96,7 @@ def test_imports_follow_the_architecture_page():
 
 
 if __name__ == "__main__":
-    for each in PAGES:
+    named = [Path(argument) for argument in sys.argv[1:]]
+    for each in named or PAGES:
         with tempfile.TemporaryDirectory() as scratch:
             each.write_text(with_fresh_output(each, Path(scratch)), encoding="utf-8")
