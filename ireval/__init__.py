@@ -11,26 +11,38 @@ if TYPE_CHECKING:
     import ireval.plots as plots
     import ireval.raters as raters
     import ireval.trec_eval as trec_eval
-    from ireval.checking import check
+    from ireval.checking import Check, Problem, check
     from ireval.comparison import Comparison, compare, run_plan
     from ireval.data import Qrels, Run
-    from ireval.evaluation import Evaluator, Result, Results, curves, evaluate
+    from ireval.evaluation import (
+        Evaluator,
+        Result,
+        Results,
+        ResultsBySet,
+        curves,
+        evaluate,
+        evaluate_all,
+    )
     from ireval.explanation import Explanation, explain
     from ireval.loaders import read_qrels, read_run
     from ireval.measures import measure
-    from ireval.ranking import Ranking
+    from ireval.ranking import Documents, Ranking
     from ireval.report import write_report
 
 __all__ = [
+    "Check",
     "Comparison",
+    "Documents",
     "Evaluator",
     "Explanation",
     "InputError",
     "Note",
+    "Problem",
     "Qrels",
     "Ranking",
     "Result",
     "Results",
+    "ResultsBySet",
     "Run",
     "__version__",
     "check",
@@ -38,6 +50,7 @@ __all__ = [
     "compare",
     "curves",
     "evaluate",
+    "evaluate_all",
     "explain",
     "measure",
     "plots",
@@ -51,14 +64,22 @@ __all__ = [
 
 # Each name is imported when it is first used, which keeps `import ireval` and `--help` quick.
 _HOMES = {
-    "checking": ["check"],
+    "checking": ["Check", "Problem", "check"],
     "comparison": ["Comparison", "compare", "run_plan"],
-    "evaluation": ["Evaluator", "Result", "Results", "curves", "evaluate"],
+    "evaluation": [
+        "Evaluator",
+        "Result",
+        "Results",
+        "ResultsBySet",
+        "curves",
+        "evaluate",
+        "evaluate_all",
+    ],
     "explanation": ["Explanation", "explain"],
     "data": ["Qrels", "Run"],
     "loaders": ["read_qrels", "read_run"],
     "measures": ["measure"],
-    "ranking": ["Ranking"],
+    "ranking": ["Documents", "Ranking"],
     "report": ["write_report"],
 }
 

@@ -175,7 +175,7 @@ def test_clear_errors(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             compare(*SAMPLE, **options)
-    with pytest.raises(InputError, match="names query sets"):
+    with pytest.raises(InputError, match="no query in common"):
         compare({"t": {"a": 1}}, NEWS[1])
 
 

@@ -343,8 +343,8 @@ def test_files_as_people_saved_them(data):
         else:
             lines = {tuple(line.split()) for line in path.read_text().splitlines()} - {()}
             assert len(read(path)) == len(lines) - any(n in path.name for n in WITH_HEADER), path
-    assert set(read_qrels(data / "odd-files/qrels.bom-2col.csv").grades) == {1}
-    assert read_qrels(data / "odd-files/qrels.ntcir-L.txt").grades[0] == 2
+    assert set(read_qrels(data / "odd-files/qrels.bom-2col.csv").to_pandas()["relevance"]) == {1}
+    assert read_qrels(data / "odd-files/qrels.ntcir-L.txt").to_pandas()["relevance"][0] == 2
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -16,9 +16,10 @@ import pyarrow.parquet as pq
 from ireval.classification.splits import Split, holdout
 from ireval.errors import InputError, examples, note
 from ireval.labels.columns import read_cells
-from ireval.loaders import read_qrels
 from ireval.loaders.layouts import number
-from ireval.loaders.roles import Columns, names_a_pair
+from ireval.loaders.options import ReadOptions
+from ireval.loaders.qrels import load_qrels
+from ireval.loaders.roles import names_a_pair
 from ireval.loaders.tables import is_headless, open_layout
 from ireval.output.saving import whole_file
 from ireval.sources.cells import as_ids
@@ -29,6 +30,7 @@ from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.opening import open_table
 from ireval.sources.parquet import Parquet
 from ireval.sources.table import Table, plain
+from ireval.typing import Columns
 from ireval.util import arrow
 from ireval.util.arrays import Bools, Ints
 
@@ -47,7 +49,7 @@ def split_file(
     stratify: bool = True,
     header: bool = True,
     exact_labels: bool = False,
-    qrels_columns: Columns = None,
+    qrels_columns: Columns | None = None,
     force: bool = False,
 ) -> Split:
     """Write `train` and `test` into the folder `output`, with the rows unchanged.
@@ -69,7 +71,7 @@ def split_file(
             raise InputError(f"{path} exists. Choose another folder, or give --force (force=True).")
 
     if json_kind(file) == "object":
-        read_qrels(file)
+        load_qrels(file, ReadOptions())
         document = read_document(file)
         split = replace(holdout(len(document), training_factor, seed), unit="query")
         members = list(document.items())
@@ -157,9 +159,11 @@ def _holds_qrels(file: File) -> bool:
 
 
 def _by_query(
-    file: File, columns: Columns, factor: float, seed: int
+    file: File, columns: Columns | None, factor: float, seed: int
 ) -> tuple[Table, Ints, Bools, Split]:
-    queries = sorted(read_qrels(file, columns, duplicates="best").queries)
+    queries = sorted(
+        load_qrels(file, ReadOptions(qrels_columns=columns, duplicates="best")).queries
+    )
     split = replace(holdout(len(queries), factor, seed), unit="query")
     table, roles, _ = open_layout(file, "qrels", columns)
     cells, lines = table.read_at({"query": roles["query_id"], "doc": roles["doc_id"]})

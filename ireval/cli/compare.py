@@ -121,7 +121,7 @@ def command(
 
         console.draw(comparison_figure(comparison, plot_kind), plot)
     if report:
-        from ireval.loaders.names import opened
+        from ireval.loaders.resolve import opened
         from ireval.report import write_report
 
         texts = {"query_text": opened(query_text), "doc_text": opened(doc_text)}

@@ -38,15 +38,12 @@ def command(
     QRELS is a file or irds:ID. A RUN is a file, NAME=FILE, or - for standard input. Without -m,
     the measures are a dataset's official ones, or nDCG@10, AP, RR, P@10 and R@100.
     """
-    from ireval.evaluation import Evaluator
-    from ireval.loaders.names import named
+    from ireval.evaluation import evaluate_all
 
-    evaluator = Evaluator(qrels, **options.given(scoring))
-    sources = named(runs, "run")
-    results = evaluator.many(sources)
+    results = evaluate_all(qrels, runs, **options.given(scoring))
     if plot:
-        from ireval.evaluation.sweeps import for_curves
+        from ireval.evaluation.sweeps import curves_of
         from ireval.plots.figures import curves_figure
 
-        console.draw(curves_figure([for_curves(evaluator).score_all(sources)], plot_kind), plot)
+        console.draw(curves_figure(list(curves_of(results._study).values()), plot_kind), plot)
     console.deliver(results, format, output, per_query)

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ireval.evaluation import Result
+from ireval.evaluation.scores import Scores
 from ireval.stats.orders import kendall_tau
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.stats.power import detectable, queries_needed
@@ -37,7 +37,7 @@ class Analysis:
 
     def __init__(
         self,
-        results: dict[str, list[Result]],
+        results: dict[str, list[Scores]],
         baseline: str | None,
         procedure: Procedure,
         are_separate: bool = True,

@@ -5,44 +5,92 @@ from __future__ import annotations
 import os
 import re
 import tomllib
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ireval.comparison.comparing import compare
+from ireval.comparison.options import ComparisonOptions
 from ireval.comparison.result import Comparison
 from ireval.errors import quote, suggest
 from ireval.loaders.datasets import is_dataset
 from ireval.loaders.names import split_name
 from ireval.measures import parse_measures
 from ireval.sources.files import File
+from ireval.typing import FilePath
+from ireval.util.keywords import checks_keywords
 
-TEXT, NUMBER, PATHS = (str,), (int, float), (str, list, dict)
-KEYS: dict[str, tuple[type, ...]] = {
-    "qrels": PATHS,
-    "runs": PATHS,
-    "groups": (str, dict),
-    "queries": (str, list),
-    "measures": (list, str),
-    "ignore_self": (bool,),
-    **dict.fromkeys(
-        ["primary", "baseline", "test", "correction", "order", "ties", "duplicates"], TEXT
-    ),
-    **dict.fromkeys(["level", "detect", "power", "fail_if_worse", "rel"], NUMBER),
-    **dict.fromkeys(["samples", "seed", "depth"], (int,)),
-    **dict.fromkeys(["qrels_columns", "run_columns"], (str, dict)),
+
+def _toml_types(kind: Any) -> tuple[type, ...]:
+    """The types of TOML value that fit an option's annotation."""
+    origin = get_origin(kind) or kind
+    if origin is Literal:
+        return (str,)
+    if origin in (Union, UnionType):
+        return tuple(dict.fromkeys(own for each in get_args(kind) for own in _toml_types(each)))
+    return TOML_TYPES.get(origin, ())
+
+
+TOML_TYPES: dict[Any, tuple[type, ...]] = {
+    str: (str,),
+    int: (int,),
+    float: (float, int),
+    bool: (bool,),
+    Sequence: (list,),
+    Iterable: (list,),
+    Mapping: (dict,),
 }
-KINDS = {str: "text", int: "a whole number", list: "a list", bool: "true or false"}
+KEYS: dict[str, tuple[type, ...]] = {
+    "qrels": (str, list, dict),
+    "runs": (str, list, dict),
+    "measures": (list, str),
+    "primary": (str,),
+    **{name: _toml_types(kind) for name, kind in get_type_hints(ComparisonOptions).items()},
+}
+KINDS = {
+    float: "a number",
+    str: "text",
+    int: "a whole number",
+    list: "a list",
+    bool: "true or false",
+}
 
 
+@checks_keywords()
 def run_plan(
-    path: str | os.PathLike[str],
+    path: FilePath,
     *,
     fail_if_worse: float | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> Comparison:
-    """Run the comparison in a TOML file. Its keys are `compare`'s arguments, and `primary`."""
+    """Run a comparison that is written down in a TOML file.
+
+    Parameters
+    ----------
+    path : path
+        The plan. Its keys are the arguments of `compare`, and `primary`, which moves one measure
+        to the front. Its paths are relative to its folder.
+    fail_if_worse : float, optional
+        The margin for `Comparison.failures`, unless the plan sets one.
+    executor : concurrent.futures.Executor, optional
+        Where the runs are read and scored. By default on threads.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do that.
+
+    Returns
+    -------
+    Comparison
+        Its `settings` hold the SHA-256 of the plan too.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> ireval.run_plan("docs/plan.toml").settings["query_sets"]
+    ['news', 'forum']
+    """
     file = File(path)
     plan = _read(file)
     if (
@@ -69,7 +117,7 @@ def run_plan(
     comparison = compare(measures=measures, executor=executor, scheduler=scheduler, **plan)
     comparison.settings["plan"] = file.origin.name
     comparison.settings["sha256"] = {
-        file.origin.name: file.sha256(),
+        file.origin.name: file.sha256,
         **comparison.settings["sha256"],
     }
     return comparison
@@ -86,22 +134,23 @@ def _read(file: File) -> dict[str, Any]:
                 f"unknown key {quote(key)}.{suggest(key, KEYS)} The keys are {', '.join(KEYS)}."
             )
         if type(value) not in KEYS[key]:
-            kind = "a number" if KEYS[key] is NUMBER else KINDS[KEYS[key][0]]
-            raise file.origin.error(f"{key} must be {kind}, not {quote(value)}")
-        # In TOML, a key that follows a [table] belongs to it.
+            raise file.origin.error(f"{key} must be {KINDS[KEYS[key][0]]}, not {quote(value)}")
         if key in ("qrels", "runs") and isinstance(value, dict):
-            paths = {name for name, own in value.items() if re.search(r"[./:]", str(own))} & {
-                "baseline",
-                "test",
-            }
-            for stray in value.keys() & KEYS.keys() - paths:
-                raise file.origin.error(
-                    f"{stray} stands under [{key}]. Move it above the first table."
-                )
+            _refuse_stray_keys(value, key, file)
     for key in "qrels", "runs", "measures":
         if key not in plan:
             raise file.origin.error(f"the plan has no {key}")
     return plan
+
+
+def _refuse_stray_keys(table: dict[str, Any], heading: str, file: File) -> None:
+    """In TOML, a key that follows a [table] belongs to it, though it may be meant for the plan."""
+    for name, value in table.items():
+        is_path = re.search(r"[./:]", str(value))
+        if name in KEYS and not (is_path and name in ("baseline", "test")):
+            raise file.origin.error(
+                f"{name} stands under [{heading}]. Move it above the first table."
+            )
 
 
 def _resolved(value: Any, folder: str, file: File, key: str) -> Any:

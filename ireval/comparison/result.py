@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
 from ireval.evaluation import Results
-from ireval.evaluation.results import long_tables
-from ireval.evaluation.sweeps import for_curves
-from ireval.evaluation.tasks import QuerySet, Task, run_tasks
+from ireval.evaluation.scores import long_tables
+from ireval.evaluation.sweeps import curves_of
+from ireval.evaluation.tasks import Study
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.paired import TOLERANCE
@@ -33,15 +33,15 @@ if TYPE_CHECKING:
 class Comparison(Printable):
     """Systems on query sets. Each table is a pandas frame in long form."""
 
-    analysis: Analysis
-    tasks: list[Task]
+    _analysis: Analysis
+    _study: Study
     notes: list[str]
     settings: dict[str, Any]
 
     @property
     def means(self) -> pd.DataFrame:
         """query_set, system, measure, value, and the interval's low and high."""
-        return to_pandas(self.analysis.means)
+        return to_pandas(self._analysis.means)
 
     @property
     def per_query(self) -> pd.DataFrame:
@@ -51,7 +51,7 @@ class Comparison(Printable):
     @property
     def tests(self) -> pd.DataFrame:
         """For each set, measure and pair: the system less its baseline, and how sure that is."""
-        return to_pandas(self.analysis.tests)
+        return to_pandas(self._analysis.tests)
 
     @property
     def coverage(self) -> pd.DataFrame:
@@ -61,7 +61,7 @@ class Comparison(Printable):
     @property
     def agreement(self) -> pd.DataFrame:
         """Kendall's tau between each two sets' orders of the systems."""
-        return to_pandas(self.analysis.agreement)
+        return to_pandas(self._analysis.agreement)
 
     @property
     def power(self) -> pd.DataFrame:
@@ -73,10 +73,10 @@ class Comparison(Printable):
         """With `fail_if_worse=`: where the interval cannot rule out a larger loss."""
         if (margin := self.settings["fail_if_worse"]) is None:
             return []
-        measure, failures = self.analysis.measures[0], []
-        for row in having(self.analysis.tests, measure=measure.name).to_pylist():
+        measure, failures = self._analysis.measures[0], []
+        for row in having(self._analysis.tests, measure=measure.name).to_pylist():
             loss = -row["low"] if measure.sign > 0 else row["high"]
-            if row["query_set"] in self.analysis.results and not loss <= margin + TOLERANCE:
+            if row["query_set"] in self._analysis.results and not loss <= margin + TOLERANCE:
                 amount = f"{loss:.4f}" if loss == loss else "any amount"
                 failures.append(
                     f"{row['system']} on {row['query_set']}: {measure.name} may be "
@@ -84,22 +84,12 @@ class Comparison(Printable):
                 )
         return failures
 
-    @property
-    def sets(self) -> dict[str, QuerySet]:
-        found = {each.name: each for task in self.tasks for each in task.sets}
-        return {name: found[name] for name in self.analysis.results}
-
     def curves(self) -> dict[str, Results]:
         """Each set's P@N, R@N and interpolated precision, for plots. This reads the runs again."""
-        sets = {
-            name: replace(own, local=for_curves(own.evaluator)) for name, own in self.sets.items()
-        }
-        tasks = [replace(task, sets=[sets[each.name] for each in task.sets]) for task in self.tasks]
-        results = [result for some, _ in run_tasks(tasks) for result in some]
-        return {name: Results([r for r in results if r.query_set == name]) for name in sets}
+        return curves_of(self._study)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        analysis = self.analysis
+        analysis = self._analysis
         return self._long(details) | {
             "means": analysis.means,
             "tests": analysis.tests,
@@ -111,8 +101,8 @@ class Comparison(Printable):
         """The tests with each side's mean, and a row without a test for a system that has none."""
         if details:
             return self._long(True)["per_query"]
-        keys, tests = ["query_set", "measure", "system"], self.analysis.tests
-        means = {row[:3]: row[3] for row in rows_of(self.analysis.means, *keys, "value")}
+        keys, tests = ["query_set", "measure", "system"], self._analysis.tests
+        means = {row[:3]: row[3] for row in rows_of(self._analysis.means, *keys, "value")}
         tests_of: dict[tuple[str, ...], list[int | None]] = {}
         for place, key in enumerate(rows_of(tests, *keys)):
             tests_of.setdefault(key, []).append(place)
@@ -130,7 +120,7 @@ class Comparison(Printable):
         )
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        analysis = self.analysis
+        analysis = self._analysis
         grids = [Results(each)._grids(True)[0] for each in analysis.results.values() if details]
         for grid, name in zip(grids, analysis.results, strict=False):
             grid.title = name
@@ -140,7 +130,7 @@ class Comparison(Printable):
 
     @cached_property
     def _power(self) -> Frame:
-        return self.analysis.power(self.settings["detect"], self.settings["power"])
+        return self._analysis.power(self.settings["detect"], self.settings["power"])
 
     def _long(self, details: bool) -> dict[str, Frame]:
-        return long_tables([r for each in self.analysis.results.values() for r in each], details)
+        return long_tables([r for each in self._analysis.results.values() for r in each], details)

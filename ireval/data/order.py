@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -58,11 +57,15 @@ class Trend:
 
     @classmethod
     def total(cls, trends: list[Trend]) -> Trend:
-        def add(a: Trend, b: Trend) -> Trend:
-            pairs = zip(vars(a).values(), vars(b).values(), strict=True)
-            return cls(*(type(x)(x + y) for x, y in pairs))
-
-        return reduce(add, trends)
+        return cls(
+            any(each.has_ranks for each in trends),
+            any(each.has_scores for each in trends),
+            sum(each.neighbours for each in trends),
+            sum(each.steps for each in trends),
+            sum(each.falls for each in trends),
+            sum(each.rises for each in trends),
+            any(each.unlike_grades for each in trends),
+        )
 
     @property
     def is_ambiguous(self) -> bool:

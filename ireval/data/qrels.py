@@ -2,50 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import ArrayLike
-
 from ireval.data.from_arrays import judged_cells
+from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.data.writing import Writable, nested, tidy
-from ireval.errors import InputError, count, note
+from ireval.errors import count, note
 from ireval.sources.origin import Origin
-from ireval.util.arrays import Floats, Ints
+from ireval.typing import IdSequence, Numbers, SupportsSparse
 from ireval.util.arrow import Column
-from ireval.util.lazy import cached_property
 from ireval.util.tables import Frame, columns_of, frame
 
-if TYPE_CHECKING:
-    from scipy.sparse import sparray, spmatrix
 
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Qrels(Writable):
-    """Checked judgments, immutable and reusable. `read_qrels` makes them.
+    """Checked relevance judgments, immutable and reusable.
 
-    A pair has several rows only under different subtopics or rounds. If their grades differ,
-    `conflict` says so, and only a diversity measure can use the qrels.
+    `read_qrels` and `Qrels.from_matrix` make them. `qrels[query]` gives one query's grades, and
+    `len(qrels)` is the number of judgments.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> qrels = ireval.read_qrels([("q1", "ash", 2), ("q1", "elm", 0)])
+    >>> qrels
+    <Qrels 'qrels': 1 query, 2 judgments>
+    >>> qrels["q1"]
+    {'ash': 2, 'elm': 0}
     """
 
-    name: str
-    rows: Rows
-    origin: Origin
-    merged: int = 0
-    conflict: str | None = None
-    official_measures: tuple[str, ...] = ()
-    dataset: str | None = None
+    def __init__(self, data: QrelsData) -> None:
+        self._data = data
 
     @classmethod
     def from_matrix(
         cls,
-        grades: ArrayLike | sparray | spmatrix,
+        grades: Numbers | SupportsSparse,
         *,
-        query_ids: Iterable[str | int] | None = None,
-        doc_ids: Iterable[str | int] | None = None,
+        query_ids: IdSequence | None = None,
+        doc_ids: IdSequence | None = None,
     ) -> Qrels:
         """Make qrels from a dense or sparse matrix of grades.
 
@@ -68,58 +61,40 @@ class Qrels(Writable):
         {'0': {'elm': 2}, '1': {'ash': 1}}
         """
         origin = Origin("the qrels", unit="entry")
-        return cls("qrels", judged_cells(grades, query_ids, doc_ids, origin), origin)
+        return cls(QrelsData("qrels", judged_cells(grades, query_ids, doc_ids, origin), origin))
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self._data.rows)
 
     def __repr__(self) -> str:
-        queries, judgments = count(len(self.rows.sizes), "query"), count(len(self), "judgment")
+        queries, judgments = (
+            count(len(self._data.rows.sizes), "query"),
+            count(len(self), "judgment"),
+        )
         return f"<Qrels {self.name!r}: {queries}, {judgments}>"
 
     @property
-    def queries(self) -> list[str]:
-        return self.rows.queries.to_list()
+    def name(self) -> str:
+        """The name of the query set: by default that of its file."""
+        return self._data.name
 
-    @property
-    def grades(self) -> Floats:
-        assert self.rows.values is not None
-        return self.rows.values
+    def _batches(self) -> list[Rows]:
+        return [self._data.rows]
 
-    @cached_property
-    def pairs(self) -> Rows:
-        """One row for each (query, document), with its highest grade."""
-        repeated, firsts = self.rows.repeats
-        if not len(repeated):
-            return self.rows
-        pairs = self.rows.without(repeated[repeated != firsts])
-        grades = np.full(len(pairs), -np.inf)
-        np.maximum.at(grades, self.pair_of_each_row, self.grades)
-        return replace(pairs, values=grades, subtopics=None)
-
-    @cached_property
-    def pair_of_each_row(self) -> Ints:
-        """Each row's place among the `pairs`."""
-        repeated, firsts = self.rows.repeats
-        is_first = np.ones(len(self), dtype=np.bool_)
-        is_first[repeated] = repeated == firsts
-        places: Ints = is_first.cumsum() - 1
-        places[repeated] = places[firsts]
-        return places
-
-    def require_one_grade(self) -> None:
-        if self.conflict:
-            raise InputError(self.conflict)
-
-    def only(self, queries: list[str]) -> Qrels:
-        """The judgments of these queries alone."""
-        return replace(self, rows=self.rows.only(queries))
+    def _one_query(self, rows: Rows) -> dict[str, float]:
+        self._data.require_one_grade()
+        assert rows.values is not None
+        grades: dict[str, float] = {}
+        for doc, grade in zip(rows.docs.to_list(), tidy(rows.values).tolist(), strict=True):
+            grades[doc] = max(grade, grades.get(doc, grade))
+        return grades
 
     def to_arrow(self) -> Frame:
+        """The judgments as a pyarrow table: query_id, doc_id, relevance and perhaps subtopic_id."""
         columns = {
-            "query_id": self.rows.query_of_each_row(),
-            "doc_id": self.rows.docs.to_arrow(),
-            "relevance": tidy(self.grades),
+            "query_id": self._data.rows.query_of_each_row(),
+            "doc_id": self._data.rows.docs.to_arrow(),
+            "relevance": tidy(self._data.grades),
         }
         if not self._subtopics() <= {"0", "Q0"}:
             columns["subtopic_id"] = self._second_column()
@@ -127,11 +102,11 @@ class Qrels(Writable):
 
     def to_dict(self) -> dict[str, dict[str, float]]:
         """`{query: {document: grade}}`, which has no place for subtopics or rounds."""
-        self.require_one_grade()
+        self._data.require_one_grade()
         if not self._fits_dicts():
             note(f"{self.name}: a dict leaves out the subtopics or rounds; to_pandas() keeps them")
-        assert self.pairs.values is not None
-        return nested(self.pairs, tidy(self.pairs.values))
+        assert self._data.pairs.values is not None
+        return nested(self._data.pairs, tidy(self._data.pairs.values))
 
     def _trec_fields(self) -> Frame:
         columns = columns_of(self.to_arrow()) | {"subtopic_id": self._second_column()}
@@ -141,9 +116,9 @@ class Qrels(Writable):
         return len(self._subtopics()) <= 1
 
     def _second_column(self) -> Column | str:
-        return "0" if self.rows.subtopics is None else self.rows.subtopics.to_arrow()
+        return "0" if self._data.rows.subtopics is None else self._data.rows.subtopics.to_arrow()
 
     def _subtopics(self) -> set[str]:
-        if self.rows.subtopics is None:
+        if self._data.rows.subtopics is None:
             return set()
-        return set(self.rows.subtopics.to_arrow().unique().to_pylist())
+        return set(self._data.rows.subtopics.to_arrow().unique().to_pylist())

@@ -3,68 +3,51 @@
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
 
+from ireval.data.batches import RunData, origin_of_run, without_repeats
 from ireval.data.from_arrays import score_matrix, top_k_batches
-from ireval.data.matrix import Matrix
 from ireval.data.order import Trend, sort_key
-from ireval.data.pairs import worse_duplicates
 from ireval.data.rows import Rows, concat
 from ireval.data.writing import Writable, nested, tidy
-from ireval.errors import check_choice, count, quote
-from ireval.sources.origin import Origin
-from ireval.typing import Order, choices
+from ireval.errors import check_choice, count
+from ireval.typing import IdSequence, Numbers, Order, choices
 from ireval.util import arrow
 from ireval.util.arrays import owners, positions
 from ireval.util.tables import Frame, columns_of, frame
-from ireval.util.threads import in_threads
-
-R = TypeVar("R")
 
 
-class Batches(ABC):
-    """A run as batches of whole queries, in rank order if it has ranks."""
+class Run(Writable):
+    """One system's checked rankings, immutable and reusable.
 
-    name: str
-    origin: Origin
+    `read_run`, `Run.from_arrays` and `Run.from_matrix` make one. `run[query]` gives one query's
+    scores, and `len(run)` is the number of documents in all rankings.
 
-    @abstractmethod
-    def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
-        """`work` on each batch, which may hold repeated documents if they were allowed."""
+    Examples
+    --------
+    >>> import ireval
+    >>> run = ireval.read_run([("q1", "ash", 2.5), ("q1", "elm", 0.5)], name="bm25")
+    >>> run
+    <Run 'bm25': 1 query, 2 documents>
+    >>> run["q1"]
+    {'ash': 2.5, 'elm': 0.5}
+    """
 
-
-def without_repeats(rows: Rows, order: str | None) -> Rows:
-    """Keep each document's best row. Which is best depends on the order."""
-    repeated, firsts = rows.repeats
-    if not len(repeated):
-        return rows
-    return rows.without(worse_duplicates(repeated, firsts, -sort_key(rows, order)[repeated]))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Run(Batches, Writable):
-    """A checked run, immutable and reusable. `read_run` makes one."""
-
-    name: str
-    origin: Origin
-    batches: tuple[Rows, ...] | Matrix
-    trend: Trend
+    def __init__(self, data: RunData) -> None:
+        self._data = data
 
     @classmethod
     def from_arrays(
         cls,
-        ids: ArrayLike,
-        scores: ArrayLike | None = None,
+        ids: Numbers,
+        scores: Numbers | None = None,
         *,
-        query_ids: Iterable[str | int] | None = None,
-        doc_ids: Iterable[str | int] | None = None,
+        query_ids: IdSequence | None = None,
+        doc_ids: IdSequence | None = None,
         name: str | None = None,
     ) -> Run:
         """Make a run from the top k documents of each query, as faiss and bm25s return them.
@@ -96,15 +79,16 @@ class Run(Batches, Writable):
         0.5
         """
         origin = origin_of_run(name)
-        return cls(name or "run", origin, *top_k_batches(ids, scores, query_ids, doc_ids, origin))
+        batches, trend = top_k_batches(ids, scores, query_ids, doc_ids, origin)
+        return cls(RunData(name or "run", origin, batches, trend))
 
     @classmethod
     def from_matrix(
         cls,
-        scores: ArrayLike,
+        scores: Numbers,
         *,
-        query_ids: Iterable[str | int] | None = None,
-        doc_ids: Iterable[str | int] | None = None,
+        query_ids: IdSequence | None = None,
+        doc_ids: IdSequence | None = None,
         name: str | None = None,
     ) -> Run:
         """Make a run from a score for every query and document.
@@ -134,34 +118,58 @@ class Run(Batches, Writable):
         """
         origin = origin_of_run(name)
         matrix = score_matrix(scores, query_ids, doc_ids, origin)
-        return cls(name or "run", origin, matrix, Trend(has_scores=True, unlike_grades=True))
+        trend = Trend(has_scores=True, unlike_grades=True)
+        return cls(RunData(name or "run", origin, matrix, trend))
 
     def __len__(self) -> int:
-        return sum(len(without_repeats(rows, None)) for rows in self.batches)
+        return sum(len(without_repeats(rows, None)) for rows in self._data.batches)
 
     def __repr__(self) -> str:
         queries, documents = count(len(self.queries), "query"), count(len(self), "document")
         return f"<Run {self.name!r}: {queries}, {documents}>"
 
     @property
-    def queries(self) -> list[str]:
-        return [query for rows in self.batches for query in rows.queries.to_list()]
+    def name(self) -> str:
+        """The system's name in tables: by default that of its file."""
+        return self._data.name
 
-    def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
-        return list(in_threads(work, self.batches)), self.trend
+    def _batches(self) -> Iterable[Rows]:
+        return self._data.batches
+
+    def _one_query(self, rows: Rows) -> dict[str, float]:
+        rows = without_repeats(rows, None)
+        return dict(zip(rows.docs.to_list(), (0.0 - sort_key(rows, None)).tolist(), strict=True))
 
     def to_arrow(self) -> Frame:
+        """The run as a pyarrow table: query_id, doc_id, and rank or score or both."""
         return _frame(self._whole(None))
 
-    def to_dict(self, order: str | None = None) -> dict[str, dict[str, float]]:
-        """`{query: {document: score}}`. Where ranks or distances decide, they are negated."""
+    def to_dict(self, order: Order | None = None) -> dict[str, dict[str, float]]:
+        """The run as nested dicts, in which a higher number is always better.
+
+        Parameters
+        ----------
+        order : {"score", "rank", "ascending"}, optional
+            What decides, as in `evaluate`. Ranks and distances are negated.
+
+        Returns
+        -------
+        dict
+            `{query: {document: score}}`.
+
+        Examples
+        --------
+        >>> import ireval
+        >>> ireval.read_run({"q1": ["ash", "elm"]}).to_dict()
+        {'q1': {'ash': -1.0, 'elm': -2.0}}
+        """
         check_choice("order", order, choices(Order | None))
-        self.trend.check(order, self.origin.name)
+        self._data.trend.check(order, self._data.origin.name)
         rows = self._whole(order)
         return nested(rows, 0.0 - sort_key(rows, order))
 
     def _whole(self, order: str | None) -> Rows:
-        return concat([without_repeats(rows, order) for rows in self.batches])
+        return concat([without_repeats(rows, order) for rows in self._data.batches])
 
     def _trec_fields(self) -> Frame:
         rows = self._whole(None)
@@ -181,12 +189,9 @@ class Run(Batches, Writable):
         return frame(dict([query, ("Q0", "Q0"), *others, ("tag", tag)]))
 
     def _fits_dicts(self) -> bool:
-        return not (self.trend.has_ranks and (self.trend.rises or self.trend.is_ambiguous))
-
-
-def origin_of_run(name: str | None) -> Origin:
-    """What messages call a run that is in memory."""
-    return Origin(f"the run {quote(name)}" if name else "the run")
+        return not (
+            self._data.trend.has_ranks and (self._data.trend.rises or self._data.trend.is_ambiguous)
+        )
 
 
 def _frame(rows: Rows) -> Frame:

@@ -6,8 +6,9 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
@@ -18,9 +19,10 @@ from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, quote
 from ireval.output.exact import json_records, separated
 from ireval.output.saving import whole_file
-from ireval.typing import FileFormat, choices
+from ireval.typing import FileFormat, FilePath, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array, Floats
+from ireval.util.lazy import cached_property
 from ireval.util.tables import (
     Frame,
     columns_of,
@@ -41,6 +43,37 @@ NAME = re.compile(r"(?:\.(jsonl?|parquet|csv))?(?:\.(gz|bz2|xz|zst))?$")
 class Writable(ABC):
     """What qrels and runs share: going back to frames, dicts and files."""
 
+    __iter__ = None  # iterate over `queries`, or over a frame
+
+    @abstractmethod
+    def _batches(self) -> Iterable[Rows]:
+        """All the rows, with each query in one group."""
+
+    @abstractmethod
+    def _one_query(self, rows: Rows) -> dict[str, float]:
+        """One query's rows as `{document: number}`."""
+
+    @property
+    def queries(self) -> list[str]:
+        """The ids of the queries."""
+        return list(self._places)
+
+    def __contains__(self, query: object) -> bool:
+        return str(query) in self._places
+
+    def __getitem__(self, query: str | int) -> dict[str, float]:
+        batch, group = self._places[str(query)]
+        rows = next(islice(self._batches(), batch, None))
+        return self._one_query(rows.slice_groups(group, group + 1))
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[int, int]]:
+        return {
+            query: (batch, group)
+            for batch, rows in enumerate(self._batches())
+            for group, query in enumerate(rows.queries.to_list())
+        }
+
     @abstractmethod
     def to_arrow(self) -> Frame:
         """A pyarrow table with a row for each document of each query."""
@@ -58,11 +91,11 @@ class Writable(ABC):
         """Whether nested dicts hold all that matters."""
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each document of each query."""
+        """A pandas frame with a row for each document of each query, as in `to_arrow`."""
         return to_pandas(self.to_arrow())
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each document of each query. This needs polars to be installed."""
+        """A polars frame with the columns of `to_arrow`. This needs polars to be installed."""
         import polars as pl
 
         return pl.DataFrame(self.to_arrow())
@@ -71,21 +104,33 @@ class Writable(ABC):
         """TREC text. An id that it cannot hold is an error."""
         return b"".join(self._trec_text()).decode()
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write `trec`, `json`, `jsonl` or `parquet`, by default as the extension says.
+    def write(self, path: FilePath, format: FileFormat | None = None) -> None:
+        """Save to a file, whole or not at all.
 
-        A name that ends in .gz, .bz2, .xz or .zst is compressed.
+        Parameters
+        ----------
+        path : path
+            A name that ends in .gz, .bz2, .xz or .zst is compressed.
+        format : {"trec", "json", "jsonl", "parquet"}, optional
+            By default as the extension says, or else TREC text.
+
+        Examples
+        --------
+        >>> import ireval
+        >>> ireval.read_run("runs/news/bm25.txt").write("bm25.parquet")
+        >>> ireval.read_run("bm25.parquet")
+        <Run 'bm25': 40 queries, 2,000 documents>
         """
         extensions = NAME.search(os.fspath(path).lower())
         assert extensions
-        format = format or extensions[1] or "trec"
-        check_choice("format", format, choices(FileFormat))
+        chosen = format or extensions[1] or "trec"
+        check_choice("format", chosen, choices(FileFormat))
         with whole_file(path) as stream:
             if extensions[2]:
                 with xopen(stream, "wb", threads=0, format=extensions[2]) as packed:
-                    self._write(packed, format)
+                    self._write(packed, chosen)
             else:
-                self._write(stream, format)
+                self._write(stream, chosen)
 
     def _write(self, stream: BinaryIO, format: str) -> None:
         if format == "trec":

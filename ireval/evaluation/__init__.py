@@ -1,7 +1,7 @@
 """Scoring runs against qrels."""
 
-from ireval.evaluation.evaluator import Evaluator, evaluate
-from ireval.evaluation.results import Result, Results
+from ireval.evaluation.evaluator import Evaluator, evaluate, evaluate_all
+from ireval.evaluation.results import Result, Results, ResultsBySet
 from ireval.evaluation.sweeps import curves
 
-__all__ = ["Evaluator", "Result", "Results", "curves", "evaluate"]
+__all__ = ["Evaluator", "Result", "Results", "ResultsBySet", "curves", "evaluate", "evaluate_all"]

@@ -1,142 +1,183 @@
-"""Prepare the qrels and measures once, then score any number of runs."""
+"""Scoring one run, many runs, or many runs on many query sets."""
 
 from __future__ import annotations
 
-from typing import Any, TypedDict, Unpack
+from typing import Unpack
 
-from ireval.data.run import Batches
-from ireval.evaluation.coverage import cover, require_overlap
-from ireval.evaluation.results import Result, Results, announce
-from ireval.evaluation.selection import (
-    checked_rel,
-    choose_measures,
-    choose_queries,
-    has_scores_for_grades,
-    only_queries,
-)
-from ireval.loaders.names import named
-from ireval.loaders.qrels import read_qrels
-from ireval.loaders.roles import SWAPPED, Columns
-from ireval.loaders.run import open_run
-from ireval.ranking import Judgments
-from ireval.ranking.step import Ranked, Rules, rank
-from ireval.util import progress
-from ireval.util.threads import in_threads
+from ireval.evaluation.options import Keywords, Options
+from ireval.evaluation.results import Result, Results, ResultsBySet
+from ireval.evaluation.scorer import Scorer
+from ireval.evaluation.scores import announce
+from ireval.evaluation.tasks import Study
+from ireval.loaders.qrels import load_qrels
+from ireval.typing import Measures, QrelsSource, QrelsSources, RunSource, RunSources
+from ireval.util.keywords import checks_keywords
 
 
-class Options(TypedDict, total=False):
-    """The options of every function that scores runs. `evaluate` describes them."""
+@checks_keywords(Keywords)
+def evaluate(
+    qrels: QrelsSource,
+    run: RunSource,
+    measures: Measures | None = None,
+    **options: Unpack[Keywords],
+) -> Result:
+    """Score one run against qrels.
 
-    rel: float | None
-    depth: int | None
-    queries: Any
-    order: str | None
-    ties: str
-    duplicates: str
-    ignore_self: bool
-    qrels_columns: Columns
-    run_columns: Columns
+    Every query in the qrels is averaged. One that the run lacks scores as an empty ranking.
+
+    Parameters
+    ----------
+    qrels : Qrels, path, dicts, frame, records or dataset
+        Anything that `read_qrels` takes.
+    run : Run, path, dicts, frame or records
+        Anything that `read_run` takes. A file is scored as it is read.
+    measures : str or list, optional
+        Names such as `["P@10", "AP(rel=2)"]`. By default a dataset's official measures, or else
+        nDCG@10, AP, RR, P@10 and R@100.
+    **options
+        Those below.
+
+    Returns
+    -------
+    Result
+        A mapping from each measure to its mean, with the values of each query in `per_query`.
+
+    Other Parameters
+    ----------------
+    rel : float, optional
+        The lowest relevant grade, for each binary measure that does not give its own. By default 1.
+    depth : int, optional
+        Keep only this many documents of each ranking.
+    queries : collection or path, optional
+        Average over these queries, and not over all in the qrels.
+    order : {"score", "rank", "ascending"}, optional
+        Rank by falling score, by the rank column, or by rising score, as for distances. By
+        default the scores decide, and a run that seems to say otherwise is refused.
+    ties : {"id", "best", "worst"}
+        Order equal scores by falling document id, as trec_eval does, or by grade.
+    ignore_self : bool
+        Drop a document whose id is the query's, as BEIR does.
+    duplicates : {"error", "best"}
+        For a document that a query has twice: stop, or keep its best place or grade.
+    qrels_columns, run_columns : str, list or dict, optional
+        A layout that is not recognised, as for `read_qrels` and `read_run`.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> qrels = {"q1": {"ash": 1, "oak": 1}}
+    >>> run = {"q1": {"ash": 3.5, "elm": 2.5, "oak": 1.5}}
+    >>> dict(ireval.evaluate(qrels, run, ["P@2", "R@3"]))
+    {'P@2': 0.5, 'R@3': 1.0}
+    """
+    return Evaluator(qrels, measures, **options)(run)
+
+
+@checks_keywords(Keywords)
+def evaluate_all(
+    qrels: QrelsSources,
+    runs: RunSources,
+    measures: Measures | None = None,
+    **options: Unpack[Keywords],
+) -> ResultsBySet:
+    """Score every system on every query set, as `ireval eval` does.
+
+    Parameters
+    ----------
+    qrels : source, list, pattern or dict
+        One qrels, a list, a pattern with `{set}`, or a mapping from set names to qrels.
+    runs : source, list, pattern or dict
+        One run, a list, a pattern with `*`, `{system}` or `{set}`, or a mapping from each
+        system's name to one run or to a run for each set.
+    measures : str or list, optional
+        As in `evaluate`.
+    **options
+        `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`.
+
+    Returns
+    -------
+    ResultsBySet
+        A mapping from each set to a mapping from each system to its `Result`.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> ireval.evaluate_all("qrels/news.txt", "runs/{set}/dense.txt", "P@10")
+    system    P@10
+    ------  ------
+    dense   0.4900
+    news: 40 queries.
+    """
+    study = Study.of(qrels, runs, measures, Options(**options))
+    results = ResultsBySet(study, study.score())
+    announce(results._scores)
+    return results
 
 
 class Evaluator:
-    """Scores runs against one set of qrels. `evaluate` describes the options."""
+    """Prepare qrels and measures once, and then score any number of runs.
 
-    def __init__(
-        self,
-        qrels: Any,
-        measures: Any = None,
-        *,
-        rel: float | None = None,
-        depth: int | None = None,
-        queries: Any = None,
-        order: str | None = None,
-        ties: str = "id",
-        duplicates: str = "error",
-        ignore_self: bool = False,
-        qrels_columns: Columns = None,
-        run_columns: Columns = None,
-    ) -> None:
-        self.rules = Rules(order, ties, depth, ignore_self)
-        self.duplicates, self.run_columns, rel = duplicates, run_columns, checked_rel(rel)
-        self.qrels = read_qrels(qrels, qrels_columns, duplicates)
-        self.measures = choose_measures(measures, self.qrels, rel, ties)
-        self.queries = None if queries is None else choose_queries(queries)
-        scored = self.qrels if self.queries is None else only_queries(self.qrels, self.queries)
-        self.judgments = Judgments(scored)
-        self.settings = {
-            "measures": [measure.name for measure in self.measures],
-            "rel": rel,
-            "depth": depth,
-            "queries": self.queries,
-            "order": order,
-            "ties": ties,
-            "duplicates": duplicates,
-            "ignore_self": ignore_self,
-            "qrels_columns": qrels_columns,
-            "run_columns": run_columns,
-        }
+    Call it with a run, and optionally a name, to get that run's `Result`.
 
-    def __call__(self, run: Any, name: str | None = None) -> Result:
-        """Score one run: a loaded one, or any source."""
-        result = self.score(self.open(run, name))
-        announce([result])
-        return result
+    Parameters
+    ----------
+    qrels : Qrels, path, dicts, frame, records or dataset
+        Anything that `read_qrels` takes.
+    measures : str or list, optional
+        As in `evaluate`.
+    **options
+        `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`.
 
-    def many(self, runs: Any) -> Results:
-        """Score a list of paths, a glob, or a mapping from names to runs, into one table."""
-        results = self.score_all(named(runs, "run"))
-        announce(list(results))
-        return results
-
-    def score_all(self, sources: dict[str, Any]) -> Results:
-        results = []
-        for result in in_threads(lambda name: self.score(self.open(sources[name], name)), sources):
-            results.append(result)
-            progress.report(f"{len(results):,} of {len(sources):,} runs")
-        return Results(results)
-
-    def open(self, run: Any, name: str | None = None) -> Batches:
-        return open_run(run, name, self.run_columns, self.duplicates)
-
-    def score(self, run: Batches, ranked: Ranked | None = None) -> Result:
-        """The result, with its notes kept but not yet issued."""
-        ranked = ranked or rank(run, [(self.judgments, self.rules)])[0]
-        about_order = ranked.trend.check(self.rules.order, run.origin.name)
-        if not ranked.trend.unlike_grades and has_scores_for_grades(self.qrels):
-            raise self.qrels.origin.error(
-                f"the grades look like scores, and the run's scores like grades. {SWAPPED}"
-            )
-        require_overlap(ranked, run.origin.name)
-        values = {measure.name: measure(ranked.ranking) for measure in self.measures}
-        unjudged = ranked.others
-        if self.queries is not None:
-            unjudged = sorted(set(self.queries) - set(self.judgments.ids))
-        coverage, notes = cover(ranked, self.measures, unjudged)
-        return Result(
-            system=run.name,
-            query_set=self.qrels.name,
-            measures=self.measures,
-            query_ids=self.judgments.ids,
-            values=values,
-            deepest=int(ranked.ranking.retrieved.max()),
-            coverage=coverage,
-            notes=[*notes, about_order] if about_order else notes,
-            settings=self.settings,
-        )
-
-
-def evaluate(qrels: Any, run: Any, measures: Any = None, **options: Unpack[Options]) -> Result:
-    """Score a run. `qrels` and `run` are loaded objects, or any source that the loaders read.
-
-    - `measures`: names such as `["P@10", "AP(rel=2)"]`. By default a dataset's official
-      measures, or nDCG@10, AP, RR, P@10 and R@100.
-    - `rel`: the lowest relevant grade, for each binary measure that does not give its own.
-    - `depth`: keep only the top of each ranking.
-    - `queries`: average over these, and not over all in the qrels.
-    - `order`: `score`, `rank` or `ascending`.
-    - `ties`: order equal scores by falling document `id`, or by grade, `best` or `worst`.
-    - `duplicates`: `error`, or keep the `best` score or grade of a repeated document.
-    - `ignore_self`: drop a document whose id is the query's.
-    - `qrels_columns`, `run_columns`: layouts that are not recognised.
+    Examples
+    --------
+    >>> import ireval
+    >>> evaluator = ireval.Evaluator({"q1": {"ash": 1}}, "RR")
+    >>> [evaluator({"q1": ranking})["RR"] for ranking in (["ash"], ["elm", "ash"])]
+    [1.0, 0.5]
     """
-    return Evaluator(qrels, measures, **options)(run)
+
+    @checks_keywords(Keywords)
+    def __init__(
+        self, qrels: QrelsSource, measures: Measures | None = None, **options: Unpack[Keywords]
+    ) -> None:
+        chosen = Options(**options)
+        self._scorer = Scorer(load_qrels(qrels, chosen), measures, chosen)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The measures and the options."""
+        return dict(self._scorer.settings)
+
+    def __call__(self, run: RunSource, name: str | None = None) -> Result:
+        """Score one run, from anything that `read_run` takes."""
+        scores = self._scorer.score(self._scorer.open(run, name))
+        announce([scores])
+        return Result(scores)
+
+    @checks_keywords()
+    def many(self, runs: RunSources) -> Results:
+        """Score several runs into one table.
+
+        Parameters
+        ----------
+        runs : source, list, pattern or dict
+            A list of runs, a pattern such as `runs/*.txt`, or a mapping from names to runs.
+
+        Returns
+        -------
+        Results
+            A mapping from each system to its `Result`.
+
+        Examples
+        --------
+        >>> import ireval
+        >>> evaluator = ireval.Evaluator({"q1": {"ash": 1}}, "RR")
+        >>> evaluator.many({"old": {"q1": ["elm", "ash"]}, "new": {"q1": ["ash"]}}).means
+                 RR
+        system
+        old     0.5
+        new     1.0
+        """
+        (scores,) = Study.on(self._scorer, runs).score().values()
+        announce(scores)
+        return Results(scores)

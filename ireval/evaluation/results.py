@@ -1,191 +1,200 @@
-"""The scores of one run, and of several side by side."""
+"""The scores of one run, of several side by side, and of several on each query set."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ireval.errors import InputError, count, examples, note
-from ireval.measures import Measure, parse_measures
+from ireval.errors import count
+from ireval.evaluation.scores import Scores, long_tables, merged_notes
+from ireval.evaluation.tasks import Study
+from ireval.measures import Measure
 from ireval.output.grid import Column, Grid, Style, decimals, whole
 from ireval.output.printable import Printable
-from ireval.util import arrow
-from ireval.util.arrays import Floats
-from ireval.util.lazy import cached_property
-from ireval.util.tables import (
-    Frame,
-    frame,
-    from_records,
-    labelled,
-    stacked,
-    to_pandas,
-)
+from ireval.typing import MeasureName
+from ireval.util.tables import Frame, from_records, labelled, stacked, to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MEANS = {"query_set": str, "system": str, "measure": str, "value": float}
+MEASURES_ACROSS = 10  # one run with more measures lists them downwards
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(Printable):
-    """One run's scores. `result["P@10"]` is a mean, under any spelling of the measure."""
+class Result(Printable, Mapping[MeasureName, float]):
+    """One run's scores: a mapping from each measure, under any spelling, to its mean.
 
-    system: str
-    query_set: str
-    measures: Sequence[Measure]
-    query_ids: list[str]
-    values: Mapping[str, Floats]
-    deepest: int
-    coverage: dict[str, float]
-    notes: list[str]
-    settings: dict[str, Any]
+    Attributes
+    ----------
+    system, query_set : str
+        The names of the run and of the qrels.
+    coverage : dict
+        Counts of queries: `scored`, `missing_from_run`, `without_judgments`, `without_relevant`
+        and `shorter_than_cutoff`, with that `cutoff`. `judged_at_10` is the share of the top 10
+        that is judged.
+    notes : list of str
+        What a reader of these scores should know.
+    settings : dict
+        The measures and the options.
 
-    def __getitem__(self, key: Any) -> float:
-        return self.aggregates[self.measure(key).name]
+    Examples
+    --------
+    >>> import ireval
+    >>> result = ireval.evaluate({"q1": {"ash": 1}}, {"q1": ["elm", "ash"]}, ["RR", "P@2"])
+    >>> result["mrr"], "P_2" in result, dict(result)
+    (0.5, True, {'RR': 0.5, 'P@2': 0.5})
+    """
+
+    def __init__(self, scores: Scores) -> None:
+        self._scores = scores
+        self.system, self.query_set = scores.system, scores.query_set
+        self.coverage, self.notes, self.settings = scores.coverage, scores.notes, scores.settings
+
+    def __getitem__(self, measure: MeasureName) -> float:
+        return self._scores.aggregates[self._scores.measure(measure).name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.values)
+        return iter(self._scores.values)
 
-    def keys(self) -> list[str]:
-        """The measures' names, so that `dict(result)` gives the means."""
-        return list(self.values)
-
-    def measure(self, key: Any) -> Measure:
-        """The scored measure that a key spells."""
-        for measure in self.measures:
-            if key is measure or (isinstance(key, str) and key == measure.name):
-                return measure
-        try:
-            wanted = [each.with_rel(self.settings["rel"]) for each in parse_measures(key)]
-        except InputError as error:
-            raise NotScored(str(error)) from None
-        for measure in self.measures:
-            if len(wanted) == 1 and wanted[0].same_as(measure):
-                return measure
-        raise NotScored(f"{key!r} was not scored. The measures are {', '.join(self.values)}.")
-
-    @cached_property
-    def aggregates(self) -> dict[str, float]:
-        return {m.name: m.aggregate(self.values[m.name]) for m in self.measures}
+    def __len__(self) -> int:
+        return len(self._scores.values)
 
     @property
     def means(self) -> pd.Series[float]:
-        """The macro average of each measure, or its sum or geometric mean if it declares one."""
+        """Each measure's macro average, or its sum or geometric mean if it declares one."""
         import pandas as pd
 
-        return pd.Series(self.aggregates, name=self.system).rename_axis("measure")
+        return pd.Series(self._scores.aggregates, name=self.system).rename_axis("measure")
 
     @property
     def per_query(self) -> pd.DataFrame:
-        """A row for each query and a column for each measure."""
-        return to_pandas(self._wide()).set_index("query_id")
+        """A row for each query, indexed by query_id, and a column for each measure."""
+        return to_pandas(self._scores.wide()).set_index("query_id")
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return long_tables([self], details)
+        return long_tables([self._scores], details)
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        return Results([self])._grids(details)
-
-    def _wide(self) -> Frame:
-        return frame({"query_id": self.query_ids, **self.values})
+        return Results([self._scores])._grids(details)
 
 
-class NotScored(InputError, KeyError):
-    __str__ = InputError.__str__
+class Results(Printable, Mapping[str, Result]):
+    """Several runs' scores on one query set: a mapping from each system to its `Result`.
 
+    Attributes
+    ----------
+    notes : list of str
+        What a reader of these scores should know, with the systems that it is about.
+    settings : dict
+        The measures and the options.
 
-class Results(Printable):
-    """Several runs' scores on one query set. `results["bm25"]` is one `Result`."""
+    Examples
+    --------
+    >>> import ireval
+    >>> results = ireval.Evaluator("qrels/news.txt", "P@10").many("runs/news/*.txt")
+    >>> list(results)
+    ['bm25-tuned', 'bm25', 'dense', 'rerank']
+    >>> round(results["dense"]["P_10"], 4)
+    0.49
+    """
 
-    def __init__(self, results: Sequence[Result]) -> None:
-        self.results = {result.system: result for result in results}
-        self.settings = results[0].settings
+    def __init__(self, scores: Sequence[Scores]) -> None:
+        self._scores = scores
+        self._results = {each.system: Result(each) for each in scores}
+        self.notes, self.settings = list(merged_notes(scores)), scores[0].settings
 
     def __getitem__(self, system: str) -> Result:
-        return self.results[system]
+        return self._results[system]
 
-    def __iter__(self) -> Iterator[Result]:
-        return iter(self.results.values())
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
 
     @property
     def means(self) -> pd.DataFrame:
-        """A row for each system and a column for each measure."""
-        return to_pandas(self._wide()).set_index("system")
+        """A row for each system, indexed by its name, and a column for each measure."""
+        return to_pandas(self._means()).set_index("system")
+
+    @property
+    def per_query(self) -> pd.DataFrame:
+        """A column for each measure, indexed by system and query_id."""
+        return to_pandas(self._per_query()).set_index(["system", "query_id"])
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return long_tables(list(self), details)
+        return long_tables(self._scores, details)
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        first = next(iter(self))
+        first = self._scores[0]
         styles = {measure.name: style_of(measure) for measure in first.measures}
         caption = f"{first.query_set}: {count(len(first.query_ids), 'query')}."
-        means = Grid.of(self._wide(), caption=caption, styles=styles)
-        if len(self.results) == 1 and len(styles) > 10:
+        means = Grid.of(self._means(), caption=caption, styles=styles)
+        if len(self) == 1 and len(styles) > MEASURES_ACROSS:
             values = [style(first.aggregates[name]) for name, style in styles.items()]
             means.columns = [Column("measure", list(styles)), Column(first.system, values, True)]
-        if not details:
-            return [means]
-        each = [labelled(result._wide(), system=result.system) for result in self]
-        return [Grid.of(stacked(each), styles=styles), means]
+        return [Grid.of(self._per_query(), styles=styles), means] if details else [means]
 
-    def _wide(self) -> Frame:
-        rows = [{"system": result.system, **result.aggregates} for result in self]
+    def _means(self) -> Frame:
+        rows = [{"system": each.system, **each.aggregates} for each in self._scores]
         return from_records(rows, dict.fromkeys(rows[0], float) | {"system": str})
+
+    def _per_query(self) -> Frame:
+        return stacked(labelled(each.wide(), system=each.system) for each in self._scores)
+
+
+class ResultsBySet(Printable, Mapping[str, Results]):
+    """Runs' scores on one or more query sets: a mapping from each set to its `Results`.
+
+    Attributes
+    ----------
+    notes : list of str
+        What a reader of these scores should know, with the systems and sets that it is about.
+    settings : dict
+        The measures and the options.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> sets = ireval.evaluate_all("qrels/{set}.txt", "runs/{set}/{system}.txt", "P@10")
+    >>> list(sets)
+    ['forum', 'news']
+    >>> round(sets["news"]["dense"]["P@10"], 4)
+    0.49
+    """
+
+    def __init__(self, study: Study, scores: Mapping[str, Sequence[Scores]]) -> None:
+        self._study = study  # for the curves of `--plot`
+        self._scores = [each for own in scores.values() for each in own]
+        self._sets = {name: Results(own) for name, own in scores.items()}
+        self.notes, self.settings = list(merged_notes(self._scores)), self._scores[0].settings
+
+    def __getitem__(self, query_set: str) -> Results:
+        return self._sets[query_set]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sets)
+
+    def __len__(self) -> int:
+        return len(self._sets)
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """A column for each measure, indexed by query_set and system."""
+        tables = (labelled(own._means(), query_set=name) for name, own in self.items())
+        return to_pandas(stacked(tables)).set_index(["query_set", "system"])
+
+    @property
+    def per_query(self) -> pd.DataFrame:
+        """A column for each measure, indexed by query_set, system and query_id."""
+        tables = (labelled(own._per_query(), query_set=name) for name, own in self.items())
+        return to_pandas(stacked(tables)).set_index(["query_set", "system", "query_id"])
+
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
+        return long_tables(self._scores, details)
+
+    def _grids(self, details: bool = False) -> list[Grid]:
+        return [grid for results in self.values() for grid in results._grids(details)]
 
 
 def style_of(measure: Measure) -> Style:
     return whole if measure.definition.name.startswith("Num") else decimals
-
-
-def long_tables(results: Sequence[Result], details: bool) -> dict[str, Frame]:
-    names = [{"query_set": result.query_set, "system": result.system} for result in results]
-    means = [
-        own | {"measure": measure, "value": value}
-        for own, result in zip(names, results, strict=True)
-        for measure, value in result.aggregates.items()
-    ]
-    coverage = [own | result.coverage for own, result in zip(names, results, strict=True)]
-    per_query = {"per_query": stacked(map(_per_query, results))} if details else {}
-    counted = {name: type(value) for name, value in coverage[0].items()}
-    return per_query | {
-        "means": from_records(means, MEANS),
-        "coverage": from_records(coverage, counted),
-    }
-
-
-def announce(results: Sequence[Result]) -> None:
-    for message in merged_notes(results):
-        note(message)
-
-
-def merged_notes(results: Sequence[Result]) -> Iterator[str]:
-    """Each note once, with the systems that it is about."""
-    systems: dict[tuple[str, str], list[str]] = {}
-    for result in results:
-        for message in result.notes:
-            systems.setdefault((result.query_set, message), []).append(result.system)
-    several_sets = len({result.query_set for result in results}) > 1
-    for (query_set, message), names in systems.items():
-        who = names[0] if len(names) == 1 else f"{len(names)} runs ({examples(names)})"
-        yield f"{who}{f' on {query_set}' * several_sets}: {message}"
-
-
-def _per_query(result: Result) -> Frame:
-    queries, measures = (
-        arrow.from_strings(result.query_ids),
-        arrow.from_strings(list(result.values)),
-    )
-    query, measure = np.divmod(np.arange(len(queries) * len(measures)), len(measures))
-    return frame(
-        {
-            "query_set": result.query_set,
-            "system": result.system,
-            "query_id": arrow.take(queries, query),
-            "measure": arrow.take(measures, measure),
-            "value": np.column_stack(list(result.values.values())).ravel(),
-        }
-    )

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ireval.data.qrels import Qrels
+from ireval.data.qrels_data import QrelsData
 from ireval.errors import InputError, examples, note, quote
 from ireval.loaders.roles import SWAPPED, role_of
 from ireval.measures import Measure, parse_measures
-from ireval.measures.parameters import GRADE
 from ireval.sources.cells import as_ids, from_list
 from ireval.sources.files import is_file, open_file
 from ireval.sources.origin import Origin
@@ -22,7 +21,7 @@ DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
 MANY_GRADES = 20
 
 
-def has_scores_for_grades(qrels: Qrels) -> bool:
+def has_scores_for_grades(qrels: QrelsData) -> bool:
     grades = qrels.grades[:500].tolist()
     distinct = len(set(grades))
     all_differ = (
@@ -31,13 +30,7 @@ def has_scores_for_grades(qrels: Qrels) -> bool:
     return distinct > MANY_GRADES or all_differ
 
 
-def checked_rel(rel: Any) -> float | None:
-    if rel is not None and not (isinstance(rel, int | float | np.number) and 0 <= rel < 1e300):
-        raise InputError(f"rel must be {GRADE.description}, not {rel!r}")
-    return None if rel is None else float(rel)
-
-
-def choose_measures(names: Any, qrels: Qrels, rel: float | None, ties: str) -> list[Measure]:
+def choose_measures(names: Any, qrels: QrelsData, rel: float | None, ties: str) -> list[Measure]:
     """The distinct measures asked for, once it is clear that these qrels can serve each."""
     asked = _default_measures(qrels) if names is None else parse_measures(names)
     if not asked:
@@ -51,8 +44,7 @@ def choose_measures(names: Any, qrels: Qrels, rel: float | None, ties: str) -> l
                 raise qrels.origin.error(
                     f"some grades lie between 0 and 1, so {measure.name} needs to be told which "
                     "count as relevant: give --rel 0.5, say (rel= in Python)."
-                    + f" {SWAPPED}"
-                    * has_scores_for_grades(qrels)
+                    + (f" {SWAPPED}" if has_scores_for_grades(qrels) else "")
                 )
             measure = replace(measure, shows_rel=True)
         _check(measure, qrels, top, ties)
@@ -85,9 +77,9 @@ def choose_queries(queries: Any) -> list[str]:
     return list(dict.fromkeys(ids.drop_null().to_pylist()))
 
 
-def only_queries(qrels: Qrels, wanted: list[str]) -> Qrels:
+def only_queries(qrels: QrelsData, wanted: list[str]) -> QrelsData:
     kept = qrels.only(wanted)
-    if not len(kept):
+    if not len(kept.rows):
         raise qrels.origin.error(
             f"none of the chosen queries is judged. Chosen: {examples(wanted) or 'none'}. "
             f"Judged: {examples(qrels.queries)}."
@@ -95,7 +87,7 @@ def only_queries(qrels: Qrels, wanted: list[str]) -> Qrels:
     return kept
 
 
-def _default_measures(qrels: Qrels) -> list[Measure]:
+def _default_measures(qrels: QrelsData) -> list[Measure]:
     measures = []
     for name in qrels.official_measures:
         try:
@@ -105,7 +97,7 @@ def _default_measures(qrels: Qrels) -> list[Measure]:
     return measures or parse_measures(DEFAULT_MEASURES)
 
 
-def _check(measure: Measure, qrels: Qrels, top: float, ties: str) -> None:
+def _check(measure: Measure, qrels: QrelsData, top: float, ties: str) -> None:
     definition = measure.definition
     if not definition.by_subtopic:
         qrels.require_one_grade()

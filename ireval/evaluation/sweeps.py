@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from dataclasses import replace
+from typing import Unpack
 
-from ireval.evaluation.evaluator import Evaluator, Options
+from ireval.evaluation.options import Keywords, Options
 from ireval.evaluation.results import Results
+from ireval.evaluation.scorer import Scorer
+from ireval.evaluation.scores import announce
+from ireval.evaluation.tasks import QuerySet, Study
+from ireval.loaders.resolve import one_qrels
 from ireval.measures.ranks import ELEVEN_POINTS
+from ireval.typing import QrelsSource, RunSources
+from ireval.util.keywords import checks_keywords
 
 CUTOFFS = (1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10000)
 CURVE_MEASURES = (
@@ -15,13 +22,43 @@ CURVE_MEASURES = (
 )
 
 
-def curves(qrels: Any, runs: Any, **options: Unpack[Options]) -> Results:
-    """P@N, R@N and interpolated precision of each run, for `ireval.plots` to draw."""
-    return Evaluator(qrels, CURVE_MEASURES, **options).many(runs)
+@checks_keywords(Keywords)
+def curves(qrels: QrelsSource, runs: RunSources, **options: Unpack[Keywords]) -> Results:
+    """Score what `ireval.plots` draws curves from: P@N, R@N and interpolated precision.
+
+    Parameters
+    ----------
+    qrels : Qrels, path, dicts, frame, records or dataset
+        Anything that `read_qrels` takes.
+    runs : source, list, pattern or dict
+        One run, a list, a pattern such as `runs/*.txt`, or a mapping from names to runs.
+    **options
+        `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`.
+
+    Returns
+    -------
+    Results
+        P and R at cutoffs from 1 to 10,000, and IPrec at eleven levels of recall.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> curves = ireval.curves("qrels/news.txt", "runs/news/*.txt")
+    >>> round(curves["bm25"]["P@5"], 4)
+    0.67
+    """
+    study = Study.of(dict([one_qrels(qrels)]), runs, CURVE_MEASURES, Options(**options))
+    (scores,) = study.score().values()
+    announce(scores)
+    return Results(scores)
 
 
-def for_curves(evaluator: Evaluator) -> Evaluator:
-    """The same evaluation with the curves' measures, at the level of its first binary measure."""
-    options: Any = {name: evaluator.settings[name] for name in Options.__annotations__}
-    rel = next((m.rel for m in evaluator.measures if m.rel is not None), options["rel"])
-    return Evaluator(evaluator.qrels, CURVE_MEASURES, **options | {"rel": rel})
+def curves_of(study: Study) -> dict[str, Results]:
+    """Each set's curves, at the relevance level of its first binary measure."""
+    sets = {}
+    for name, own in study.sets.items():
+        scorer = own.scorer
+        levels = (measure.rel for measure in scorer.measures if measure.rel is not None)
+        options = replace(scorer.options, rel=next(levels, scorer.options.rel))
+        sets[name] = QuerySet(Scorer(scorer.qrels, CURVE_MEASURES, options), own.source)
+    return {name: Results(own) for name, own in Study(sets, study.runs).score().items()}

@@ -4,62 +4,71 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ireval.errors import quote
-from ireval.evaluation import Evaluator, Result
-from ireval.evaluation.evaluator import Options
-from ireval.loaders import read_qrels, read_run
-from ireval.loaders.names import opened
-from ireval.measures import Measure
+from ireval.evaluation.options import Options
+from ireval.evaluation.scorer import Scorer
+from ireval.evaluation.scores import Scores
+from ireval.evaluation.selection import DEFAULT_MEASURES, choose_queries
+from ireval.loaders.qrels import load_qrels
+from ireval.loaders.resolve import named_qrels, systems
+from ireval.loaders.run import in_memory
+from ireval.measures import parse_measures
 from ireval.ranking.step import rank
 from ireval.sources.files import File
 from ireval.util import progress
 from ireval.util.threads import in_threads
 
-KEPT_EVALUATORS = 16
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
-# On a worker: the evaluators of recent tasks, which the next task probably needs again.
-_evaluators: dict[bytes, Evaluator] = {}
+KEPT_SCORERS = 16
+
+# Only on an executor's workers: the scorers of recent tasks, which the next probably needs again.
+_recent: dict[bytes, Scorer] = {}
 
 
 @dataclass
 class QuerySet:
-    """An evaluator, and what a worker needs to build the same one from the file."""
+    """A scorer and the source of its qrels. A worker builds the same scorer from the file."""
 
-    name: str
+    scorer: Scorer
     source: Any
-    sha256: str | None
-    measures: list[Measure]
-    options: Options
-    local: Evaluator | None
     token: bytes = field(default_factory=lambda: os.urandom(16))
 
-    @property
-    def evaluator(self) -> Evaluator:
-        if evaluator := self.local or _evaluators.get(self.token):
-            return evaluator
-        if isinstance(self.source, File) and self.source.sha256() != self.sha256:
-            raise self.source.origin.error("a worker sees other content in this file")
-        options = self.options
-        qrels = read_qrels(
-            self.source, options.get("qrels_columns"), options.get("duplicates", "error")
-        )
-        if len(_evaluators) >= KEPT_EVALUATORS:
-            _evaluators.clear()
-        evaluator = _evaluators[self.token] = Evaluator(
-            replace(qrels, name=self.name), self.measures, **options
-        )
-        return evaluator
+    def __reduce__(self) -> tuple[Any, ...]:
+        scorer, sha256 = self.scorer, None
+        source: Any = scorer.qrels
+        if isinstance(self.source, File) and self.source.path:
+            source, sha256 = self.source, self.source.sha256
+        recipe = scorer.qrels.name, scorer.measures, scorer.options
+        return _Recipe, (self.token, source, sha256, *recipe)
 
-    def __getstate__(self) -> dict[str, Any]:
-        is_path = isinstance(self.source, File) and self.source.path
-        return vars(self) | {
-            "local": None,
-            "source": self.source if is_path else self.evaluator.qrels,
-        }
+
+@dataclass
+class _Recipe:
+    """A `QuerySet` as it reaches a worker."""
+
+    token: bytes
+    source: Any
+    sha256: str | None
+    name: str
+    measures: Any
+    options: Options
+
+    @property
+    def scorer(self) -> Scorer:
+        if scorer := _recent.get(self.token):
+            return scorer
+        if self.sha256 and self.source.sha256 != self.sha256:
+            raise self.source.origin.error("a worker sees other content in this file")
+        qrels = replace(load_qrels(self.source, self.options), name=self.name)
+        if len(_recent) >= KEPT_SCORERS:
+            _recent.clear()
+        scorer = _recent[self.token] = Scorer(qrels, self.measures, self.options)
+        return scorer
 
 
 @dataclass
@@ -69,47 +78,89 @@ class Task:
     system: str
     source: Any
     sets: list[QuerySet]
+    is_hashed: bool
 
-    def __call__(self) -> tuple[list[Result], str | None]:
-        evaluators = [each.evaluator for each in self.sets]
-        run = evaluators[0].open(self.source, self.system)
-        rankings = rank(run, [(each.judgments, each.rules) for each in evaluators])
-        strangers = set.intersection(*(set(ranked.others) for ranked in rankings))
-        results = []
-        for own, evaluator, ranked in zip(self.sets, evaluators, rankings, strict=True):
-            if not len(ranked.present) and len(self.sets) > 1:
+    def __call__(self) -> tuple[list[Scores], str | None]:
+        """The scores on each set, and the SHA-256 of the run's file if that is wanted."""
+        scorers = [each.scorer for each in self.sets]
+        run = scorers[0].open(self.source, self.system)
+        rankings = rank(run, [(each.judgments, each.rules) for each in scorers])
+        in_no_set = set.intersection(*(set(ranked.others) for ranked in rankings))
+        scores = []
+        for scorer, ranked in zip(scorers, rankings, strict=True):
+            if not len(ranked.present) and len(scorers) > 1:
                 raise run.origin.error(
-                    f"system {quote(self.system)} has no query of set {quote(own.name)}"
+                    f"system {quote(self.system)} has no query of set {quote(scorer.qrels.name)}"
                 )
-            others = [query for query in ranked.others if query in strangers]
-            results.append(evaluator.score(run, ranked._replace(others=others)))
-        return results, self.source.sha256() if isinstance(self.source, File) else None
+            others = [query for query in ranked.others if query in in_no_set]
+            scores.append(scorer.score(run, ranked._replace(others=others)))
+        is_hashed = self.is_hashed and isinstance(self.source, File)
+        return scores, self.source.sha256 if is_hashed else None
 
     def __getstate__(self) -> dict[str, Any]:
         if isinstance(self.source, File) and not self.source.path:  # a worker cannot read our pipe
-            return vars(self) | {
-                "source": read_run(self.sets[0].evaluator.open(self.source, self.system))
-            }
+            run = self.sets[0].scorer.open(self.source, self.system)
+            return vars(self) | {"source": in_memory(run)}
         return vars(self)
 
 
-def plan_tasks(sets: Mapping[str, QuerySet], runs: Mapping[str, Mapping[str, Any]]) -> list[Task]:
-    tasks: list[Task] = []
-    for system, by_set in runs.items():
-        own: dict[int, Task] = {}
-        for name, query_set in sets.items():
-            if (key := id(by_set[name])) not in own:
-                own[key] = Task(system, opened(by_set[name]), [])
-            own[key].sets.append(query_set)
-        tasks += own.values()
-    return tasks
+@dataclass(frozen=True)
+class Study:
+    """Query sets by name, and each system's source for each of them."""
+
+    sets: dict[str, QuerySet]
+    runs: dict[str, dict[str, Any]]
+
+    @classmethod
+    def of(cls, qrels: Any, runs: Any, measures: Any, options: Options) -> Study:
+        sets = query_sets(named_qrels(qrels), measures, options)
+        return cls(sets, systems(runs, sets))
+
+    @classmethod
+    def on(cls, scorer: Scorer, runs: Any) -> Study:
+        """Runs on the one query set of a scorer."""
+        sets = {scorer.qrels.name: QuerySet(scorer, scorer.qrels)}
+        return cls(sets, systems(runs, sets))
+
+    def score(
+        self, executor: Executor | None = None, hashes: dict[str, str] | None = None
+    ) -> dict[str, list[Scores]]:
+        """Each set's scores, with the systems in order. `hashes` gains each run's SHA-256."""
+        tasks = self._tasks(hashes is not None)
+        scored: dict[tuple[str, str], Scores] = {}
+        for task, (own, sha256) in zip(tasks, _run_all(tasks, executor), strict=True):
+            scored |= {(each.query_set, each.system): each for each in own}
+            if hashes is not None and sha256:
+                hashes[task.source.origin.name] = sha256
+        return {name: [scored[name, system] for system in self.runs] for name in self.sets}
+
+    def _tasks(self, is_hashed: bool) -> list[Task]:
+        tasks: dict[tuple[str, int], Task] = {}
+        for system, by_set in self.runs.items():
+            for name, source in by_set.items():
+                task = tasks.setdefault((system, id(source)), Task(system, source, [], is_hashed))
+                task.sets.append(self.sets[name])
+        return list(tasks.values())
 
 
-def run_tasks(
-    tasks: list[Task], executor: Executor | None = None
-) -> list[tuple[list[Result], str | None]]:
+def query_sets(sources: Mapping[str, Any], measures: Any, options: Options) -> dict[str, QuerySet]:
+    """Load each qrels, and give all of them the same measures and queries."""
+    loaded = {name: load_qrels(source, options) for name, source in sources.items()}
+    if measures is not None:
+        measures = parse_measures(measures)
+    elif len({qrels.official_measures for qrels in loaded.values()}) > 1:
+        measures = DEFAULT_MEASURES
+    if options.queries is not None:
+        options = replace(options, queries=choose_queries(options.queries))
+    return {
+        name: QuerySet(Scorer(replace(qrels, name=name), measures, options), sources[name])
+        for name, qrels in loaded.items()
+    }
+
+
+def _run_all(tasks: list[Task], executor: Executor | None) -> list[tuple[list[Scores], str | None]]:
     """The outcomes in order, so that the first bad file is the one reported wherever this runs."""
-    outcomes: Iterable[tuple[list[Result], str | None]]
+    outcomes: Iterable[tuple[list[Scores], str | None]]
     futures = [executor.submit(_run, task) for task in tasks] if executor else []
     outcomes = (future.result() for future in futures) if executor else in_threads(_run, tasks)
     done = []
@@ -123,5 +174,5 @@ def run_tasks(
     return done
 
 
-def _run(task: Task) -> tuple[list[Result], str | None]:
+def _run(task: Task) -> tuple[list[Scores], str | None]:
     return task()

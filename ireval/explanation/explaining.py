@@ -8,14 +8,15 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ireval.data import Qrels
-from ireval.data.run import Batches
+from ireval.data.batches import Batches
+from ireval.data.qrels_data import QrelsData
 from ireval.errors import InputError, examples, note, quote
-from ireval.evaluation import Evaluator, Result
-from ireval.evaluation.evaluator import Options
-from ireval.evaluation.results import announce
+from ireval.evaluation.options import Keywords, Options
+from ireval.evaluation.scorer import Scorer
+from ireval.evaluation.scores import Scores, announce, merged_notes
+from ireval.evaluation.tasks import query_sets
 from ireval.explanation.result import Explanation
-from ireval.loaders.names import named
+from ireval.loaders.resolve import named_runs, one_qrels
 from ireval.loaders.texts import read_texts
 from ireval.measures import Measure
 from ireval.ranking import Ranking
@@ -39,7 +40,7 @@ RANGES = ["value", "unjudged_low", "unjudged_high", "ties_low", "ties_high"]
 
 class _Scored(NamedTuple):
     run: Batches
-    result: Result
+    result: Scores
     ranking: Ranking
     by_ties: list[Ranking]
 
@@ -55,7 +56,7 @@ def explain(
     limit: int = 10,
     query_text: Any = None,
     doc_text: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[Keywords],
 ) -> Explanation:
     """Where `run` loses to and beats `other`, or without it where `run` does worst.
 
@@ -68,8 +69,10 @@ def explain(
 
     `evaluate` describes the other options.
     """
-    evaluator = Evaluator(qrels, DEFAULT_MEASURES if measures is None else measures, **options)
-    first, ids = evaluator.measures[0], evaluator.judgments.ids
+    measures = DEFAULT_MEASURES if measures is None else measures
+    (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, Options(**options)).values()
+    scorer = query_set.scorer
+    first, ids = scorer.measures[0], scorer.judgments.ids
     top = min(first.cutoff or 10, 100) if top is None else top
     for name, value in ("top", top), ("limit", limit):
         if not (isinstance(value, Integral) and 0 < value <= 10**9):
@@ -77,10 +80,10 @@ def explain(
     query = None if query is None else str(query)
     if query is not None and query not in ids:
         raise InputError(f"query {quote(query)} is not among the judged queries: {examples(ids)}")
-    runs = named([run] if other is None else [run, other], "run")
+    runs = named_runs(run if other is None else [run, other], scorer.qrels.name)
     if len(runs) > 2:
         raise InputError(f"explain takes one run or two, but found {len(runs)}")
-    scored = [_score(evaluator, evaluator.open(source, name)) for name, source in runs.items()]
+    scored = [_score(scorer, scorer.open(source, name)) for name, source in runs.items()]
     announce([each.result for each in scored])
 
     chosen = slice(None) if query is None else [ids.index(query)]
@@ -88,24 +91,25 @@ def explain(
     queries = queries if query is None else having(queries, query_id=query)
     shown = queries["query_id"].to_pylist()
     tables = {
-        "queries": _with_text(queries, "query_id", query_texts(query_text, evaluator.qrels, shown)),
+        "queries": _with_text(queries, "query_id", query_texts(query_text, scorer.qrels, shown)),
         "ranges": from_records(
-            [_ranges(each, measure, chosen) for measure in evaluator.measures for each in scored],
+            [_ranges(each, measure, chosen) for measure in scorer.measures for each in scored],
             {"system": str, "measure": str, **dict.fromkeys(RANGES, float)},
         ),
     }
     if query is not None:
-        tables |= _one_query(evaluator, scored, query, top, doc_text)
-    settings = evaluator.settings | {
+        tables |= _one_query(scorer, scored, query, top, doc_text)
+    settings = scorer.settings | {
         "systems": list(runs),
         "query": query,
         "top": top,
         "limit": limit,
     }
-    return Explanation(first, tables, settings)
+    notes = list(merged_notes([each.result for each in scored]))
+    return Explanation(first, tables, notes, settings)
 
 
-def query_texts(source: Any, qrels: Qrels, wanted: list[str]) -> dict[str, str]:
+def query_texts(source: Any, qrels: QrelsData, wanted: list[str]) -> dict[str, str]:
     """From the user's table, or else from the qrels' dataset if its queries can be had."""
     if source is not None:
         return read_texts(source, "query", wanted)
@@ -116,11 +120,11 @@ def query_texts(source: Any, qrels: Qrels, wanted: list[str]) -> dict[str, str]:
         return {}
 
 
-def _score(evaluator: Evaluator, run: Batches) -> _Scored:
-    rules = [evaluator.rules, *(replace(evaluator.rules, ties=ties) for ties in ("worst", "best"))]
-    ranked, *by_ties = rank(run, [(evaluator.judgments, each) for each in rules])
+def _score(scorer: Scorer, run: Batches) -> _Scored:
+    rules = [scorer.rules, *(replace(scorer.rules, ties=ties) for ties in ("worst", "best"))]
+    ranked, *by_ties = rank(run, [(scorer.judgments, each) for each in rules])
     return _Scored(
-        run, evaluator.score(run, ranked), ranked.ranking, [each.ranking for each in by_ties]
+        run, scorer.score(run, ranked), ranked.ranking, [each.ranking for each in by_ties]
     )
 
 
@@ -162,14 +166,14 @@ def _ranges(scored: _Scored, measure: Measure, chosen: Any) -> dict[str, Any]:
 
 
 def _one_query(
-    evaluator: Evaluator, scored: list[_Scored], query: str, top: int, doc_text: Any
+    scorer: Scorer, scored: list[_Scored], query: str, top: int, doc_text: Any
 ) -> dict[str, Frame]:
-    judgments, rel = evaluator.judgments, evaluator.measures[0].rel
+    judgments, rel = scorer.judgments, scorer.measures[0].rel
     lists = [
-        listing(each.run, evaluator.rules, judgments, [query]).drop_columns("query_id")
+        listing(each.run, scorer.rules, judgments, [query]).drop_columns("query_id")
         for each in scored
     ]
-    judged = evaluator.qrels.only([query]).pairs
+    judged = scorer.qrels.only([query]).pairs
     assert judged.values is not None
     grades = dict(zip(judged.docs.to_list(), judged.values.tolist(), strict=True))
     rank_of = [dict(rows_of(own, "doc_id", "rank")) for own in lists]

@@ -45,8 +45,9 @@ def extremes(queries: Frame, sign: int, limit: int) -> list[Frame]:
 class Explanation(Printable):
     """A run, or a run against another. Each table is a pandas frame."""
 
-    measure: Measure
-    frames: dict[str, Frame]
+    _measure: Measure
+    _frames: dict[str, Frame]
+    notes: list[str]
     settings: dict[str, Any]
 
     @property
@@ -87,15 +88,15 @@ class Explanation(Printable):
         return self._table("missed")
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        if "rankings" in self.frames:
-            return {"rankings": self.frames["rankings"]} | self.frames
-        return self.frames if details else self.frames | {"queries": stacked(self._extremes())}
+        if "rankings" in self._frames:
+            return {"rankings": self._frames["rankings"]} | self._frames
+        return self._frames if details else self._frames | {"queries": stacked(self._extremes())}
 
     def _grids(self, details: bool = False) -> list[Grid]:
         run, *other = self.settings["systems"]
-        name, queries = self.measure.name, self.frames["queries"]
+        name, queries = self._measure.name, self._frames["queries"]
         caption = f"Unjudged: the share of the top {self.settings['top']} that has no judgment."
-        if "rankings" in self.frames:
+        if "rankings" in self._frames:
             grids = [
                 self._grid(queries, name, caption),
                 self._side_by_side(),
@@ -104,7 +105,7 @@ class Explanation(Printable):
         elif details:
             grids = [self._grid(queries, f"{name} by query", caption)]
         elif other:
-            merit = numbers(queries, "difference") * self.measure.sign
+            merit = numbers(queries, "difference") * self._measure.sign
             titles = [
                 f"{name}: {run} {verb} {other[0]} on {side.sum():,} of {len(queries):,} queries"
                 for verb, side in (("loses to", merit < 0), ("beats", merit > 0))
@@ -120,12 +121,12 @@ class Explanation(Printable):
         return [*grids, self._ranges()]
 
     def _table(self, name: str) -> pd.DataFrame:
-        if name not in self.frames:
+        if name not in self._frames:
             raise InputError(f"{name} are about one query: give explain a query")
-        return to_pandas(self.frames[name])
+        return to_pandas(self._frames[name])
 
     def _extremes(self) -> list[Frame]:
-        return extremes(self.frames["queries"], self.measure.sign, self.settings["limit"])
+        return extremes(self._frames["queries"], self._measure.sign, self.settings["limit"])
 
     def _grid(self, table: Frame, title: str, caption: str) -> Grid:
         run, other = [*self.settings["systems"], ""][:2]
@@ -138,7 +139,7 @@ class Explanation(Printable):
         return grid
 
     def _side_by_side(self) -> Grid:
-        rankings = self.frames["rankings"]
+        rankings = self._frames["rankings"]
         depth = len(rankings["rank"].unique())
         columns = [Column("rank", [str(rank + 1) for rank in range(depth)], numeric=True)]
         for system in self.settings["systems"]:
@@ -160,7 +161,7 @@ class Explanation(Printable):
         }
         grids = []
         for name, (title, caption) in kinds.items():
-            table = self.frames[name]
+            table = self._frames[name]
             shown = table if details else table[: self.settings["limit"]]
             if len(table):
                 caption += f"{len(shown):,} of {len(table):,} shown."
@@ -168,7 +169,7 @@ class Explanation(Printable):
         return grids
 
     def _ranges(self) -> Grid:
-        ranges = self.frames["ranges"]
+        ranges = self._frames["ranges"]
         columns = Grid.of(ranges.select(["measure", "system", "value"])).columns + [
             span_column(name, ranges[f"{kind}_low"], ranges[f"{kind}_high"])
             for kind, name in (

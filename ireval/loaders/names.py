@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
-from ireval.errors import InputError, quote
 from ireval.loaders.datasets import PREFIX, is_dataset
 from ireval.sources.cells import is_pandas
-from ireval.sources.files import File, is_file, open_file
-from ireval.sources.frames import is_arrow_table, to_arrow_table
-from ireval.sources.origin import Origin
+from ireval.sources.files import File, is_file
 
 EXTENSIONS = re.compile(
     r"(?i)(?<=.)(\.(txt|tsv|csv|trec|run|res|qrels?|rel|jsonl?|ndjson|parquet|gz|bz2|xz|zst))+$"
@@ -28,6 +23,8 @@ def name_of(source: Any, default: str) -> str:
         source = source.given
     if isinstance(source, str) and is_dataset(source):
         return source.removeprefix(PREFIX)
+    if is_pandas(source, "Series"):  # its name is that of a column
+        return default
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     if not isinstance(name, str | os.PathLike):
         return default
@@ -41,62 +38,9 @@ def split_name(argument: Any) -> tuple[str | None, Any]:
     """`NAME=PATH` in its parts. The path of a file that exists may hold a `=` itself."""
     if isinstance(argument, str) and not os.path.exists(argument):
         name, equals, path = argument.partition("=")
-        if equals and name and path and not any(mark in name for mark in "/{*"):
+        if equals and name and path and not any(mark in name for mark in "/\\{*"):
             return name, path
     return None, argument
-
-
-def named(sources: Any, default: str) -> dict[str, Any]:
-    """Sources by name: from a mapping, or from a list of paths, `NAME=PATH`, globs and objects."""
-    if isinstance(sources, Mapping):
-        entries = [(str(name), source) for name, source in sources.items()]
-    else:
-        many = (
-            isinstance(sources, Iterable)
-            and not is_file(sources)
-            and not is_pandas(sources)
-            and not is_arrow_table(sources)
-        )
-        pairs = [pair for each in (sources if many else [sources]) for pair in expand(each)]
-        free = iter(unique_names([source for name, source in pairs if name is None], default))
-        entries = [(name or next(free), source) for name, source in pairs]
-    for name, uses in Counter(name for name, _ in entries).items():
-        if uses > 1:
-            raise InputError(f"two inputs are named {quote(name)}. Name each one, as NAME=PATH.")
-    if not entries or not all(name for name, _ in entries):
-        raise InputError(f"give at least one {default}, and no empty name")
-    return {name: opened(source) for name, source in entries}
-
-
-def opened(source: Any) -> Any:
-    """A source that can be read again, even if it is a pipe or a generator."""
-    if is_file(source) and not is_dataset(source):
-        return open_file(source)
-    if is_arrow_table(source):
-        return to_arrow_table(source, Origin("the table"))
-    return list(source) if isinstance(source, Iterator) else source
-
-
-def literal(path: str) -> str:
-    """A glob that matches only this path."""
-    return glob.escape(os.path.expanduser(path))
-
-
-def expand(argument: Any) -> list[tuple[str | None, Any]]:
-    name, source = split_name(argument)
-    if (
-        name
-        or not isinstance(source, str | os.PathLike)
-        or os.path.exists(source)
-        or "*" not in os.fspath(source)
-    ):
-        return [(name, source)]
-    paths = sorted(
-        filter(os.path.isfile, glob.glob(literal(os.fspath(source)).replace("[*]", "*")))
-    )
-    if not paths:
-        raise InputError(f"{source}: no file matches this pattern")
-    return [(None, path) for path in paths]
 
 
 def unique_names(sources: list[Any], default: str) -> list[str]:

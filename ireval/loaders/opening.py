@@ -12,14 +12,15 @@ from ireval.data.writing import Writable
 from ireval.errors import InputError
 from ireval.loaders.nested import NestedReader, are_text
 from ireval.loaders.reading import Reader, TableReader
-from ireval.loaders.roles import SWAPPED, Columns, Kind, names_a_pair, role_of
+from ireval.loaders.roles import SWAPPED, Kind, names_a_pair, role_of
 from ireval.loaders.tables import open_layout
 from ireval.sources.files import File, is_file, open_file
 from ireval.sources.json_text import json_kind, read_document, read_members
 from ireval.sources.origin import Origin
+from ireval.typing import Columns
 
 
-def open_reader(source: Any, kind: Kind, columns: Columns) -> Reader:
+def open_reader(source: Any, kind: Kind, columns: Columns | None) -> Reader:
     if isinstance(source, Writable):
         raise InputError(f"{source!r} cannot be the {kind}. {SWAPPED}")
     if is_file(source):

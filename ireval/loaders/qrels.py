@@ -10,35 +10,62 @@ import numpy as np
 
 from ireval.data.pairs import worse_duplicates
 from ireval.data.qrels import Qrels
+from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows, merge_split_queries
-from ireval.errors import InputError, check_choice, quote
+from ireval.errors import InputError, quote
 from ireval.loaders.datasets import PREFIX, Dataset, is_dataset
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import open_reader
+from ireval.loaders.options import ReadOptions
 from ireval.loaders.reading import Reader
-from ireval.loaders.roles import Columns
 from ireval.sources.origin import Origin
-from ireval.typing import Duplicates, choices
+from ireval.typing import Columns, Duplicates, QrelsSource
 from ireval.util import arrow
 from ireval.util.arrays import Ints, changes, stretches
+from ireval.util.keywords import checks_keywords
 from ireval.util.threads import in_threads
 
 
-def read_qrels(source: Any, columns: Columns = None, duplicates: str = "error") -> Qrels:
-    """Load judgments from a path, an open file, `irds:ID`, dicts, a frame or records.
+@checks_keywords()
+def read_qrels(
+    source: QrelsSource, columns: Columns | None = None, duplicates: Duplicates = "error"
+) -> Qrels:
+    """Load and check relevance judgments.
 
-    `columns` gives a layout that is not recognised. A pair with two grades is an error, unless
-    `duplicates="best"`, which keeps the higher.
+    Parameters
+    ----------
+    source : path, open file, dicts, frame, records or dataset
+        A file's content tells its format. `irds:ID` names a dataset of ir_datasets.
+    columns : str, list or dict, optional
+        A layout that is not recognised: the role of each column, as in
+        `"query_id doc_id relevance -"`, or roles mapped to a header's names.
+    duplicates : {"error", "best"}
+        For a pair with two grades: stop, or keep the higher.
+
+    Returns
+    -------
+    Qrels
+
+    Examples
+    --------
+    >>> import ireval
+    >>> ireval.read_qrels("qrels/news.txt")
+    <Qrels 'news': 40 queries, 951 judgments>
     """
-    check_choice("duplicates", duplicates, choices(Duplicates))
+    return Qrels(load_qrels(source, ReadOptions(qrels_columns=columns, duplicates=duplicates)))
+
+
+def load_qrels(source: Any, options: ReadOptions) -> QrelsData:
     if isinstance(source, Qrels):
-        return (
-            replace(source, conflict=None) if source.conflict and duplicates == "best" else source
-        )
-    return load_qrels(*open_qrels(source, columns), duplicates)
+        source = source._data
+    if not isinstance(source, QrelsData):
+        return checked_qrels(*open_qrels(source, options.qrels_columns), options.duplicates)
+    if source.conflict and options.duplicates == "best":
+        return replace(source, conflict=None)
+    return source
 
 
-def open_qrels(source: Any, columns: Columns) -> tuple[Reader, dict[str, Any]]:
+def open_qrels(source: Any, columns: Columns | None) -> tuple[Reader, dict[str, Any]]:
     """The reader of a source, and what the qrels will remember about it."""
     if not is_dataset(source):
         return open_reader(source, "qrels", columns), {"name": name_of(source, "qrels")}
@@ -50,7 +77,7 @@ def open_qrels(source: Any, columns: Columns) -> tuple[Reader, dict[str, Any]]:
     return reader, {"name": dataset.id, **about}
 
 
-def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
+def checked_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> QrelsData:
     parts = [
         part for part in in_threads(lambda job: job(), reader.jobs(), reader.is_python) if len(part)
     ]
@@ -71,7 +98,7 @@ def load_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> Qrels:
     if len(clashes) and duplicates == "error":
         error = _two_grades(rows, reader.origin, repeated, firsts, int(clashes[0]))
         conflict = f"{error} If the second column holds subtopics, ask for a diversity measure."
-    return Qrels(
+    return QrelsData(
         rows=rows, origin=reader.origin, merged=len(grades) - len(rows), conflict=conflict, **about
     )
 

@@ -1,156 +1,214 @@
-"""From patterns, lists and mappings to named query sets, and each system's run for each."""
+"""Whether an argument is one input or many, and what each is called."""
 
 from __future__ import annotations
 
-import glob
 import os
-import re
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import is_dataclass
+from itertools import islice
+from typing import Any, TypeVar
 
+from ireval.data.batches import Batches
+from ireval.data.qrels_data import QrelsData
+from ireval.data.writing import Writable
 from ireval.errors import InputError, examples, quote
-from ireval.loaders.names import expand, literal, name_of, named, split_name, unique_names
-from ireval.loaders.roles import names_a_pair
+from ireval.loaders import patterns
+from ireval.loaders.datasets import is_dataset
+from ireval.loaders.layouts import number
+from ireval.loaders.names import split_name, unique_names
+from ireval.loaders.patterns import SET, SYSTEM, has
+from ireval.loaders.roles import names_a_pair, role_of
 from ireval.sources.cells import is_pandas
-from ireval.sources.frames import is_arrow_table
+from ireval.sources.files import is_file, open_file
+from ireval.sources.frames import is_arrow_table, to_arrow_table
+from ireval.sources.origin import Origin
 
-SET, SYSTEM = "{set}", "{system}"
+T = TypeVar("T")
+Entry = tuple[str | None, Any]  # a name, if one was given, and a source
 
 
-def query_sets(qrels: Any) -> dict[str, Any]:
-    if isinstance(qrels, Mapping):
-        if any(isinstance(each, Mapping) and _holds_numbers(each) for each in qrels.values()):
-            raise InputError(
-                "a mapping given as qrels names query sets. Give one set's nested dicts as "
-                '{"name": qrels}, or load them with read_qrels.'
-            )
-        return named(qrels, "qrels")
-    found: list[Any] = []
-    for each in _listed(qrels):
-        found += (
-            [f"{name}={path}" for name, path in _matches(each, SET).items()]
-            if _has(each, SET)
-            else [each]
-        )
-    return named(found, "qrels")
+def named_qrels(qrels: Any) -> dict[str, Any]:
+    """Each query set's, or each judge's, source."""
+    entries: list[Entry] = []
+    for name, source in _entries(qrels):
+        if name is None and has(source, SET):
+            entries += _found(patterns.files_by_name(os.fspath(source), SET), source).items()
+        else:
+            entries += _expanded(name, source)
+    return {name: opened(source) for name, source in _named(entries, "qrels").items()}
+
+
+def one_qrels(qrels: Any) -> tuple[str, Any]:
+    """The name and the source, where only one query set will do."""
+    sets = named_qrels(qrels)
+    if len(sets) > 1:
+        raise InputError(f"give the qrels of one query set, not of {examples(sets)}")
+    return sets.popitem()
+
+
+def named_runs(runs: Any, query_set: str = "") -> dict[str, Any]:
+    """Each system's source for one query set."""
+    return {system: own[query_set] for system, own in systems(runs, [query_set]).items()}
 
 
 def systems(runs: Any, sets: Collection[str]) -> dict[str, dict[str, Any]]:
     """Each system's source for each set. A source that covers several sets is the same object."""
-    entries = runs.items() if isinstance(runs, Mapping) else _named_entries(_listed(runs), sets)
-    chosen: dict[str, dict[str, Any]] = {}
-    for name, source in entries:
-        if not str(name):
-            raise InputError("a system's name is empty")
-        if str(name) in chosen:
-            raise InputError(f"two systems are named {quote(name)}. Name each one, as NAME=PATH.")
-        chosen[str(name)] = by_set = _by_set(source, sets)
-        for lacking in (each for each in sets if each not in by_set):
-            where = (
-                f": no file {os.fspath(source).replace(SET, lacking)}" if _has(source, SET) else ""
-            )
-            raise InputError(
-                f"system {quote(name)} has no run for query set {quote(lacking)}{where}"
-            )
-    if not chosen:
-        raise InputError("no run was given")
-    return chosen
+    entries: list[Entry] = []
+    for name, source in _entries(runs):
+        if has(source, SET) and not has(source, SYSTEM):
+            source = os.fspath(source).replace("*", SYSTEM, 1)
+        if has(source, SYSTEM):
+            found = _found(_systems_in(os.fspath(source), sets), source)
+            entries += [(f"{name}/{each}" if name else each, own) for each, own in found.items()]
+        else:
+            entries += _expanded(name, source)
+    return {name: _by_set(name, source, sets) for name, source in _named(entries, "run").items()}
 
 
-def _listed(sources: Any) -> list[Any]:
-    is_one = (
-        not isinstance(sources, Iterable)
-        or isinstance(sources, str)
-        or is_pandas(sources)
-        or is_arrow_table(sources)
-        or hasattr(sources, "read")
+def opened(source: Any) -> Any:
+    """A source that can be read again, even if it is a pipe, a stream or a generator."""
+    if is_file(source) and not is_dataset(source):
+        return open_file(source)
+    if is_arrow_table(source):
+        return to_arrow_table(source, Origin("the table"))
+    return list(source) if isinstance(source, Iterator) else source
+
+
+def _entries(argument: Any) -> list[Entry]:
+    if isinstance(argument, Mapping) and _holds_sources(argument):
+        return [(str(name), source) for name, source in argument.items()]
+    if _is_source(argument) or isinstance(argument, Mapping) or not isinstance(argument, Iterable):
+        return [split_name(argument)]
+    listed = list(argument)
+    if listed and _is_record(listed[0]):
+        return [(None, listed)]
+    return list(map(split_name, listed))
+
+
+def _is_source(value: Any) -> bool:
+    """Whether the type alone shows this to be whole qrels or a whole run."""
+    return (
+        isinstance(value, Writable | Batches | QrelsData)
+        or is_file(value)
+        or is_dataset(value)
+        or is_pandas(value)
+        or is_arrow_table(value)
+        or (hasattr(value, "to_dict") and not isinstance(value, Mapping))
     )
-    return [sources] if is_one else list(sources)
 
 
-def _has(source: Any, placeholder: str) -> bool:
-    return isinstance(source, str | os.PathLike) and placeholder in os.fspath(source)
+def _is_single(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
 
-def _holds_numbers(mapping: Mapping[Any, Any]) -> bool:
-    return hasattr(next(iter(mapping.values()), None), "real")
+def _is_record(value: Any) -> bool:
+    """Whether an element of a list is one row of a table, and not a source of its own."""
+    if _is_source(value) or isinstance(value, Iterator):
+        return False
+    if isinstance(value, Mapping):
+        return any(map(_is_single, value.values()))
+    if is_dataclass(value):
+        return True
+    return not _is_single(value) and any(map(_is_single, islice(value, 1)))
 
 
-def _named_entries(arguments: list[Any], sets: Collection[str]) -> list[tuple[str, Any]]:
-    """In the order given. A pattern without {system} is named as a file is, less its {set}."""
-    entries: list[tuple[str | None, Any]] = []
-    for argument in arguments:
-        for name, source in [split_name(argument)] if _has(argument, "{") else expand(argument):
-            if _has(source, SET) and not _has(source, SYSTEM):
-                source = os.fspath(source).replace("*", SYSTEM, 1)
-            if _has(source, SYSTEM):
-                found = _found_systems(os.fspath(source), sets)
-                entries += [(f"{name}/{system}" if name else system, own) for system, own in found]
-            else:
-                entries.append((name, source))
-    free = iter(unique_names([_without_set(source) for name, source in entries if not name], "run"))
-    return [(name or next(free), source) for name, source in entries]
+def _holds_sources(mapping: Mapping[Any, Any]) -> bool:
+    """Whether the keys name inputs, and are not queries or columns."""
+    for value in mapping.values():
+        if is_pandas(value, "Series"):  # a ranking for each query, or a column
+            return not any(map(_is_single, value[:1]))
+        if _is_source(value) or isinstance(value, Iterator):
+            return True
+        if _is_single(value):
+            return False
+        if isinstance(value, Mapping) and value:
+            return not _holds_columns(mapping) and not _is_number(next(iter(value.values())))
+        if len(value):
+            return _names_its_query(next(iter(value)))
+    return False
 
 
-def _without_set(source: Any) -> Any:
-    if not _has(source, SET):
-        return source
-    path = re.sub(r"/\{set\}(?=[./])|[-_.]\{set\}|\{set\}[-_.]?", "", f"/{os.fspath(source)}")
-    return path.lstrip("/") or "run"
+def _is_number(value: Any) -> bool:
+    if isinstance(value, str):
+        return number(value) is not None
+    return _is_single(value) and not _is_source(value)
 
 
-def _found_systems(pattern: str, sets: Collection[str]) -> list[tuple[str, Any]]:
+def _holds_columns(mapping: Mapping[Any, Any]) -> bool:
+    return names_a_pair(list(map(str, mapping)), "run")
+
+
+def _names_its_query(element: Any) -> bool:
+    """Whether this is a row of a table, and not a document, a pair or a hit."""
+    if isinstance(element, Mapping):
+        fields = list(element)
+    else:
+        fields = getattr(element, "_fields", None) or getattr(element, "__dataclass_fields__", [])
+    if fields:
+        return any(role_of(str(field), "run") == "query_id" for field in fields)
+    return isinstance(element, tuple | list) and (len(element) > 2 or isinstance(element[-1], str))
+
+
+def _expanded(name: str | None, source: Any) -> list[Entry]:
+    if name is not None or not has(source, "*") or os.path.exists(source):
+        return [(name, source)]
+    return [(None, path) for path in _found(patterns.files_matching(os.fspath(source)), source)]
+
+
+def _found(files: T, pattern: Any) -> T:
+    if not files:
+        raise InputError(f"{os.fspath(pattern)}: no file matches this pattern")
+    return files
+
+
+def _named(entries: list[Entry], default: str) -> dict[str, Any]:
+    """The sources by name. One that was given none is named after its file."""
+    unnamed = [
+        patterns.without_set(os.fspath(source)) if has(source, SET) else source
+        for name, source in entries
+        if name is None
+    ]
+    free, sources = iter(unique_names(unnamed, default)), {}
+    for given, source in entries:
+        name = next(free) if given is None else given
+        if name in sources:
+            raise InputError(f"two inputs are named {quote(name)}. Name each one, as NAME=PATH.")
+        sources[name] = source
+    if not sources or "" in sources:
+        raise InputError(f"give at least one {default}, and no empty name")
+    return sources
+
+
+def _systems_in(pattern: str, sets: Collection[str]) -> dict[str, Any]:
+    """Each system that the pattern finds, with its file or its file for each set."""
+    if SET not in pattern:
+        return dict(sorted(patterns.files_by_name(pattern, SYSTEM).items()))
     found: dict[str, dict[str, str]] = {}
     taken: set[str] = set()
     # The longest name first: bm25-climate-fever is a run for climate-fever, not for fever.
-    for own in sorted(sets, key=len, reverse=True) if SET in pattern else [""]:
-        for system, path in _matches(pattern.replace(SET, own), SYSTEM, needed=False).items():
+    for own in sorted(sets, key=len, reverse=True):
+        for system, path in patterns.files_by_name(pattern.replace(SET, own), SYSTEM).items():
             if path not in taken:
                 found.setdefault(system, {})[own] = path
                 taken.add(path)
     if not found:
         raise InputError(f"{pattern}: no file matches this pattern, for the sets {examples(sets)}")
-    return [(system, paths.get("", paths)) for system, paths in sorted(found.items())]
+    return dict(sorted(found.items()))
 
 
-def _by_set(source: Any, sets: Collection[str]) -> dict[str, Any]:
-    if _has(source, SET):
-        paths = {name: os.fspath(source).replace(SET, name) for name in sets}
-        return {
-            name: path for name, path in paths.items() if os.path.exists(os.path.expanduser(path))
-        }
-    if isinstance(source, Mapping) and source and all(map(_is_run, source.values())):
-        return {str(name): run for name, run in source.items()}
-    return dict.fromkeys(sets, source)
-
-
-def _is_run(value: Any) -> bool:
-    """Whether this is a whole run, and not one query's documents."""
-    if isinstance(value, Mapping):
-        return bool(value) and not _holds_numbers(value)
-    if isinstance(value, list | tuple):
-        first = value[0] if value else None
-        if fields := first if isinstance(first, Mapping) else getattr(first, "_fields", None):
-            return names_a_pair(list(map(str, fields)), "run")
-        return isinstance(first, tuple) and len(first) > 2
-    return (
-        isinstance(value, str | os.PathLike)
-        or is_arrow_table(value)
-        or any(hasattr(value, a) for a in ("columns", "origin", "read"))
-    )
-
-
-def _matches(pattern: Any, placeholder: str, needed: bool = True) -> dict[str, str]:
-    """The files that fit, by the text in the placeholder's place."""
-    text = os.path.expanduser(pattern)
-    first, *rest = pieces = text.split(placeholder)
-    shape = re.escape(first) + r"([^/]+)" + r"\1".join(map(re.escape, rest))
-    found: dict[str, str] = {}
-    for path in sorted(glob.glob("*".join(map(literal, pieces)).replace("[*]", "*"))):
-        if (fit := re.fullmatch(shape.replace(r"\*", "[^/]*"), path)) and os.path.isfile(path):
-            name = name_of(fit[1], fit[1]) if rest[-1] == "" else fit[1]
-            if found.setdefault(name, path) != path:
-                raise InputError(f"{found[name]} and {path} would both be named {quote(name)}")
-    if needed and not found:
-        raise InputError(f"{text}: no file matches this pattern")
-    return found
+def _by_set(system: str, source: Any, sets: Collection[str]) -> dict[str, Any]:
+    if has(source, SET):
+        by_set = {name: os.fspath(source).replace(SET, name) for name in sets}
+    elif isinstance(source, Mapping) and _holds_sources(source):
+        by_set = {str(name): run for name, run in source.items()}
+    else:
+        return dict.fromkeys(sets, opened(source))
+    for name in sets:
+        lacks = f"system {quote(system)} has no run for query set {quote(name)}"
+        if name not in by_set:
+            raise InputError(lacks)
+        if has(source, SET) and not os.path.exists(os.path.expanduser(by_set[name])):
+            raise InputError(f"{lacks}: no file {by_set[name]}")
+    distinct = {id(by_set[name]): by_set[name] for name in sets}
+    sources = {key: opened(run) for key, run in distinct.items()}
+    return {name: sources[id(by_set[name])] for name in sets}

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, TypeAlias
 
 from ireval.errors import InputError, count, examples, quote, suggest
 from ireval.sources.table import Table, plain
+from ireval.typing import Columns
 
 Kind: TypeAlias = Literal["qrels", "run"]
 Roles: TypeAlias = dict[str, int]
-Columns: TypeAlias = str | Sequence[str] | Mapping[str, str] | None
 
 # Each role's names, in tiers. PyTerrier has a docno beside an internal docid, and a qid beside
 # the query's text, so an earlier tier wins. Two columns of one tier are ambiguous.
@@ -53,7 +53,7 @@ def how_to_name(kind: Kind) -> str:
     )
 
 
-def parse_columns(columns: Columns) -> list[str] | dict[str, str] | None:
+def parse_columns(columns: Columns | None) -> list[str] | dict[str, str] | None:
     """A list of roles by position, or a mapping between roles and a header's names."""
     if isinstance(columns, Mapping):
         return {str(left): str(right) for left, right in columns.items()}

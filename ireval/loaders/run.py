@@ -8,18 +8,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ireval.data.batches import Batches, RunData, origin_of_run
 from ireval.data.order import Trend
 from ireval.data.rows import Rows
-from ireval.data.run import Batches, Run
-from ireval.errors import InputError, check_choice, quote
+from ireval.data.run import Run
+from ireval.errors import InputError, quote
 from ireval.loaders.batching import over_queries
 from ireval.loaders.layouts import RANK_OR_SCORE
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import open_reader
+from ireval.loaders.options import ReadOptions
 from ireval.loaders.reading import Reader
-from ireval.loaders.roles import Columns
 from ireval.sources.origin import Origin
-from ireval.typing import Duplicates, choices
+from ireval.typing import Columns, Duplicates, RunSource
+from ireval.util.keywords import checks_keywords
 
 R = TypeVar("R")
 
@@ -68,29 +70,60 @@ class RunStream(Batches):
         self.origin.reject("repeated document", (repeated != firsts).nonzero()[0], describe)
 
 
+@checks_keywords()
 def read_run(
-    source: Any, name: str | None = None, columns: Columns = None, duplicates: str = "error"
+    source: RunSource,
+    name: str | None = None,
+    columns: Columns | None = None,
+    duplicates: Duplicates = "error",
 ) -> Run:
-    """Load a run from a path, an open file, dicts, a frame or records.
+    """Load and check one system's rankings.
 
-    `columns` gives a layout that is not recognised. A document that is ranked twice for a query
-    is an error, unless `duplicates="best"`, which keeps its best place.
+    Scoring does not need this: `evaluate` takes the same sources, and streams a file.
+
+    Parameters
+    ----------
+    source : path, open file, dicts, frame or records
+        A file's content tells its format. In dicts, each query has `{document: score}`, a list
+        of documents in order, or a list of pairs or of hits.
+    name : str, optional
+        The system's name in tables. By default that of the file.
+    columns : str, list or dict, optional
+        A layout that is not recognised: the role of each column, as in
+        `"query_id doc_id rank score"`, or roles mapped to a header's names.
+    duplicates : {"error", "best"}
+        For a document that a query has twice: stop, or keep its best place.
+
+    Returns
+    -------
+    Run
+
+    Examples
+    --------
+    >>> import ireval
+    >>> ireval.read_run("runs/news/bm25.txt")
+    <Run 'bm25': 40 queries, 2,000 documents>
     """
-    run = open_run(source, name, columns, duplicates)
-    if isinstance(run, Run):
+    options = ReadOptions(run_columns=columns, duplicates=duplicates)
+    return Run(in_memory(open_run(source, name, options)))
+
+
+def open_run(source: Any, name: str | None, options: ReadOptions) -> RunData | RunStream:
+    if isinstance(source, Run):
+        source = source._data
+    if isinstance(source, RunData | RunStream):
+        return source if name in (None, source.name) else replace(source, name=str(name))
+    reader = open_reader(source, "run", options.run_columns)
+    if reader.origin.name == "the run":
+        reader.origin.name = origin_of_run(name).name
+    return RunStream(name or name_of(source, "run"), reader.origin, reader, options.duplicates)
+
+
+def in_memory(run: Batches) -> RunData:
+    if isinstance(run, RunData):
         return run
     batches, trend = run.map(Rows.detached)
-    return Run(run.name, run.origin, tuple(batches), trend)
-
-
-def open_run(source: Any, name: str | None, columns: Columns, duplicates: str) -> Run | RunStream:
-    check_choice("duplicates", duplicates, choices(Duplicates))
-    if isinstance(source, Run | RunStream):
-        return source if name in (None, source.name) else replace(source, name=str(name))
-    reader = open_reader(source, "run", columns)
-    if name and reader.origin.name == "the run":
-        reader.origin.name = f"the run {quote(name)}"
-    return RunStream(name or name_of(source, "run"), reader.origin, reader, duplicates)
+    return RunData(run.name, run.origin, tuple(batches), trend)
 
 
 def _counting(rows: Rows) -> tuple[int, int, int]:

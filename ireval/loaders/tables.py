@@ -12,7 +12,6 @@ from ireval.loaders import layouts
 from ireval.loaders.roles import (
     KNOWN,
     ROLES,
-    Columns,
     Kind,
     Roles,
     by_name,
@@ -28,6 +27,7 @@ from ireval.sources.header import BLANKS, TextTable, find_header, rows_of, separ
 from ireval.sources.opening import open_source
 from ireval.sources.spaced import Spaced, split
 from ireval.sources.table import Table, plain
+from ireval.typing import Columns
 
 Given = list[str] | dict[str, str] | None
 
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
     presumes_ranks: bool = False
 
 
-def open_layout(source: Any, kind: Kind, columns: Columns) -> Layout:
+def open_layout(source: Any, kind: Kind, columns: Columns | None) -> Layout:
     given = parse_columns(columns)
     table = open_source(source, f"the {kind}", lambda file: _open_text(file, kind, given))
     if isinstance(given, list):

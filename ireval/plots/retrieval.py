@@ -58,8 +58,8 @@ def differences(
     ax: Axes | None = None,
 ) -> Axes:
     """A system's per-query differences from its baseline, sorted. By default the first of each."""
-    if hasattr(source, "analysis"):
-        analysis = source.analysis
+    if hasattr(source, "_analysis"):
+        analysis = source._analysis
         if not len(analysis.first):
             raise InputError("differences need a second system")
         system = system or analysis.systems[analysis.first[0]]
@@ -74,7 +74,7 @@ def differences(
         name = own.measure(own.measures[0] if measure is None else measure).name
         values, ids = difference(own.values[name], other.values[name]), own.query_ids
     else:
-        queries, name = source.frames["queries"], source.measure.name
+        queries, name = source._frames["queries"], source._measure.name
         if "difference" not in queries.column_names:
             raise InputError("differences need a second run")
         (system, baseline), values, ids = (
@@ -101,7 +101,7 @@ def differences(
 
 def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = None) -> Axes:
     """Each pair's difference and its interval on each query set. A filled mark is significant."""
-    analysis = comparison.analysis
+    analysis = comparison._analysis
     some = next(iter(analysis.results.values()))[0]
     name = some.measure(some.measures[0] if measure is None else measure).name
     tested = having(analysis.tests, measure=name)
@@ -153,7 +153,7 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
 
 def intervals_height(comparison: Comparison) -> float:
     """Inches that give each pair a readable row."""
-    analysis = comparison.analysis
+    analysis = comparison._analysis
     marks = len(analysis.results) + (len(analysis.results) > 1)
     return min(1.6 + len(analysis.first) * (0.12 + 0.09 * marks), 150)
 
@@ -165,7 +165,7 @@ def _lines(
         raise InputError(
             "give the results of ireval.curves, or those of one set in comparison.curves()"
         )
-    systems = [results] if isinstance(results, Result) else list(results)
+    systems = [results._scores] if isinstance(results, Result) else results._scores
     scored = [m for m in systems[0].measures if m.definition.name.lower() == measure.lower()]
     scored = sorted(
         (m for m in scored if m.arguments.get(parameter) is not None),

@@ -10,7 +10,7 @@ import numpy as np
 
 from ireval.data.ids import Ids
 from ireval.data.pairs import HashIndex
-from ireval.data.qrels import Qrels
+from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
 from ireval.util.arrays import Ints, offsets, owners, ranges
@@ -36,7 +36,7 @@ class Remembering:
 class Judgments(Remembering):
     """The judged pairs. Queries are numbered in the byte order of their ids, as in trec_eval."""
 
-    def __init__(self, qrels: Qrels) -> None:
+    def __init__(self, qrels: QrelsData) -> None:
         self.qrels, pairs = qrels, qrels.pairs
         assert pairs.values is not None
         self.docs, self.grades = pairs.docs, pairs.values

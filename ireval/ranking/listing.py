@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ireval.data.batches import Batches
 from ireval.data.rows import Rows
-from ireval.data.run import Batches
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.step import Rules
 from ireval.util import arrow

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ireval.data.batches import Batches, without_repeats
 from ireval.data.order import Trend, deciding
 from ireval.data.rows import Rows
-from ireval.data.run import Batches, without_repeats
 from ireval.errors import InputError, check_choice
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments

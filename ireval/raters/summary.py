@@ -10,7 +10,7 @@ import numpy as np
 from ireval.errors import count, quote
 from ireval.labels.classes import encode
 from ireval.labels.columns import MISSING, read_cells
-from ireval.loaders.names import opened
+from ireval.loaders.resolve import opened
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.raters.baseline import Entropy, entropy

@@ -30,7 +30,7 @@ TOP = 10
 
 
 def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[str, Any]:
-    analysis = comparison.analysis
+    analysis = comparison._analysis
     queries = sum(len(results[0].query_ids) for results in analysis.results.values())
     baseline = int(analysis.second[0]) if len(analysis.second) else 0
     # Further measures are the first to go, then systems, then the queries that differ least.
@@ -41,7 +41,7 @@ def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[st
     share = min(1.0, MAX_VALUES / 5 / queries)
     opened = max(2, MAX_LISTED // (TOP * len(systems) * len(analysis.results)))
     sets, documents = [], set()
-    for name, query_set in comparison.sets.items():
+    for name, query_set in comparison._study.sets.items():
         ids, values = analysis.results[name][0].query_ids, analysis.values(name, 0)
         spread = np.ptp(values[systems], axis=0)
         kept = np.sort(np.argsort(-spread, kind="stable")[: max(1, int(share * len(ids)))])
@@ -50,7 +50,7 @@ def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[st
         rankings = _rankings(comparison, name, names, chosen)
         documents |= {row[0] for own in rankings.values() for rows in own for row in rows}
         texts = _fitted(
-            query_texts(query_text, query_set.evaluator.qrels, shown),
+            query_texts(query_text, query_set.scorer.qrels, shown),
             MAX_TEXT // len(analysis.results),
         )
         sets.append(
@@ -97,13 +97,13 @@ def _rankings(
     comparison: Comparison, name: str, systems: list[str], queries: list[str]
 ) -> dict[str, list[Any]]:
     """For each query and system, the top documents and their grades."""
-    evaluator = comparison.sets[name].evaluator
-    sources = {t.system: t.source for t in comparison.tasks if any(s.name == name for s in t.sets)}
+    scorer = comparison._study.sets[name].scorer
+    sources = {system: by_set[name] for system, by_set in comparison._study.runs.items()}
 
     def top(system: str) -> Frame:
-        run = evaluator.open(sources[system], system)
-        rules = replace(evaluator.rules, depth=min(evaluator.rules.depth or TOP, TOP))
-        return listing(run, rules, evaluator.judgments, queries)
+        run = scorer.open(sources[system], system)
+        rules = replace(scorer.rules, depth=min(scorer.rules.depth or TOP, TOP))
+        return listing(run, rules, scorer.judgments, queries)
 
     rankings: dict[str, list[Any]] = {query: [[] for _ in systems] for query in queries}
     for place, table in enumerate(in_threads(top, systems if queries else [])):

@@ -40,7 +40,7 @@ def write_report(
     """Save a page that works offline. It reads the runs again, for the curves and rankings."""
     import jinja2
 
-    analysis, settings = comparison.analysis, comparison.settings
+    analysis, settings = comparison._analysis, comparison.settings
     figures = {}
     if (
         len(having(analysis.tests, measure=analysis.measures[0].name))

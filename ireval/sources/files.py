@@ -162,6 +162,11 @@ class File:
             found = f"byte 0x{data[error.start]:02X}"
             raise self._not_text(found, first_line + data.count(b"\n", 0, error.start)) from None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the names, since another machine may see other content under them."""
+        return {name: getattr(self, name) for name in ("path", "given", "origin")}
+
+    @cached_property
     def sha256(self) -> str:
         """The hash of a file's bytes on disk, or of what came through a pipe."""
         import hashlib

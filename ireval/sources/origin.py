@@ -13,11 +13,11 @@ EXAMPLES = 5
 
 
 class Fault(NamedTuple):
-    """One kind of fault: how many rows have it, and the messages of the first few."""
+    """One kind of fault: how many rows have it, and the errors of the first few."""
 
     kind: str
     rows: int
-    messages: list[str]
+    errors: list[InputError]
 
 
 @dataclass
@@ -42,5 +42,5 @@ class Origin:
             error = describe(int(rows[0]))
             error.kind = kind
             raise error
-        messages = [str(describe(int(row))) for row in rows[:EXAMPLES]]
-        self.faults.append(Fault(kind, len(rows), messages))
+        errors = [describe(int(row)) for row in rows[:EXAMPLES]]
+        self.faults.append(Fault(kind, len(rows), errors))

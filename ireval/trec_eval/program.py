@@ -8,10 +8,11 @@ from itertools import chain
 
 import numpy as np
 
-from ireval.data import Qrels
+from ireval.data.qrels_data import QrelsData
 from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.evaluation.coverage import require_overlap
-from ireval.loaders import read_qrels
+from ireval.loaders.options import ReadOptions
+from ireval.loaders.qrels import load_qrels
 from ireval.loaders.reading import TableReader
 from ireval.loaders.run import RunStream
 from ireval.loaders.tables import Layout
@@ -110,7 +111,7 @@ def run(
         raise InputError(f"the relevance level must be 0 or more, not {rel}")
     requests = [measures] if isinstance(measures, str) else measures
     lines = list(Catalogue(version, rel, collection_size).lines(requests))
-    judgments = Judgments(_whole_grades(read_qrels(qrels)))
+    judgments = Judgments(_whole_grades(load_qrels(qrels, ReadOptions())))
     table = _Tagged(open_file(results), [""] * 6, ragged=True)
     stream = RunStream("run", table.origin, TableReader(Layout(table, ROLES), "run"), "error")
     (ranked,) = rank(
@@ -154,7 +155,7 @@ def _summary(lines: list[Line], values: dict[str, Floats], averaged: Ints, tag: 
     return text
 
 
-def _whole_grades(qrels: Qrels) -> Qrels:
+def _whole_grades(qrels: QrelsData) -> QrelsData:
     qrels.require_one_grade()
     fractional = np.flatnonzero(qrels.grades % 1)
     if len(fractional):

@@ -12,19 +12,20 @@ import pyarrow as pa
 
 from ireval.comparison import compare
 from ireval.data import Qrels
+from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, count, note
 from ireval.loaders import read_qrels
-from ireval.loaders.names import named, opened
-from ireval.loaders.resolve import systems
-from ireval.loaders.roles import Columns
+from ireval.loaders.options import ReadOptions
+from ireval.loaders.qrels import load_qrels
+from ireval.loaders.resolve import named_qrels, named_runs
 from ireval.output.grid import Grid, p_value, signed
 from ireval.output.printable import Printable
 from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
-from ireval.typing import Merge, Scale, choices
+from ireval.typing import Columns, Duplicates, Merge, Scale, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
@@ -57,8 +58,8 @@ def merge_qrels(
     qrels: Any,
     method: str = "majority",
     *,
-    qrels_columns: Columns = None,
-    duplicates: str = "error",
+    qrels_columns: Columns | None = None,
+    duplicates: Duplicates = "error",
 ) -> Qrels:
     """One qrels with every pair that any judge graded. A tie between grades goes to the lower."""
     check_choice("method", method, choices(Merge))
@@ -127,8 +128,8 @@ def compare_qrels(
     rel: float | None = None,
     scale: Scale = "nominal",
     level: float = 0.05,
-    qrels_columns: Columns = None,
-    duplicates: str = "error",
+    qrels_columns: Columns | None = None,
+    duplicates: Duplicates = "error",
     **options: Any,
 ) -> Judges:
     """Agreement on the pairs that judges share, and with `runs` on the order of the systems.
@@ -147,7 +148,7 @@ def compare_qrels(
         if measures is not None:
             raise InputError("measures need runs to score (--runs)")
         return Judges(agreed, {}, settings)
-    sources = {name: opened(by_set[""]) for name, by_set in systems(runs, [""]).items()}
+    sources = named_runs(runs)
     if len(sources) < 2:
         raise InputError("comparing the judges' conclusions needs two or more runs")
     own = [set(each.queries) for each in judges.values()]
@@ -156,7 +157,7 @@ def compare_qrels(
         note(f"{count(left, 'query')} that not every judge has, left out of the systems' scores")
     options |= {"rel": rel, "level": level, "duplicates": duplicates, "queries": shared}
     analyses = {
-        name: compare({name: each}, sources, measures or "nDCG@10", **options).analysis
+        name: compare({name: Qrels(each)}, sources, measures or "nDCG@10", **options)._analysis
         for name, each in judges.items()
     }
     orders, changes = [], []
@@ -184,14 +185,16 @@ def compare_qrels(
     )
 
 
-def _judges(qrels: Any, columns: Columns, duplicates: str) -> Iterator[tuple[str, Qrels]]:
-    sources = named(qrels, "qrels")
+def _judges(
+    qrels: Any, columns: Columns | None, duplicates: Duplicates
+) -> Iterator[tuple[str, QrelsData]]:
+    sources = named_qrels(qrels)
     if len(sources) < 2:
         raise InputError("give the qrels of two or more judges")
     for name, source in sources.items():
-        judge = read_qrels(source, columns, duplicates)
+        judge = load_qrels(source, ReadOptions(qrels_columns=columns, duplicates=duplicates))
         judge.require_one_grade()
-        if len(judge.pairs) < len(judge):
+        if len(judge.pairs) < len(judge.rows):
             note(
                 f"{name} has pairs under several subtopics or rounds; each pair counts once, "
                 "without them"

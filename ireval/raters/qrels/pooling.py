@@ -10,15 +10,16 @@ import numpy as np
 
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation.selection import choose_queries
-from ireval.loaders import read_qrels
-from ireval.loaders.names import named
-from ireval.loaders.roles import Columns
+from ireval.loaders.options import ReadOptions
+from ireval.loaders.qrels import load_qrels
+from ireval.loaders.resolve import named_runs, one_qrels
 from ireval.loaders.run import open_run
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.ranking import Judgments
 from ireval.ranking.listing import listing
 from ireval.ranking.step import Rules
+from ireval.typing import Columns, Duplicates
 from ireval.util import arrow
 from ireval.util.arrays import Ints, inverse
 from ireval.util.tables import (
@@ -65,22 +66,27 @@ def pool(
     budget: int | None = None,
     queries: Any = None,
     order: str | None = None,
-    duplicates: str = "error",
+    duplicates: Duplicates = "error",
     ignore_self: bool = False,
-    qrels_columns: Columns = None,
-    run_columns: Columns = None,
+    qrels_columns: Columns | None = None,
+    run_columns: Columns | None = None,
 ) -> Pool:
     """The pairs in the runs' top `depth` that `qrels` lacks, the most valuable first."""
     if budget is not None and not (isinstance(budget, Integral) and 0 < budget < 2**32):
         raise InputError(f"budget must be a whole number of pairs above 0, not {budget!r}")
-    rules, sources = Rules(order, depth=depth, ignore_self=ignore_self), named(runs, "run")
-    judgments = None if qrels is None else Judgments(read_qrels(qrels, qrels_columns, "best"))
+    rules, query_set, judgments = Rules(order, depth=depth, ignore_self=ignore_self), "", None
+    if qrels is not None:
+        query_set, source = one_qrels(qrels)
+        judged = load_qrels(source, ReadOptions(qrels_columns=qrels_columns, duplicates="best"))
+        judgments = Judgments(judged)
+    sources, reading = (
+        named_runs(runs, query_set),
+        ReadOptions(run_columns=run_columns, duplicates=duplicates),
+    )
     chosen = None if queries is None else choose_queries(queries)
 
     def top(name: str) -> Frame:
-        return listing(
-            open_run(sources[name], name, run_columns, duplicates), rules, judgments, chosen
-        )
+        return listing(open_run(sources[name], name, reading), rules, judgments, chosen)
 
     ranked = stacked(in_threads(top, sources))
     if not len(ranked):

@@ -1,0 +1,191 @@
+"""Reading qrels and runs to the end, and listing the problems instead of raising them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar, Unpack
+
+import numpy as np
+
+from ireval.checking.result import Check, Problem
+from ireval.data import Qrels
+from ireval.data.batches import Batches
+from ireval.data.order import Trend, sort_key
+from ireval.data.qrels_data import QrelsData
+from ireval.data.rows import Rows
+from ireval.errors import InputError, count
+from ireval.evaluation.coverage import JUDGED_DEPTH
+from ireval.evaluation.options import Options
+from ireval.evaluation.scorer import Scorer
+from ireval.loaders.options import ReadKeywords, ReadOptions
+from ireval.loaders.qrels import checked_qrels, load_qrels, open_qrels
+from ireval.loaders.reading import Reader
+from ireval.loaders.resolve import named_qrels, systems
+from ireval.loaders.run import RunStream, open_run
+from ireval.ranking.step import rank
+from ireval.sources.origin import EXAMPLES, Fault
+from ireval.typing import QrelsSources, RunSources
+from ireval.util.keywords import checks_keywords
+
+R = TypeVar("R")
+
+
+@checks_keywords(ReadKeywords)
+def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeywords]) -> Check:
+    """Show how qrels and runs are read, and list every problem with them at once.
+
+    Parameters
+    ----------
+    qrels : source, list, pattern or dict
+        One qrels or several, as `evaluate_all` takes them.
+    runs : source, list, pattern or dict, optional
+        One run or several, as `evaluate_all` takes them.
+    **options
+        `order`, `duplicates`, `qrels_columns` and `run_columns`, as in `evaluate`.
+
+    Returns
+    -------
+    Check
+        Its `ok` is the verdict. Bad input raises no error here.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> report = ireval.check({"q1": {"ash": 1}}, {"q1": {"ash": float("nan"), "elm": 0.5}})
+    >>> report.ok, report.problems[0].kind
+    (False, 'bad score')
+    """
+    chosen, sets = Options(**options), named_qrels(qrels)
+    has_runs = not (isinstance(runs, tuple | list) and not runs)
+    by_system = systems(runs, sets) if has_runs else {}
+    inputs, grades = [], Counter[float]()
+    for name, source in sets.items():
+        inputs.append(judged := _Input(name, "qrels"))
+        scorer = None
+        with judged.reading():
+            loaded = _read_qrels(judged, source, chosen)
+            values, counts = np.unique(loaded.grades, return_counts=True)
+            grades.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+            scorer = Scorer(replace(loaded, conflict=None), f"Judged@{JUDGED_DEPTH}", chosen)
+        for system, by_set in by_system.items():
+            inputs.append(run := _Input(system if len(sets) == 1 else f"{system} on {name}", "run"))
+            with run.reading():
+                _read_run(run, by_set[name], scorer, chosen)
+    problems = [problem for each in inputs for problem in each.problems]
+    problems.sort(key=lambda problem: problem.severity != "error")
+    return Check(
+        problems,
+        dict(sorted(grades.items())),
+        [f"{each.name}: {each.message}" for each in problems if each.severity == "note"],
+        ReadOptions(**options).settings(),
+        [each.facts for each in inputs],
+    )
+
+
+class _Input:
+    """What has been found out about one qrels or run."""
+
+    def __init__(self, name: str, kind: str) -> None:
+        self.name = name
+        self.facts: dict[str, Any] = {"name": name, "kind": kind}
+        self.problems: list[Problem] = []
+        self._faults: list[Fault] = []
+
+    def watch(self, reader: Reader) -> None:
+        """Have the reader list its bad rows, and go on."""
+        reader.origin.faults, self.facts["read_as"] = self._faults, reader.description
+
+    def note(self, kind: str, message: str) -> None:
+        self.problems.append(Problem(self.name, "note", message, kind))
+
+    def error(self, error: InputError, kind: str) -> None:
+        self.problems.append(
+            Problem(self.name, "error", str(error), error.kind or kind, error.line)
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """List the bad rows, and then any error that ends the reading."""
+        try:
+            yield
+        except InputError as error:
+            self._list_faults()
+            self.error(error, "unusable input")
+        else:
+            self._list_faults()
+
+    def _list_faults(self) -> None:
+        for kind in dict.fromkeys(fault.kind for fault in self._faults):
+            own = [fault for fault in self._faults if fault.kind == kind]
+            errors = [error for fault in own for error in fault.errors]
+            for error in sorted(errors, key=lambda error: error.line or 0)[:EXAMPLES]:
+                self.error(error, kind)
+            if (total := sum(fault.rows for fault in own)) > EXAMPLES:
+                self.error(InputError(f"{kind}: {total:,} in all"), kind)
+
+
+def _read_qrels(found: _Input, source: Any, options: Options) -> QrelsData:
+    if isinstance(source, Qrels):
+        qrels = load_qrels(source, options)
+    else:
+        reader, about = open_qrels(source, options.qrels_columns)
+        found.watch(reader)
+        qrels = checked_qrels(reader, about | {"name": found.name}, options.duplicates)
+    found.facts.update(queries=len(qrels.rows.sizes), rows=len(qrels.rows))
+    if qrels.merged:
+        found.note("repeated judgment", f"{count(qrels.merged, 'repeated judgment')} merged")
+    if qrels.conflict:
+        message = f"only diversity measures can use these qrels: {qrels.conflict}"
+        found.note("pair with two grades", message)
+    if (top := qrels.grades.max()) <= 0:
+        error = InputError(f"nothing is relevant: the highest grade is {top:g}")
+        found.error(error, "nothing relevant")
+    elif np.any((qrels.grades > 0) & (qrels.grades < 1)):
+        message = "some grades lie between 0 and 1, so binary measures need --rel"
+        found.note("fractional grades", message)
+    return qrels
+
+
+def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Options) -> None:
+    opened = open_run(source, found.name, options)
+    if isinstance(opened, RunStream):
+        found.watch(opened.reader)
+    run = _Counted(opened, found.facts, options.order)
+    if scorer is None:
+        _, trend = run.map(len)
+        trend.check(options.order, run.origin.name)
+        return
+    (ranked,) = rank(run, [(scorer.judgments, scorer.rules)])
+    try:
+        ranked.trend.check(options.order, run.origin.name)
+    except InputError as error:  # the queries are still worth checking
+        found.error(error, "order")
+        ranked = ranked._replace(trend=Trend(True, True, unlike_grades=True))
+    scores = scorer.score(run, ranked)
+    found.facts["unjudged_at_10"] = 1 - scores.coverage["judged_at_10"]
+    for message in scores.notes:
+        found.note("coverage", message)
+
+
+class _Counted(Batches):
+    """A run that counts its queries, rows and ties as it passes."""
+
+    def __init__(self, run: Batches, facts: dict[str, Any], order: str | None) -> None:
+        self.name, self.origin = run.name, run.origin
+        self.run, self.facts, self.order = run, facts, order
+
+    def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
+        done, trend = self.run.map(lambda rows: (work(rows), self._counts(rows)))
+        queries, rows, tied = np.sum([counts for _, counts in done], axis=0).tolist()
+        self.facts.update(queries=queries, rows=rows, tied=tied / max(rows, 1))
+        return [result for result, _ in done], trend
+
+    def _counts(self, rows: Rows) -> tuple[int, int, int]:
+        key = sort_key(rows, self.order)
+        if (order := rows.order_by(key)) is not None:
+            key = key[order]
+        tied = int(np.count_nonzero((key[1:] == key[:-1]) & rows.joined))
+        return len(rows.sizes), len(rows), tied

@@ -1,0 +1,58 @@
+"""The options of a comparison. Plan files and the recorded settings are derived from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+
+from ireval.errors import InputError
+from ireval.evaluation.options import Keywords, Options
+from ireval.stats.paired import Procedure
+from ireval.typing import Correction, GroupSource, Test
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions(Options):
+    """`ireval.compare` describes each."""
+
+    baseline: str | None = None
+    groups: GroupSource | None = None
+    test: Test = "t"
+    correction: Correction = "holm"
+    level: float = 0.05
+    samples: int | None = None
+    seed: int = 0
+    detect: float | None = None
+    power: float = 0.8
+    fail_if_worse: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.procedure()  # which checks its own
+        detect, power, margin = self.detect, self.power, self.fail_if_worse
+        if detect is not None and not (isinstance(detect, Real) and 0 < detect < float("inf")):
+            raise InputError(f"detect must be a difference above 0, not {detect!r}")
+        if not (isinstance(power, Real) and 0.5 <= power < 1):
+            raise InputError(f"power must be a probability from 0.5 to below 1, not {power!r}")
+        if margin is not None and not (isinstance(margin, Real) and margin >= 0):
+            raise InputError(f"fail_if_worse must be a margin of 0 or more, not {margin!r}")
+        if margin is not None and self.baseline is None:
+            raise InputError("fail_if_worse needs a baseline to be worse than")
+
+    def procedure(self) -> Procedure:
+        return Procedure(self.test, self.correction, self.level, self.samples, self.seed)
+
+
+class ComparisonKeywords(Keywords, total=False):
+    """`ComparisonOptions` as keywords, for type checkers. A test keeps the two alike."""
+
+    baseline: str | None
+    groups: GroupSource | None
+    test: Test
+    correction: Correction
+    level: float
+    samples: int | None
+    seed: int
+    detect: float | None
+    power: float
+    fail_if_worse: float | None

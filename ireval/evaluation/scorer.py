@@ -1,0 +1,65 @@
+"""One query set with its measures and options, ready to score any number of runs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ireval.data.batches import Batches
+from ireval.data.qrels_data import QrelsData
+from ireval.evaluation.coverage import cover, require_overlap
+from ireval.evaluation.options import Options
+from ireval.evaluation.scores import Scores
+from ireval.evaluation.selection import (
+    choose_measures,
+    choose_queries,
+    has_scores_for_grades,
+    only_queries,
+)
+from ireval.loaders.roles import SWAPPED
+from ireval.loaders.run import open_run
+from ireval.ranking import Judgments
+from ireval.ranking.step import Ranked, rank
+
+
+class Scorer:
+    def __init__(self, qrels: QrelsData, measures: Any, options: Options) -> None:
+        self.queries = None if options.queries is None else choose_queries(options.queries)
+        if self.queries is not None:  # a generator or a pipe gives them only once
+            options = replace(options, queries=self.queries)
+        self.qrels, self.options, self.rules = qrels, options, options.rules()
+        rel = None if options.rel is None else float(options.rel)
+        self.measures = choose_measures(measures, qrels, rel, options.ties)
+        scored = qrels if self.queries is None else only_queries(qrels, self.queries)
+        self.judgments = Judgments(scored)
+        names = [measure.name for measure in self.measures]
+        self.settings = {"measures": names, **options.settings(), "rel": rel}
+
+    def open(self, run: Any, name: str | None = None) -> Batches:
+        return open_run(run, name, self.options)
+
+    def score(self, run: Batches, ranked: Ranked | None = None) -> Scores:
+        """The scores, with their notes kept but not yet issued."""
+        ranked = ranked or rank(run, [(self.judgments, self.rules)])[0]
+        about_order = ranked.trend.check(self.rules.order, run.origin.name)
+        if not ranked.trend.unlike_grades and has_scores_for_grades(self.qrels):
+            raise self.qrels.origin.error(
+                f"the grades look like scores, and the run's scores like grades. {SWAPPED}"
+            )
+        require_overlap(ranked, run.origin.name)
+        values = {measure.name: measure(ranked.ranking) for measure in self.measures}
+        unjudged = ranked.others
+        if self.queries is not None:
+            unjudged = sorted(set(self.queries) - set(self.judgments.ids))
+        coverage, notes = cover(ranked, self.measures, unjudged)
+        return Scores(
+            system=run.name,
+            query_set=self.qrels.name,
+            measures=self.measures,
+            query_ids=self.judgments.ids,
+            values=values,
+            deepest=int(ranked.ranking.retrieved.max()),
+            coverage=coverage,
+            notes=[*notes, about_order] if about_order else notes,
+            settings=self.settings,
+        )
