@@ -78,21 +78,28 @@ def test_the_notebook_runs():
     assert kinds.count("text/html") == 6
 
 
+def layers():
+    """Each package's row in the architecture page's table, from 0 for the lowest."""
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    table = page[page.index("| Package |") :].partition("\n\n")[0]
+    return {
+        package: place
+        for place, row in enumerate(table.splitlines()[2:])
+        for package in re.findall(r"`(\w+)`", row.split("|")[1])
+    }
+
+
 def test_imports_follow_the_architecture_page():
-    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## The path")[0]
-    rows = [
-        re.findall(r"`(\w+)`", row.split("|")[1])
-        for row in table.splitlines()
-        if row.startswith("| `")
-    ]
-    layer = {name: place for place, names in enumerate(rows) for name in names}
+    layer = layers()
+    assert layer["typing"] == layer["util"] == 0
     for path in (ROOT / "ireval").rglob("*.py"):
         own = path.relative_to(ROOT / "ireval").parts[0].removesuffix(".py")
-        if not own.startswith("__"):
-            for used in re.findall(
-                r"from ireval(?:\.| import )(\w+)", path.read_text(encoding="utf-8")
-            ):
-                assert used == own or layer[used] < layer[own] or layer[used] == 0, (path, used)
+        if own.startswith("__"):
+            continue
+        for used in re.findall(
+            r"from ireval(?:\.| import )(\w+)", path.read_text(encoding="utf-8")
+        ):
+            assert used == own or layer[used] < layer[own] or layer[used] == 0, (path, used)
 
 
 if __name__ == "__main__":
