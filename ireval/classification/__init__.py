@@ -1,10 +1,13 @@
 """Supervised tasks: from splitting the data to telling two classifiers apart."""
 
-from ireval.classification.comparing import Classifiers, classify, compare
-from ireval.classification.curves import Curve, OneAgainstRest, one_against_rest, roc
+from ireval.classification.comparing import Classifiers, compare
+from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.files import split_file
 from ireval.classification.reports import Report, evaluate
-from ireval.classification.splits import KFold, RepeatedHoldout, Split, holdout
+from ireval.classification.scores import one_against_rest, roc
+from ireval.classification.splits import Split, holdout
+from ireval.classification.splitters import KFold, RepeatedHoldout
+from ireval.classification.tables import classify
 from ireval.classification.validation import CrossValidation, compare_rounds, cross_validate
 
 __all__ = [

@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ireval.classification.curves import TARGETS, Curve, Scored, one_against_rest, roc
+from ireval.classification.curves import TARGETS, Curve, Scored
 from ireval.classification.differences import NO_TESTS, delong, mcnemar, tests_grid
 from ireval.classification.measures import FROM_SCORES, base_and_scope
 from ireval.classification.outcomes import check_shared, choose_positive, read_decisions
 from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
-from ireval.errors import InputError, examples, note, quote
+from ireval.classification.scores import one_against_rest, roc
+from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
-from ireval.labels.classes import encode, find_class, from_text
-from ireval.labels.columns import Cells, read_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
-from ireval.sources.opening import open_table
 from ireval.stats.paired import Procedure, pairs_of
-from ireval.typing import Label
 from ireval.util import arrow
-from ireval.util.arrays import offsets
 from ireval.util.tables import (
     Frame,
     from_records,
@@ -174,81 +167,6 @@ def compare(
     )
 
 
-def classify(
-    source: Any,
-    truth: str,
-    predicted: str | Sequence[str] = (),
-    score: str | Sequence[str] = (),
-    *,
-    separator: str | None = None,
-    **options: Any,
-) -> Classifiers:
-    """`compare` on the named columns of a table.
-
-    Score columns that are named after the classes belong to one classifier; otherwise each is a
-    classifier. With a `separator`, a cell holds a set of labels.
-    """
-    table = open_table(source, [truth])
-    predicted, score = table.named(predicted), table.named(score)
-    # Without another column, a row of empty cells may be an item that has no labels and got none.
-    table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
-    cells = read_cells(table, [truth, *predicted, *score], numbers=set(score) - {truth, *predicted})
-    if separator:
-        cells |= {name: _as_sets(cells[name], separator) for name in (truth, *predicted)}
-    elif not options.get("exact_labels"):
-        _refuse_sets([cells[name] for name in (truth, *predicted)])
-    scores: dict[str, Any] = {name: cells[name] for name in score}
-    if score and not separator:
-        classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
-        if _are_of_one_classifier(scores, classes, options.get("positive")):
-            scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
-    return compare(cells[truth], {name: cells[name] for name in predicted}, scores, **options)
-
-
-def _refuse_sets(columns: list[Cells]) -> None:
-    """As single labels, `a|b` and `b|a` would be different classes, and neither would be `a`."""
-    labels = [
-        each
-        for cells in columns
-        for each in cells.values.unique().to_pylist()
-        if isinstance(each, str)
-    ]
-    for mark in "|;,":
-        sets = {label: frozenset(map(str.strip, label.split(mark))) for label in sorted(labels)}
-        uses = Counter(sets.values())
-        for label, parts in sets.items():
-            has_parts_alone = all(frozenset([part]) in uses for part in parts)
-            if (
-                len(parts) > 1
-                and not isinstance(from_text(label), int | float)
-                and (uses[parts] > 1 or has_parts_alone)
-            ):
-                raise columns[0].error(
-                    f"{quote(label)} may be a set of labels. If it is, give --separator '{mark}'. "
-                    "If it is one class, give --exact-labels."
-                )
-
-
-def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:
-    """Whether the columns are named after classes. One for the wrong class would flip the curve."""
-    of_classes = {
-        name: place for name in scores if (place := find_class(name, classes)) is not None
-    }
-    if len(of_classes) > 1:
-        return True
-    for name, place in of_classes.items():
-        if choose_positive(positive, classes)[1] not in (None, place):
-            raise scores[name].error("it is named after another class than the positive one")
-    if len(scores) == len(classes) > 1 and np.allclose(
-        sum(each.numbers("score") for each in scores.values()), 1, atol=1e-3
-    ):
-        raise InputError(
-            f"{examples(scores)} add up to 1, like one classifier's scores for each class. "
-            "Give the positive class's column alone, or name each after its class."
-        )
-    return False
-
-
 def _scored(truth: Any, scores: Any, positive: Any, level: float, exact: bool) -> Scored:
     first = next(iter(scores), None) if isinstance(scores, list) else None
     shape = (0, len(first)) if isinstance(first, list | tuple) else getattr(scores, "shape", ())
@@ -259,16 +177,6 @@ def _scored(truth: Any, scores: Any, positive: Any, level: float, exact: bool) -
         return every
     classes, place = choose_positive(positive, list(every.curves))
     return every.curves.get(classes[place or 0], every)
-
-
-def _as_sets(cells: Cells, separator: str) -> Cells:
-    text = arrow.plain(cells.values).cast(arrow.TEXT).fill_null(arrow.scalar(""))
-    pieces = pc.split_pattern(text, separator)
-    labels = pc.utf8_trim_whitespace(pieces.flatten())
-    is_label = ~arrow.equals(labels, "")
-    edges = offsets(is_label.astype(np.int64))[arrow.to_numpy(pieces.offsets)]
-    sets = pa.LargeListArray.from_arrays(arrow.from_numpy(edges), arrow.where(labels, is_label))
-    return replace(cells, values=sets)
 
 
 def _stacked(tables: Mapping[str, Frame]) -> Frame:

@@ -20,7 +20,7 @@ from ireval.classification.reports import (
     measures_grid,
     with_positive,
 )
-from ireval.classification.splits import KFold
+from ireval.classification.splitters import KFold
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned, take
 from ireval.output.grid import Grid
