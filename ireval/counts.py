@@ -30,14 +30,51 @@ class Counts:
         return ratio(self.tp, self.tp + self.fn, self.undefined)
 
     def f_beta(self, beta: float = 1) -> Floats:
-        """The F measure, in which recall counts `beta` times as much as precision."""
+        """The F measure, a weighted harmonic mean of precision and recall.
+
+        Parameters
+        ----------
+        beta : float, default 1
+            How many times as much recall counts as precision.
+
+        Returns
+        -------
+        numpy.ndarray :: (1 + β²) TP / ((1 + β²) TP + β² FN + FP), in the shape of the counts.
+
+        References
+        ----------
+        van Rijsbergen (1979). Information Retrieval, 2nd edition. Butterworths.
+
+        Examples
+        --------
+        >>> from ireval import classification
+        >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+        >>> float(curve.at(0.4).f_beta(1))
+        0.8
+        """
         weighted = (1 + beta**2) * self.tp
         return ratio(weighted, weighted + beta**2 * self.fn + self.fp, self.undefined)
 
 
 @dataclass(frozen=True, kw_only=True)
 class FullCounts(Counts):
-    """Counts with true negatives, which classification has and retrieval lacks."""
+    """The counts of a classifier's yes-or-no decisions, and the rates that follow from them.
+
+    Attributes
+    ----------
+    tp, fp, fn, tn : numpy.ndarray
+        True and false positives, and false and true negatives, for each class or threshold.
+    undefined : float
+        The value of a rate that is 0/0, which is NaN for classifiers.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> counts = curve.at(0.5)
+    >>> int(counts.tp), float(counts.precision)
+    (1, 0.5)
+    """
 
     tn: Array
 

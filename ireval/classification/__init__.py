@@ -1,4 +1,4 @@
-"""Supervised tasks: from splitting the data to telling two classifiers apart."""
+"""Split data, score classifiers and test the differences between them."""
 
 from ireval.classification.comparing import Classifiers, compare
 from ireval.classification.curves import Curve, OneAgainstRest
@@ -8,16 +8,24 @@ from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.splits import Split, holdout
 from ireval.classification.splitters import KFold, RepeatedHoldout
 from ireval.classification.tables import classify
-from ireval.classification.validation import CrossValidation, compare_rounds, cross_validate
+from ireval.classification.validation import (
+    CrossValidation,
+    RoundsComparison,
+    compare_rounds,
+    cross_validate,
+)
+from ireval.counts import FullCounts
 
 __all__ = [
     "Classifiers",
     "CrossValidation",
     "Curve",
+    "FullCounts",
     "KFold",
     "OneAgainstRest",
     "RepeatedHoldout",
     "Report",
+    "RoundsComparison",
     "Split",
     "classify",
     "compare",

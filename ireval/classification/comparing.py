@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.classification.curves import TARGETS, Curve, Scored
+from ireval.classification.curves import TARGETS, Curve, OneAgainstRest
 from ireval.classification.differences import NO_TESTS, delong, mcnemar, tests_grid
 from ireval.classification.measures import FROM_SCORES, base_and_scope
-from ireval.classification.outcomes import check_shared, choose_positive, read_decisions
-from ireval.classification.reports import Report, measure_names, measures_grid, with_positive
+from ireval.classification.options import (
+    CompareOptions,
+    MeasureNames,
+    measure_names,
+)
+from ireval.classification.outcomes import check_same_classes, choose_positive, read_decisions
+from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.paired import Procedure, pairs_of
+from ireval.typing import Correction, Label, Labels, Numbers
 from ireval.util import arrow
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     from_records,
@@ -34,22 +41,47 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifiers(Printable):
-    """`reports` and `curves` hold each classifier's own results, by name."""
+    """Several classifiers scored on one test set, from `compare` or `classify`.
+
+    Attributes
+    ----------
+    reports : dict of str to Report
+        The result of each classifier that gave labels.
+    curves : dict of str to Curve or OneAgainstRest
+        The result of each classifier that gave scores.
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> predicted = {"old": [1, 0, 0, 1], "new": [1, 1, 0, 0]}
+    >>> result = classification.compare([1, 1, 0, 0], predicted, measures="accuracy")
+    >>> result.reports["old"]["accuracy"]
+    0.5
+    """
 
     reports: dict[str, Report]
-    curves: dict[str, Scored]
-    frames: dict[str, Frame]
+    curves: dict[str, Curve | OneAgainstRest]
+    notes: list[str]
     settings: dict[str, Any]
+    _frames: dict[str, Frame]
 
     @property
     def summary(self) -> pd.DataFrame:
-        """classifier, measure, value, and the interval's low and high."""
-        return to_pandas(self.frames["measures"])
+        """A frame of `classifier`, `measure`, `value`, and the interval from `low` to `high`."""
+        return to_pandas(self._frames["measures"])
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Exact McNemar tests of accuracy, and paired DeLong tests of AUC."""
-        return to_pandas(self.frames["tests"])
+        """Exact McNemar tests of accuracy, and paired DeLong tests of AUC.
+
+        The columns are `measure`, `test`, `classifier`, `baseline`, `difference`, its interval's
+        `low` and `high`, `statistic`, `p` and `p_adjusted`.
+        """
+        return to_pandas(self._frames["tests"])
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         own = {name: report._tables() for name, report in self.reports.items()}
@@ -57,49 +89,51 @@ class Classifiers(Printable):
         classes = {
             kind: _stacked({name: each[kind] for name, each in own.items()}) for kind in kinds
         }
-        return classes | self.frames if details else self.frames | classes
+        return classes | self._frames if details else self._frames | classes
 
     def _flat(self, details: bool = False) -> Frame:
         """The measures, and under them the counts and rates at each threshold."""
-        if details or "thresholds" not in self.frames:
+        if details or "thresholds" not in self._frames:
             return super()._flat(details)
-        points = self.frames["thresholds"].to_pylist()
+        points = self._frames["thresholds"].to_pylist()
         rows = [
             (point["classifier"], f"{name}({point['target']})", float(point[name]))
-            for name in self.frames["thresholds"].column_names[2:]
+            for name in self._frames["thresholds"].column_names[2:]
             for point in points
         ]
         named = from_records(rows, {"classifier": str, "measure": str, "value": float})
-        return stacked([self.frames["measures"], named])
+        return stacked([self._frames["measures"], named])
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        level, frames = self.settings["level"], self.frames
-        captions = [report.caption() for report in self.reports.values()][:1]
-        caption = " ".join(captions + ["The AUC's interval is DeLong's."] * bool(self.curves))
-        grids = [measures_grid(frames["measures"], level, caption)]
+        level, frames = self.settings["level"], self._frames
+        captions = [report._caption() for report in self.reports.values()][:1]
+        if self.curves:
+            captions.append("The AUC's interval is DeLong's.")
+        grids = [measures_grid(frames["measures"], level, " ".join(captions))]
         if details or (len(self.reports) == 1 and self.settings["measures"] is None):
             grids += [
                 grid
                 for name, each in self.reports.items()
-                for grid in each.class_grids(details, f": {name}")
+                for grid in each._class_grids(details, f": {name}")
             ]
         if "thresholds" in frames:
             caption = "A score at or above the threshold is positive."
             grids.append(Grid.of(frames["thresholds"], "Thresholds", caption, {"threshold": repr}))
-        return grids + [tests_grid(frames["tests"], level, self.settings["correction"])] * bool(
-            len(frames["tests"])
-        )
+        if len(frames["tests"]):
+            grids.append(tests_grid(frames["tests"], level, self.settings["correction"]))
+        return grids
 
 
+@checks_keywords()
 def compare(
-    truth: Any,
-    predicted: Mapping[str, Any] | None = None,
-    scores: Mapping[str, Any] | None = None,
+    truth: Labels,
+    predicted: Mapping[str, Labels] | None = None,
+    scores: Mapping[str, Numbers | Mapping[Any, Numbers]] | None = None,
     *,
-    positive: Any = None,
-    measures: Any = None,
+    positive: Label | None = None,
+    measures: MeasureNames | None = None,
     baseline: str | None = None,
-    correction: str = "holm",
+    correction: Correction = "holm",
     threshold: float | None = None,
     target: Mapping[str, float] | None = None,
     level: float = 0.05,
@@ -107,92 +141,164 @@ def compare(
     seed: int = 0,
     exact_labels: bool = False,
 ) -> Classifiers:
-    """Score and test classifiers, given by name as `predicted` labels, `scores` or both.
+    """Score classifiers on one test set, and test their differences.
 
-    A classifier's scores are one column for the `positive` class, or a column for each class.
-    `threshold`, or a `target` such as `{"recall": 0.9}`, adds the counts at that point.
+    Parameters
+    ----------
+    truth : array-like
+        Each item's true label.
+    predicted : mapping, optional
+        Each classifier's predicted labels, by name.
+    scores : mapping, optional
+        Each classifier's scores, by name: one column for the positive class, or a column for
+        each class.
+    positive : label, optional
+        The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
+        guessed otherwise.
+    measures : str or list of str, optional
+        The measures to report, such as `F1` or `AUC`.
+    baseline : str, optional
+        Test the others against this one. By default all pairs are tested.
+    correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
+        The correction for several tests of one measure.
+    threshold : float, optional
+        Also report the counts and rates at this score.
+    target : mapping, optional
+        Also report them where a rate is reached, as in `{"recall": 0.9}`.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    samples : int, default 2000
+        The number of bootstrap draws.
+    seed : int, default 0
+        The seed of those draws.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    Classifiers
+        The measures, with McNemar's test of accuracy and DeLong's test of AUC.
+
+    References
+    ----------
+    McNemar (1947). Note on the sampling error of the difference between correlated proportions
+    or percentages. Psychometrika 12(2).
+
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> predicted = {"old": [1, 0, 0, 1], "new": [1, 1, 0, 0]}
+    >>> result = classification.compare([1, 1, 0, 0], predicted, measures="accuracy")
+    >>> result.tests["p"].tolist()
+    [0.5]
     """
     if not all(each is None or hasattr(each, "items") for each in (predicted, scores)):
         raise InputError("predicted and scores must map each classifier's name to its values")
-    labels, numbers = (
-        {str(k): v for k, v in (() if each is None else each.items())}
-        for each in (predicted, scores)
-    )
+    labels, numbers = _by_name(predicted), _by_name(scores)
     if not labels and not numbers:
         raise InputError("give predicted labels (--predicted) or scores (--score)")
     procedure = Procedure("sign", correction, level)
     pairs_of(list(labels | numbers), baseline)
     asked = None if measures is None else measure_names(measures)
-    of_scores = [name for name in asked or () if base_and_scope(name)[0] in FROM_SCORES]
-    of_labels = None if asked is None else [name for name in asked if name not in of_scores]
-    if of_scores and not numbers:
-        raise InputError(f"{of_scores[0]} needs scores (--score)")
-    if of_labels and not labels:
-        raise InputError(f"{of_labels[0]} needs predicted labels (--predicted)")
+    score_measures = [name for name in asked or () if base_and_scope(name)[0] in FROM_SCORES]
+    label_measures = (
+        None if asked is None else [name for name in asked if name not in score_measures]
+    )
+    if score_measures and not numbers:
+        raise InputError(f"{score_measures[0]} needs scores (--score)")
+    if label_measures and not labels:
+        raise InputError(f"{label_measures[0]} needs predicted labels (--predicted)")
+
+    options = CompareOptions(
+        measures=asked,
+        positive=positive,
+        level=level,
+        samples=samples,
+        seed=seed,
+        exact_labels=exact_labels,
+        baseline=baseline,
+        correction=correction,
+        threshold=threshold,
+        target=dict(target) if target else None,
+    )
 
     reports, tests = {}, [NO_TESTS]
-    if labels and of_labels != []:
-        columns = {"truth": truth} | {
-            f"predicted {quote(name)}": each for name, each in labels.items()
-        }
-        decisions, place = with_positive(read_decisions(aligned(columns), exact_labels), positive)
+    notes: list[str] = []
+    if labels and label_measures != []:
+        columns = {f"predicted {quote(name)}": each for name, each in labels.items()}
+        decisions = read_decisions(aligned({"truth": truth} | columns), exact_labels, notes)
+        decisions, index = with_positive(decisions, positive, notes)
         for number, name in enumerate(labels):
-            check_shared(outcomes := decisions.outcomes(number), quote(name))
-            reports[name] = Report(outcomes, place, of_labels, level, samples, seed)
-            for message in reports[name].notes:
-                note(f"{name}: {message}")
+            outcomes = decisions.outcomes(number)
+            check_same_classes(outcomes, quote(name), notes)
+            reports[name] = Report(outcomes, index, replace(options, measures=label_measures), [])
+            notes += [f"{name}: {message}" for message in reports[name].notes]
         tests.append(mcnemar(decisions, list(labels), baseline, procedure))
+    for message in notes:
+        note(message)
     curves = {
-        name: _scored(truth, each, positive, level, exact_labels) for name, each in numbers.items()
+        name: _curves_of(truth, each, positive, level, exact_labels)
+        for name, each in numbers.items()
     }
     tests.append(delong(curves, baseline, procedure))
 
     values = {name: [each._tables()["measures"]] for name, each in reports.items()}
-    for name, scored in curves.items() if asked is None or of_scores else ():
-        values.setdefault(name, []).append(_chosen(scored, of_scores))
+    for name, scored in curves.items():
+        notes += [f"{name}: {message}" for message in scored.notes]
+        if asked is None or score_measures:
+            values.setdefault(name, []).append(_score_measures(scored, score_measures))
     frames = {
         "measures": _stacked({name: stacked(own) for name, own in values.items()}),
         "tests": stacked(tests),
     }
     if threshold is not None or target:
         frames["thresholds"] = _thresholds(curves, threshold, target or {})
-    settings = {
-        "measures": asked,
-        "positive": positive,
-        "baseline": baseline,
-        "correction": correction,
-    }
-    return Classifiers(
-        reports, curves, frames, settings | {"level": level, "samples": samples, "seed": seed}
-    )
+    return Classifiers(reports, curves, notes, asdict(options), frames)
 
 
-def _scored(truth: Any, scores: Any, positive: Any, level: float, exact: bool) -> Scored:
+def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {} if columns is None else {str(name): values for name, values in columns.items()}
+
+
+def _curves_of(
+    truth: Any, scores: Any, positive: Any, level: float, exact: bool
+) -> Curve | OneAgainstRest:
+    """One curve for one column of scores or a named positive class, else one for each class."""
     first = next(iter(scores), None) if isinstance(scores, list) else None
     shape = (0, len(first)) if isinstance(first, list | tuple) else getattr(scores, "shape", ())
     if not isinstance(scores, Mapping) and shape[1:] in ((), (1,)):
         return roc(truth, scores, positive, level=level, exact_labels=exact)
-    every = one_against_rest(truth, scores, level=level, exact_labels=exact)
+    one_per_class = one_against_rest(truth, scores, level=level, exact_labels=exact)
     if positive is None:
-        return every
-    classes, place = choose_positive(positive, list(every.curves))
-    return every.curves.get(classes[place or 0], every)
+        return one_per_class
+    notes: list[str] = []
+    classes, index = choose_positive(positive, list(one_per_class.curves), notes)
+    for message in notes:
+        note(message)
+    result = one_per_class.curves.get(classes[index or 0], one_per_class)
+    result.notes = one_per_class.notes + notes
+    return result
 
 
 def _stacked(tables: Mapping[str, Frame]) -> Frame:
     return stacked(labelled(table, classifier=name) for name, table in tables.items())
 
 
-def _chosen(scored: Scored, names: list[str]) -> Frame:
+def _score_measures(scored: Curve | OneAgainstRest, names: list[str]) -> Frame:
     table = scored._tables()["measures"]
-    wanted = [f"{base}({scope or scored.scope})" for base, scope in map(base_and_scope, names)]
-    for name in set(wanted) - set(table["measure"].to_pylist()):
-        raise InputError(f"these scores give no {name}")
+    wanted = [f"{base}({scope or scored._scope})" for base, scope in map(base_and_scope, names)]
+    if unavailable := sorted(set(wanted) - set(table["measure"].to_pylist())):
+        raise InputError(f"these scores give no {unavailable[0]}")
     return arrow.where(table, arrow.is_in(table["measure"], wanted)) if wanted else table
 
 
 def _thresholds(
-    curves: Mapping[str, Scored], threshold: float | None, target: Mapping[str, float]
+    curves: Mapping[str, Curve | OneAgainstRest],
+    threshold: float | None,
+    target: Mapping[str, float],
 ) -> Frame:
     single = {name: curve for name, curve in curves.items() if isinstance(curve, Curve)}
     if not single or target.keys() - set(TARGETS):
@@ -207,6 +313,6 @@ def _thresholds(
             f"{rate} ≥ {value:g}": curve.threshold_for(**{rate: value})
             for rate, value in target.items()
         }
-        rates = curve.rates(np.array(list(chosen.values()), dtype=np.float64))
+        rates = curve._rates(np.array(list(chosen.values()), dtype=np.float64))
         tables[name] = labelled(rates, target=list(chosen))
     return _stacked(tables)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ireval.classification.reports import MEASURES, measures_grid
 from ireval.counts import FullCounts
-from ireval.errors import InputError, note, quote
+from ireval.errors import InputError, quote
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.student import Estimate
@@ -30,26 +30,26 @@ if TYPE_CHECKING:
 TARGETS = ("recall", "precision", "specificity")
 
 
-class Scored(Printable):
-    """What one curve and an average of curves share."""
+class CurveSummary(Printable):
+    """The AUC, its interval and the average precision, of one curve or a mean of curves."""
 
-    scope: str
+    _scope: str
     auc: float
     average_precision: float
 
     @property
     @abstractmethod
-    def influence(self) -> Floats:
+    def _influence(self) -> Floats:
         """Each item's part in the AUC's error. The squares add up to DeLong's variance."""
 
     @property
-    def variance(self) -> float:
-        return float(np.square(self.influence).sum())
+    def _variance(self) -> float:
+        return float(np.square(self._influence).sum())
 
     @property
     def interval(self) -> tuple[float, float]:
         """DeLong's interval for the AUC."""
-        ends = Estimate(*np.array([self.auc, self.variance, np.inf])).interval(
+        ends = Estimate(*np.array([self.auc, self._variance, np.inf])).interval(
             self.settings["level"]
         )
         low, high = np.clip(ends, 0, 1).tolist()
@@ -57,8 +57,8 @@ class Scored(Printable):
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
-            (f"AUC({self.scope})", self.auc, *self.interval),
-            (f"average_precision({self.scope})", self.average_precision, np.nan, np.nan),
+            (f"AUC({self._scope})", self.auc, *self.interval),
+            (f"average_precision({self._scope})", self.average_precision, np.nan, np.nan),
         ]
         return {"measures": from_records(rows, MEASURES)}
 
@@ -70,29 +70,50 @@ class Scored(Printable):
         ]
 
 
-class Curve(Scored):
-    """An item is called positive if its score is at or above the threshold."""
+class Curve(CurveSummary):
+    """The ROC and precision-recall curves of one column of scores, from `roc`.
+
+    An item is predicted positive if its score is at or above the threshold.
+
+    Attributes
+    ----------
+    auc : float
+        The area under the ROC curve. It is NaN unless both classes occur.
+    positive : label
+        The class that high scores stand for.
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> curve.auc, curve.thresholds.tolist()
+    (0.75, [0.8, 0.5, 0.4, 0.1])
+    """
 
     def __init__(self, is_positive: Bools, scores: Floats, positive: Label, level: float) -> None:
-        self.is_positive, self.scores, self.positive = is_positive, scores.copy(), positive
-        self.scope, self.settings = f"class={positive}", {"positive": positive, "level": level}
-        self._sides = scores.compress(is_positive), scores.compress(~is_positive)
-        for side in self._sides:
+        self._is_positive, self._scores, self.positive = is_positive, scores.copy(), positive
+        self._scope, self.settings = f"class={positive}", {"positive": positive, "level": level}
+        self.notes = []
+        # Side 0 holds the positive items, and side 1 the negative ones.
+        self._sorted_scores = scores.compress(is_positive), scores.compress(~is_positive)
+        for side in self._sorted_scores:
             side.sort()
-        positives, negatives = map(len, self._sides)
+        positives, negatives = map(len, self._sorted_scores)
         if positives and negatives:
             self.auc = int(self._doubled_wins(0).sum()) / (2 * positives * negatives)
         else:
             self.auc = np.nan
-            note(
-                f"AUC is undefined: {'every' if positives else 'no'} item is of class "
-                f"{quote(positive)}"
-            )
+            which = "every" if positives else "no"
+            self.notes.append(f"AUC is undefined: {which} item is of class {quote(positive)}")
 
     @cached_property
     def thresholds(self) -> Floats:
         """The distinct scores, falling."""
-        merged = np.sort(np.concatenate(self._sides), kind="stable")
+        merged = np.sort(np.concatenate(self._sorted_scores), kind="stable")
         return merged[changes(merged)][::-1]
 
     @cached_property
@@ -103,36 +124,61 @@ class Curve(Scored):
     @cached_property
     def average_precision(self) -> float:  # type: ignore[override]
         """The mean precision at the positive items' scores, without interpolation."""
-        return float(self.at(self._sides[0]).precision.mean()) if len(self._sides[0]) else np.nan
+        return (
+            float(self.at(self._sorted_scores[0]).precision.mean())
+            if len(self._sorted_scores[0])
+            else np.nan
+        )
 
     @property
     def points(self) -> pd.DataFrame:
-        """Both curves: a row for each threshold, with its counts and rates."""
-        return to_pandas(self.rates(self.thresholds))
+        """Both curves, with a row for each threshold.
+
+        The columns are `threshold`, `TP`, `FP`, `FN`, `TN`, `recall`, `precision`, `specificity`
+        and `FPR`.
+        """
+        return to_pandas(self._rates(self.thresholds))
 
     @property
-    def influence(self) -> Floats:
-        influence = np.empty(len(self.scores))
-        for side, rows in enumerate(
-            [self.is_positive.nonzero()[0], (~self.is_positive).nonzero()[0]]
-        ):
-            influence[rows[self.scores[rows].argsort()]] = self._sorted_influence(side)
-        return influence if not np.isnan(self.auc) else influence * np.nan
+    def _influence(self) -> Floats:
+        if np.isnan(self.auc):
+            return np.full(len(self._scores), np.nan)
+        influence = np.empty(len(self._scores))
+        sides = np.flatnonzero(self._is_positive), np.flatnonzero(~self._is_positive)
+        for side, rows in enumerate(sides):
+            influence[rows[self._scores[rows].argsort()]] = self._sorted_influence(side)
+        return influence
 
     @property
-    def variance(self) -> float:
-        return (
-            np.nan
-            if np.isnan(self.auc)
-            else float(sum(np.square(self._sorted_influence(s)).sum() for s in (0, 1)))
-        )
+    def _variance(self) -> float:
+        if np.isnan(self.auc):
+            return np.nan
+        return float(sum(np.square(self._sorted_influence(side)).sum() for side in (0, 1)))
 
     def at(self, threshold: float | Floats) -> FullCounts:
-        """TP, FP, FN and TN, and their rates, at one threshold or an array of them."""
+        """Count the right and wrong decisions at a threshold.
+
+        Parameters
+        ----------
+        threshold : float or numpy.ndarray
+            The lowest score that is predicted positive, or an array of such scores.
+
+        Returns
+        -------
+        FullCounts
+            The counts and their rates, in the shape of `threshold`.
+
+        Examples
+        --------
+        >>> from ireval import classification
+        >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+        >>> float(curve.at(0.4).recall)
+        1.0
+        """
         if np.asarray(threshold).dtype.kind not in "iuf" or np.isnan(threshold).any():
             raise InputError("the threshold must be a number")
-        positives, negatives = self._sides
-        fn, tn = (np.asarray(side.searchsorted(threshold)) for side in self._sides)
+        positives, negatives = self._sorted_scores
+        fn, tn = (np.asarray(side.searchsorted(threshold)) for side in self._sorted_scores)
         return FullCounts(len(positives) - fn, len(negatives) - tn, fn, tn=tn)
 
     def threshold_for(
@@ -142,8 +188,26 @@ class Curve(Scored):
         precision: float | None = None,
         specificity: float | None = None,
     ) -> float:
-        """The highest threshold that reaches a recall, or the one with the most recall at a
-        precision or specificity."""
+        """Find the threshold that reaches one target rate.
+
+        Parameters
+        ----------
+        recall, precision, specificity : float, optional
+            The target, from 0 to 1. Give exactly one.
+
+        Returns
+        -------
+        float
+            For a recall, the highest threshold that reaches it. Otherwise, of the thresholds that
+            reach the target, the one with the most recall.
+
+        Examples
+        --------
+        >>> from ireval import classification
+        >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+        >>> curve.threshold_for(recall=0.9)
+        0.4
+        """
         given = {
             n: v
             for n, v in zip(TARGETS, (recall, precision, specificity), strict=True)
@@ -159,11 +223,10 @@ class Curve(Scored):
                 f"no threshold reaches a {name} of {wanted:g}; "
                 f"the most is {np.fmax.reduce(rates):.4f}"
             )
-        return float(
-            self.thresholds[meets[0 if name == "recall" else self.counts.tp[meets].argmax()]]
-        )
+        best = 0 if name == "recall" else self.counts.tp[meets].argmax()
+        return float(self.thresholds[meets[best]])
 
-    def rates(self, thresholds: Floats) -> Frame:
+    def _rates(self, thresholds: Floats) -> Frame:
         counts = self.at(thresholds)
         tallies = {name: getattr(counts, name.lower()) for name in ("TP", "FP", "FN", "TN")}
         rates = {name: getattr(counts, name) for name in TARGETS}
@@ -173,7 +236,7 @@ class Curve(Scored):
 
     def _doubled_wins(self, side: int) -> Array:
         """For each score of one side, twice the other side's lower scores, plus its equal ones."""
-        own, other = self._sides[side], self._sides[1 - side]
+        own, other = self._sorted_scores[side], self._sorted_scores[1 - side]
         wins = other.searchsorted(own)
         tied = (other.take(wins, mode="clip") == own).nonzero()[0]
         above = other.searchsorted(own[tied], side="right") - wins[tied]
@@ -182,7 +245,7 @@ class Curve(Scored):
         return wins
 
     def _sorted_influence(self, side: int) -> Floats:
-        size, others = len(self._sides[side]), len(self._sides[1 - side])
+        size, others = len(self._sorted_scores[side]), len(self._sorted_scores[1 - side])
         if size < 2 or not others:
             return np.full(size, np.nan)
         share = self._doubled_wins(side) / (2 * others)
@@ -191,21 +254,44 @@ class Curve(Scored):
         )
 
 
-class OneAgainstRest(Scored):
-    """A curve for each class, in `curves`, and their macro average."""
+class OneAgainstRest(CurveSummary):
+    """A curve for each class and their macro average, from `one_against_rest`.
 
-    scope = "macro"
+    Attributes
+    ----------
+    curves : dict of label to Curve
+        Each class against all the others.
+    auc, average_precision : float
+        The means over the classes.
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> scores = {"cat": [0.9, 0.4, 0.3], "dog": [0.1, 0.6, 0.7]}
+    >>> result = classification.one_against_rest(["cat", "dog", "cat"], scores)
+    >>> result.auc, result.curves["dog"].auc
+    (0.5, 0.5)
+    """
+
+    _scope = "macro"
 
     def __init__(self, curves: dict[Label, Curve], level: float) -> None:
         self.curves, self.settings = curves, {"level": level}
+        self.notes = [message for curve in curves.values() for message in curve.notes]
         self.auc = float(np.mean([curve.auc for curve in curves.values()]))
         self.average_precision = float(
             np.mean([curve.average_precision for curve in curves.values()])
         )
 
     @cached_property
-    def influence(self) -> Floats:
-        return np.asarray(sum(curve.influence for curve in self.curves.values()) / len(self.curves))
+    def _influence(self) -> Floats:
+        return np.asarray(
+            sum(curve._influence for curve in self.curves.values()) / len(self.curves)
+        )
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         each = [curve._tables()["measures"] for curve in self.curves.values()]

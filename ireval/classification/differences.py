@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ireval.classification.curves import Scored
+from ireval.classification.curves import CurveSummary
 from ireval.classification.outcomes import Decisions
 from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
@@ -20,9 +20,9 @@ from ireval.util.tables import (
     from_records,
 )
 
-NAMES = ["measure", "test", "classifier", "baseline"]
-FIGURES = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
-NO_TESTS = from_records([], dict.fromkeys(NAMES, str) | dict.fromkeys(FIGURES, float))
+KEYS = ["measure", "test", "classifier", "baseline"]
+STATISTICS = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
+NO_TESTS = from_records([], dict.fromkeys(KEYS, str) | dict.fromkeys(STATISTICS, float))
 
 
 def mcnemar(
@@ -33,16 +33,17 @@ def mcnemar(
         return NO_TESTS
     pairs = _pairs(names, baseline)
     right = np.array([decisions.are_right(number) for number in range(len(names))], np.float64)
-    figures = procedure.compare([right], *pairs)
-    figures["statistic"] = figures["wins"] - figures["losses"]
-    return tests_table("accuracy", "exact McNemar", names, pairs, figures)
+    statistics = procedure.compare([right], *pairs)
+    statistics["statistic"] = statistics["wins"] - statistics["losses"]
+    return tests_table("accuracy", "exact McNemar", names, pairs, statistics)
 
 
-def delong(curves: Mapping[str, Scored], baseline: str | None, procedure: Procedure) -> Frame:
+def delong(curves: Mapping[str, CurveSummary], baseline: str | None, procedure: Procedure) -> Frame:
+    """DeLong's paired test of the difference between AUCs on the same items."""
     if len(curves) < 2:
         return NO_TESTS
     first, second = pairs = _pairs(list(curves), baseline)
-    influences = [curve.influence for curve in curves.values()]
+    influences = [curve._influence for curve in curves.values()]
     areas = np.array([curve.auc for curve in curves.values()])
     variance = np.array(
         [np.square(influences[a] - influences[b]).sum() for a, b in zip(*pairs, strict=True)]
@@ -50,12 +51,12 @@ def delong(curves: Mapping[str, Scored], baseline: str | None, procedure: Proced
     estimate = Estimate(
         difference(areas[first], areas[second]), variance, np.full(len(first), np.inf)
     )
-    figures = figures_of(estimate, procedure.level, procedure.correction)
-    return tests_table("AUC", "paired DeLong", list(curves), pairs, figures)
+    statistics = statistics_of(estimate, procedure.level, procedure.correction)
+    return tests_table("AUC", "paired DeLong", list(curves), pairs, statistics)
 
 
 def _pairs(names: list[str], baseline: str | None) -> tuple[Ints, Ints]:
-    """A baseline that has only labels or only scores leaves the other kind to all pairs."""
+    """The pairs to test: all of them if the baseline is not among these classifiers."""
     return pairs_of(names, baseline if baseline in names else None)
 
 
@@ -64,18 +65,20 @@ def tests_table(
     test: str,
     names: Sequence[str],
     pairs: tuple[Ints, Ints],
-    figures: Mapping[str, Array],
+    statistics: Mapping[str, Array],
 ) -> Frame:
     sides = [arrow.take(arrow.from_strings(names), side) for side in pairs]
-    keys = dict(zip(NAMES, [measure, test, *sides], strict=True))
-    return frame(keys | {name: np.asarray(figures[name], dtype=np.float64) for name in FIGURES})
+    keys = dict(zip(KEYS, [measure, test, *sides], strict=True))
+    return frame(
+        keys | {name: np.asarray(statistics[name], dtype=np.float64) for name in STATISTICS}
+    )
 
 
-def figures_of(estimate: Estimate, level: float, correction: str) -> dict[str, Array]:
+def statistics_of(estimate: Estimate, level: float, correction: str) -> dict[str, Array]:
     low, high = estimate.interval(level)
     adjusted = corrections.adjust(estimate.p, correction)
     return dict(
-        zip(FIGURES, [estimate.mean, low, high, estimate.t, estimate.p, adjusted], strict=True)
+        zip(STATISTICS, [estimate.mean, low, high, estimate.t, estimate.p, adjusted], strict=True)
     )
 
 
@@ -86,5 +89,5 @@ def tests_grid(tests: Frame, level: float, correction: str) -> Grid:
         "a family is the comparisons of one measure). The intervals are unadjusted."
     )
     return Grid(
-        [*Grid.of(tests.select(NAMES)).columns, *test_columns(tests, level)], "Differences", caption
+        [*Grid.of(tests.select(KEYS)).columns, *test_columns(tests, level)], "Differences", caption
     )

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from ireval.classification.splits import Split, holdout
 from ireval.errors import InputError, examples, note
-from ireval.labels.columns import read_cells
+from ireval.labels.columns import Cells, read_cells
 from ireval.loaders.layouts import number
 from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
@@ -30,17 +30,19 @@ from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.opening import open_table
 from ireval.sources.parquet import Parquet
 from ireval.sources.table import Table, plain
-from ireval.typing import Columns
+from ireval.typing import Columns, FilePath, FileSource
 from ireval.util import arrow
 from ireval.util.arrays import Bools, Ints
+from ireval.util.keywords import checks_keywords
 
 LABEL_NAMES = ("label", "truth", "class", "target", "gold", "y")
 PARTS = ("train", "test")
 
 
+@checks_keywords()
 def split_file(
-    source: Any,
-    output: str | os.PathLike[str],
+    source: FileSource,
+    output: FilePath,
     training_factor: float = 0.8,
     seed: int = 0,
     *,
@@ -52,11 +54,44 @@ def split_file(
     qrels_columns: Columns | None = None,
     force: bool = False,
 ) -> Split:
-    """Write `train` and `test` into the folder `output`, with the rows unchanged.
+    """Split a table by row, or qrels by query, into two files, as `ireval split` does.
 
-    Qrels are split by query. A table is stratified by its `label` column, and its rows with one
-    value of `group` stay together. Without a `header`, the columns are named 1, 2, 3 and so on.
-    No file is replaced unless `force` is set.
+    Parameters
+    ----------
+    source : path or file
+        The table or qrels. Its rows are copied unchanged.
+    output : path
+        The folder for `train` and `test`, which get the extension of the source.
+    training_factor : float, default 0.8
+        The training part's share, between 0 and 1.
+    seed : int, default 0
+        The seed of the random split.
+    stratify : bool, default True
+        Divide each class in the same proportion.
+    label : str, optional
+        The column to stratify by. By default, one named label, truth, class, target, gold or y.
+    group : str, optional
+        Rows with the same value in this column stay in one part.
+    header : bool, default True
+        If False, the first row is data and the columns are named 1, 2, 3 and so on.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+    qrels_columns : str, list or mapping, optional
+        The columns of qrels whose layout is not recognised.
+    force : bool, default False
+        Replace files that exist.
+
+    Returns
+    -------
+    Split
+        The positions of each part's rows or queries. `settings["files"]` has the two paths.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> split = classification.split_file("docs/sample/mail.csv", "parts")
+    >>> len(split.train), len(split.test)
+    (240, 60)
     """
     file = open_file(source)
     name = re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", str(file.given or ""))
@@ -70,10 +105,11 @@ def split_file(
         if os.path.lexists(path) and not force:
             raise InputError(f"{path} exists. Choose another folder, or give --force (force=True).")
 
+    notes = []
     if json_kind(file) == "object":
         load_qrels(file, ReadOptions())
         document = read_document(file)
-        split = replace(holdout(len(document), training_factor, seed), unit="query")
+        split = replace(holdout(len(document), training_factor, seed), _unit="query")
         members = list(document.items())
         contents = [_as_json(dict(members[place] for place in part)) for part in split]
     else:
@@ -81,18 +117,22 @@ def split_file(
             table, lines, tested, split = _by_query(file, qrels_columns, training_factor, seed)
         else:
             table = _open_rows(file, header, [name for name in (label, group) if name])
-            if stratify and not (label := label or _label_column(table)):
-                note("no column of labels was named (--label), so the split is not stratified")
-            cells = (
-                read_cells(table, named)
-                if (named := [name for name in (label, group) if name])
-                else {}
+            if stratify and not label:
+                label = _label_column(table)
+            if stratify and not label:
+                notes.append(
+                    "no column of labels was named (--label), so the split is not stratified"
+                )
+                note(notes[-1])
+            lines, labels, groups = _read_rows(table, label, group)
+            split = holdout(
+                labels,
+                training_factor,
+                seed,
+                stratify=stratify,
+                groups=groups,
+                exact_labels=exact_labels,
             )
-            known = next(iter(cells.values())).lines if cells else None
-            lines = _row_lines(table) if known is None else known
-            labels, groups = cells[label] if label else len(lines), cells[group] if group else None
-            options: Any = {"stratify": stratify, "groups": groups, "exact_labels": exact_labels}
-            split = holdout(labels, training_factor, seed, **options)
             tested = np.isin(np.arange(len(lines)), split.test, kind="table")
         contents = _parts(file, table, lines, tested)
     try:
@@ -105,11 +145,12 @@ def split_file(
         for path, content in zip(paths, contents, strict=True):
             both.enter_context(whole_file(path)).write(content)
     split.settings["files"] = paths
+    split.notes.extend(notes)
     return split
 
 
 def _open_rows(file: File, header: bool, expected: list[str]) -> Table:
-    """A first row of data that passed for a header would be copied into both parts."""
+    """Open a table. Refuse a header that may be data, since both parts would get a copy."""
     table = open_table(file, expected)
     if not isinstance(table, Delimited):
         return table
@@ -122,7 +163,7 @@ def _open_rows(file: File, header: bool, expected: list[str]) -> Table:
             [line for line in file.head if line.number >= table.start], table.separator
         )
     ]
-    recurs = any(
+    header_recurs = any(
         name == cell != ""
         for cells in rows
         if cells != table.names
@@ -131,13 +172,25 @@ def _open_rows(file: File, header: bool, expected: list[str]) -> Table:
     if (
         not expected
         and not _label_column(table)
-        and (recurs or any(number(name) is not None for name in table.names))
+        and (header_recurs or any(number(name) is not None for name in table.names))
     ):
         raise file.origin.error(
             f"the first row, {examples(table.names)}, may be data. If it is, give --no-header "
             "(header=False). If it is a header, name the column of labels with --label."
         )
     return table
+
+
+def _read_rows(
+    table: Table, label: str | None, group: str | None
+) -> tuple[Ints, Cells | int, Cells | None]:
+    """Each row's line number, the labels (or else the number of rows), and the groups."""
+    named = [name for name in (label, group) if name]
+    cells = read_cells(table, named) if named else {}
+    lines = cells[named[0]].lines if named else None
+    if lines is None:
+        lines = _row_lines(table)
+    return lines, cells[label] if label else len(lines), cells[group] if group else None
 
 
 def _label_column(table: Table) -> str | None:
@@ -164,7 +217,7 @@ def _by_query(
     queries = sorted(
         load_qrels(file, ReadOptions(qrels_columns=columns, duplicates="best")).queries
     )
-    split = replace(holdout(len(queries), factor, seed), unit="query")
+    split = replace(holdout(len(queries), factor, seed), _unit="query")
     table, roles, _ = open_layout(file, "qrels", columns)
     cells, lines = table.read_at({"query": roles["query_id"], "doc": roles["doc_id"]})
     ids = as_ids(cells["query"], "query id", table.origin)
@@ -172,6 +225,7 @@ def _by_query(
 
 
 def _parts(file: File, table: Table, lines: Ints, tested: Bools) -> list[bytes]:
+    """The contents of the training file and of the test file, in the format of the source."""
     if json_kind(file) == "array":
         records = read_document(file)
         return [
@@ -189,8 +243,11 @@ def _parts(file: File, table: Table, lines: Ints, tested: Bools) -> list[bytes]:
     text = np.frombuffer(data + b"\0\0", np.uint8)
     returns = (text == ord("\r")).nonzero()[0]
     after, second = text[returns + 1], text[returns + 2]
-    alone = (after != ord("\n")) & ~((after == ord("\r")) & (second == ord("\n")))
-    ends = np.sort(np.append((text == ord("\n")).nonzero()[0], returns[alone]), kind="stable") + 1
+    is_lone_return = (after != ord("\n")) & ~((after == ord("\r")) & (second == ord("\n")))
+    ends = (
+        np.sort(np.append((text == ord("\n")).nonzero()[0], returns[is_lone_return]), kind="stable")
+        + 1
+    )
     starts = np.append(0, ends)[lines - 1]
     is_tested = tested.repeat(np.diff(starts, append=len(data)))
     rows = text[starts[0] : len(data)]

@@ -15,9 +15,9 @@ from ireval.sources.table import plain
 from ireval.typing import Label
 from ireval.util.arrays import Array, Floats, ratio
 
-TALLIES = ("TP", "FP", "FN", "TN")
+COUNTS = ("TP", "FP", "FN", "TN")
 AVERAGES = ("macro", "micro", "weighted")
-# Each proportion: its name in the counting core, and the tallies that it is a share of.
+# Each proportion: its name in the counting core, and the two counts in its denominator.
 PROPORTIONS = {
     "precision": ("precision", "tp", "fp"),
     "recall": ("recall", "tp", "fn"),
@@ -42,23 +42,26 @@ ALIASES = {
 
 
 def accuracy(counts: FullCounts) -> Floats:
+    """The share of items that are labelled correctly."""
     return ratio(counts.tp.sum(axis=-1), (counts.tp + counts.fn).sum(axis=-1), np.nan)
 
 
 def balanced_accuracy(counts: FullCounts) -> Floats:
-    """The mean recall of the classes in the truth."""
+    """The mean recall of the classes in the truth (Brodersen et al., 2010)."""
     return _mean(counts.recall, counts.tp + counts.fn > 0)
 
 
 def mcc(counts: FullCounts) -> Floats:
-    true, said = _shares(counts)
-    spread = np.sqrt((1 - (true**2).sum(axis=-1)) * (1 - (said**2).sum(axis=-1)))
-    return ratio(accuracy(counts) - (true * said).sum(axis=-1), spread, np.nan)
+    """Matthews' (1975) correlation, as Gorodkin (2004) extends it to several classes."""
+    true, predicted = _shares(counts)
+    spread = np.sqrt((1 - (true**2).sum(axis=-1)) * (1 - (predicted**2).sum(axis=-1)))
+    return ratio(accuracy(counts) - (true * predicted).sum(axis=-1), spread, np.nan)
 
 
 def kappa(counts: FullCounts) -> Floats:
-    true, said = _shares(counts)
-    chance = (true * said).sum(axis=-1)
+    """Cohen's (1960) kappa: accuracy, corrected for agreement by chance."""
+    true, predicted = _shares(counts)
+    chance = (true * predicted).sum(axis=-1)
     return ratio(accuracy(counts) - chance, 1 - chance, np.nan)
 
 
@@ -68,11 +71,11 @@ OVERALL: dict[str, Callable[[FullCounts], Floats]] = {
     "MCC": mcc,
     "kappa": kappa,
 }
-NAMES = (*OVERALL, *PROPORTIONS, *TALLIES, *FROM_SCORES, "F1")
+NAMES = (*OVERALL, *PROPORTIONS, *COUNTS, *FROM_SCORES, "F1")
 
 
 class Measure(NamedTuple):
-    """`scope` is a class's place, one of the averages, or None for the whole confusion matrix."""
+    """`scope` is a class's index, one of the averages, or None for the whole confusion matrix."""
 
     base: str
     scope: int | str | None
@@ -94,7 +97,7 @@ class Measure(NamedTuple):
 
 
 def per_class(base: str, counts: FullCounts) -> Floats:
-    if base in TALLIES:
+    if base in COUNTS:
         return np.asarray(getattr(counts, base.lower()), dtype=np.float64)
     if base in PROPORTIONS:
         return np.asarray(getattr(counts, PROPORTIONS[base][0]))
@@ -102,12 +105,13 @@ def per_class(base: str, counts: FullCounts) -> Floats:
 
 
 def trials(base: str, counts: FullCounts) -> Array:
+    """The denominator of a proportion, for each class."""
     _, first, second = PROPORTIONS[base]
     return np.asarray(getattr(counts, first) + getattr(counts, second))
 
 
 def base_and_scope(written: str) -> tuple[str, str | None]:
-    """From `F1`, `F1(macro)`, `macro F1`, `f1_macro` or `F1(class=cat)`."""
+    """Split a name like `F1(macro)`, `macro F1` or `F1(class=cat)` into measure and scope."""
     text, scope = str(written).strip(), None
     if found := re.fullmatch(r"(?s)(.+?)\((.+)\)", text):
         text, scope = found[1], found[2].removeprefix("average=")
@@ -140,30 +144,29 @@ def parse(written: str, classes: list[Label], positive: int | None, is_multilabe
     if average and average.startswith("class="):
         if (scope := find_class(average.removeprefix("class="), classes)) is None:
             raise InputError(f"{quote(written)}: the classes are {examples(classes, 20)}")
-    elif base in TALLIES and scope in (None, "macro", "weighted"):
+    elif base in COUNTS and scope in (None, "macro", "weighted"):
         raise InputError(
-            f"{base} is of one class: give a positive class, "
+            f"{base} is counted for one class: give a positive class, "
             f"or write {base}(class=LABEL) or {base}(micro)"
         )
     scope = "macro" if scope is None else scope
-    return Measure(
-        base, scope, f"{base}({f'class={classes[scope]}' if isinstance(scope, int) else scope})"
-    )
+    written_scope = f"class={classes[scope]}" if isinstance(scope, int) else scope
+    return Measure(base, scope, f"{base}({written_scope})")
 
 
 def defaults(positive: int | None, is_multilabel: bool) -> list[str]:
     overall = ["accuracy"] if is_multilabel else list(OVERALL)
     if positive is not None:
-        return [*overall, *PROPORTIONS, "F1", *TALLIES]
+        return [*overall, *PROPORTIONS, "F1", *COUNTS]
     return overall + [
         f"{base}({average})" for average in AVERAGES for base in ("precision", "recall", "F1")
     ]
 
 
 def _shares(counts: FullCounts) -> tuple[Floats, Floats]:
-    true, said = counts.tp + counts.fn, counts.tp + counts.fp
+    true, predicted = counts.tp + counts.fn, counts.tp + counts.fp
     total = true.sum(axis=-1, keepdims=True)
-    return true / total, said / total
+    return true / total, predicted / total
 
 
 def _mean(values: Floats, weights: Array) -> Floats:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ireval.classification import measures as known
-from ireval.classification.measures import PROPORTIONS, TALLIES, Measure, per_class, trials
+from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, per_class, trials
+from ireval.classification.options import (
+    MeasureNames,
+    Options,
+    measure_names,
+)
 from ireval.classification.outcomes import (
     Decisions,
     Outcomes,
-    check_shared,
+    check_same_classes,
     choose_positive,
     read_decisions,
 )
@@ -22,9 +27,10 @@ from ireval.output.grid import Column, Grid, confidence, interval_column, whole
 from ireval.output.printable import Printable
 from ireval.stats import resampling
 from ireval.stats.proportions import wilson
-from ireval.stats.student import check_level
+from ireval.typing import Label, Labels
 from ireval.util import arrow
 from ireval.util.arrays import Array, Floats
+from ireval.util.keywords import checks_keywords
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
     Frame,
@@ -43,63 +49,102 @@ MAX_MATRIX_CLASSES = 10_000
 
 
 class Report(Printable):
-    """`report["F1"]` is a value, and `report.interval("F1")` its interval."""
+    """One classifier's scores, from `evaluate`. `report[name]` gives any measure.
+
+    Attributes
+    ----------
+    classes : list
+        The labels in the truth or the predictions.
+    counts : FullCounts
+        TP, FP, FN and TN for each class.
+    items : int
+        The number of items.
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> report = classification.evaluate([1, 1, 1, 0, 0], [1, 1, 0, 0, 0])
+    >>> report["F1"], report["recall(class=0)"]
+    (0.8, 1.0)
+    """
 
     def __init__(
-        self,
-        outcomes: Outcomes,
-        positive: int | None,
-        measures: Any,
-        level: float,
-        samples: int,
-        seed: int,
+        self, outcomes: Outcomes, positive: int | None, options: Options, notes: list[str]
     ) -> None:
-        check_level(level)
-        resampling.check_samples(samples)
-        resampling.generator(seed)
-        self.outcomes, self.classes, self.positive = outcomes, outcomes.classes, positive
-        self.counts, self.items = outcomes.counts(outcomes.weights), int(outcomes.weights.sum())
-        names = (
-            known.defaults(positive, outcomes.is_multilabel)
-            if measures is None
-            else measure_names(measures)
-        )
-        self.measures = list(dict.fromkeys(map(self.measure, names)))
-        self.notes = self._undefined(self.measures)
-        self.settings = {
-            "measures": [measure.name for measure in self.measures],
+        self._outcomes, self._positive, self._options = outcomes, positive, options
+        self.classes = outcomes.classes
+        self.counts = outcomes.counts(outcomes.frequencies)
+        self.items = int(outcomes.frequencies.sum())
+        names = options.measures or known.defaults(positive, outcomes.is_multilabel)
+        self._measures = list(dict.fromkeys(map(self._measure, names)))
+        self.notes = notes + self._undefined(self._measures)
+        self.settings = asdict(options) | {
+            "measures": [measure.name for measure in self._measures],
             "positive": None if positive is None else self.classes[positive],
-            "level": level,
-            "samples": samples,
-            "seed": seed,
         }
 
     def __getitem__(self, key: str) -> float:
-        measure = self.measure(key)
-        for message in self._undefined([measure] * (measure not in self.measures)):
-            note(message)
-        return self.value(measure)
+        measure = self._measure(key)
+        if measure not in self._measures:
+            for message in self._undefined([measure]):
+                note(message)
+        return self._value(measure)
 
-    def measure(self, key: str) -> Measure:
-        return known.parse(key, self.classes, self.positive, self.outcomes.is_multilabel)
+    def _measure(self, key: str) -> Measure:
+        return known.parse(key, self.classes, self._positive, self._outcomes.is_multilabel)
 
-    def value(self, measure: Measure) -> float:
+    def _value(self, measure: Measure) -> float:
         if measure.base == "accuracy":
-            return int(self.outcomes.weights @ self.outcomes.is_right) / self.items
+            return int(self._outcomes.frequencies @ self._outcomes.is_right) / self.items
         return float(measure.of(self.counts))
 
     def interval(self, key: str) -> tuple[float, float]:
-        """Wilson's interval for a proportion, and a percentile bootstrap for the rest."""
-        return self._intervals([self.measure(key)])[0]
+        """The confidence interval of a measure.
+
+        It is Wilson's for a proportion, and a percentile bootstrap over the items otherwise.
+
+        Parameters
+        ----------
+        key : str
+            A measure, such as `accuracy`, `F1(macro)` or `recall(class=cat)`.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval. They are NaN for a count or an undefined value.
+
+        References
+        ----------
+        Wilson (1927). Probable inference, the law of succession, and statistical inference. Journal
+        of the American Statistical Association 22(158).
+
+        Efron and Tibshirani (1993). An Introduction to the Bootstrap. Chapman and Hall.
+
+        Examples
+        --------
+        >>> from ireval import classification
+        >>> report = classification.evaluate([1, 1, 1, 0, 0], [1, 1, 0, 0, 0])
+        >>> report.interval("accuracy")
+        (0.375..., 0.963...)
+        """
+        return self._intervals([self._measure(key)])[0]
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row for each measure, with its value and interval."""
+        """A row for each measure, with its `value` and its interval from `low` to `high`."""
         return to_pandas(self._summary).set_index("measure")
 
     @property
     def per_class(self) -> pd.DataFrame:
-        """A row for each class, with its counts and rates."""
+        """A row for each class.
+
+        The columns are `support`, `TP`, `FP`, `FN`, `TN`, `precision`, `recall`, `specificity`,
+        `FPR`, `NPV` and `F1`.
+        """
         import pandas as pd
 
         return to_pandas(self._per_class().drop_columns("class")).set_axis(
@@ -112,65 +157,67 @@ class Report(Printable):
         import pandas as pd
 
         rows, columns = (pd.Index(self.classes, name=name) for name in ("truth", "predicted"))
-        return pd.DataFrame(self.matrix(), rows, columns)
+        return pd.DataFrame(self._matrix(), rows, columns)
 
-    def matrix(self) -> Array:
-        if self.outcomes.is_multilabel:
+    def _matrix(self) -> Array:
+        if self._outcomes.is_multilabel:
             raise InputError(
                 "sets of labels have no confusion matrix; per_class has each label's counts"
             )
         if len(self.classes) > MAX_MATRIX_CLASSES:
             raise InputError(f"a confusion matrix may have {MAX_MATRIX_CLASSES:,} classes at most")
         matrix = np.zeros((len(self.classes),) * 2, dtype=np.int64)
-        matrix[self.outcomes.truth.indices, self.outcomes.predicted.indices] = self.outcomes.weights
+        matrix[self._outcomes.truth.indices, self._outcomes.predicted.indices] = (
+            self._outcomes.frequencies
+        )
         return matrix
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        outcomes, names = self.outcomes, self._names()
+        outcomes, names = self._outcomes, self._names()
         tables = {"measures": self._summary, "per_class": self._per_class()}
         if not outcomes.is_multilabel:
             cells = {
                 "truth": arrow.take(names, outcomes.truth.indices),
                 "predicted": arrow.take(names, outcomes.predicted.indices),
             }
-            tables["confusion"] = frame(cells | {"items": outcomes.weights})
+            tables["confusion"] = frame(cells | {"items": outcomes.frequencies})
         return {"per_class": tables["per_class"]} | tables if details else tables
 
     def _grids(self, details: bool = False) -> list[Grid]:
         return [
-            measures_grid(self._summary, self.settings["level"], self.caption()),
-            *self.class_grids(details),
+            measures_grid(self._summary, self._options.level, self._caption()),
+            *self._class_grids(details),
         ]
 
-    def caption(self) -> str:
-        exact = (
-            " Accuracy counts an item only if its whole set is right." * self.outcomes.is_multilabel
+    def _caption(self) -> str:
+        sentences = [f"{count(self.items, 'item')}."]
+        if self._outcomes.is_multilabel:
+            sentences.append("Accuracy counts an item only if its whole set is right.")
+        sentences.append(
+            f"{confidence(self._options.level)} intervals: Wilson's for proportions, "
+            f"else a bootstrap of {self._options.samples:,} draws."
         )
-        return (
-            f"{count(self.items, 'item')}.{exact} {confidence(self.settings['level'])} intervals: "
-            "Wilson's for "
-            f"proportions, else a bootstrap of {self.settings['samples']:,} draws."
-        )
+        return " ".join(sentences)
 
-    def class_grids(self, details: bool, of: str = "") -> list[Grid]:
+    def _class_grids(self, details: bool, suffix: str = "") -> list[Grid]:
         if len(self.classes) > CLASSES_SHOWN and not details:
             return []
-        grids = [Grid.of(self._per_class(), f"Per class{of}")]
-        if not self.outcomes.is_multilabel and len(self.classes) <= CLASSES_SHOWN:
+        grids = [Grid.of(self._per_class(), f"Per class{suffix}")]
+        if not self._outcomes.is_multilabel and len(self.classes) <= CLASSES_SHOWN:
             names = self._names().to_pylist()
             cells = [
                 Column(name, list(map(whole, own)), True)
-                for name, own in zip(names, self.matrix().T, strict=True)
+                for name, own in zip(names, self._matrix().T, strict=True)
             ]
             caption = "A row for each true class, and a column for each predicted class."
-            grids.append(Grid([Column("truth", names), *cells], f"Confusion{of}", caption))
+            grids.append(Grid([Column("truth", names), *cells], f"Confusion{suffix}", caption))
         return grids
 
     @cached_property
     def _summary(self) -> Frame:
         rows = [
-            (m.name, self.value(m), *ends)
-            for m, ends in zip(self.measures, self._intervals(self.measures), strict=True)
+            (m.name, self._value(m), *ends)
+            for m, ends in zip(self._measures, self._intervals(self._measures), strict=True)
         ]
         return from_records(rows, MEASURES)
 
@@ -179,15 +226,15 @@ class Report(Printable):
 
     def _per_class(self) -> Frame:
         counts = self.counts
-        tallies = {name: getattr(counts, name.lower()) for name in TALLIES}
+        tallies = {name: getattr(counts, name.lower()) for name in COUNTS}
         rates = {name: per_class(name, counts) for name in (*PROPORTIONS, "F1")}
         return frame({"class": self._names(), "support": counts.tp + counts.fn} | tallies | rates)
 
     def _intervals(self, measures: list[Measure]) -> list[tuple[float, float]]:
-        level, intervals = self.settings["level"], {}
+        level, intervals = self._options.level, {}
         for measure in measures:
-            value = np.array(self.value(measure))
-            if measure.base in TALLIES or np.isnan(value):
+            value = np.array(self._value(measure))
+            if measure.base in COUNTS or np.isnan(value):
                 intervals[measure] = np.full(2, np.nan)
             elif measure.base in PROPORTIONS and isinstance(measure.scope, int):
                 intervals[measure] = np.array(
@@ -208,32 +255,30 @@ class Report(Printable):
     def _is_accuracy(self, measure: Measure) -> bool:
         """With single labels, these averages are the accuracy under other names."""
         same = measure.scope == "micro" and measure.base in ("precision", "recall", "F1")
-        return not self.outcomes.is_multilabel and (same or measure[:2] == ("recall", "weighted"))
+        return not self._outcomes.is_multilabel and (same or measure[:2] == ("recall", "weighted"))
 
     def _bootstrap(self, measures: list[Measure]) -> Floats:
-        """Drawing the items again is drawing the combinations' counts, whatever their number."""
-        rng, weights, batches = (
-            resampling.generator(self.settings["seed"]),
-            self.outcomes.weights,
-            [],
-        )
+        """Resample the items by drawing how often each pair of labels occurs, which is faster."""
+        rng = resampling.generator(self._options.seed)
+        frequencies = self._outcomes.frequencies
+        batches = []
         for draws in resampling.batches(
-            self.settings["samples"], len(weights) + 4 * len(self.classes)
+            self._options.samples, len(frequencies) + 4 * len(self.classes)
         ):
-            counts = self.outcomes.counts(
-                rng.multinomial(self.items, weights / self.items, len(draws))
+            counts = self._outcomes.counts(
+                rng.multinomial(self.items, frequencies / self.items, len(draws))
             )
             batches.append([measure.of(counts) for measure in measures])
         return np.hstack(batches)
 
     def _undefined(self, measures: list[Measure]) -> list[str]:
         counts, notes = self.counts, []
-        if undefined := [m.name for m in measures if np.isnan(self.value(m))]:
+        if undefined := [m.name for m in measures if np.isnan(self._value(m))]:
             notes.append(f"undefined (0/0), so NaN: {', '.join(undefined)}")
         for base in dict.fromkeys(m.base for m in measures if m.scope in ("macro", "weighted")):
             zeroed = np.isnan(per_class(base, counts)) & (counts.tp + counts.fp + counts.fn > 0)
             if zeroed.any():
-                classes = examples(self.classes[place] for place in zeroed.nonzero()[0])
+                classes = examples(self.classes[index] for index in zeroed.nonzero()[0])
                 notes.append(
                     f"{base} is undefined (0/0) for {count(int(zeroed.sum()), 'class')} "
                     f"({classes}), and counts as 0 in averages"
@@ -241,53 +286,99 @@ class Report(Printable):
         return notes
 
 
-def measure_names(measures: Any) -> list[str]:
-    names = [measures] if isinstance(measures, str) else list(map(str, measures))
-    if not names:
-        raise InputError("no measure was given")
-    return names
-
-
 def measures_grid(summary: Frame, level: float, caption: str) -> Grid:
     grid = Grid.of(summary.drop_columns(["low", "high"]), caption=caption)
     for row, (name, value) in enumerate(rows_of(summary, "measure", "value")):
-        if name.partition("(")[0] in TALLIES and value % 1 == 0:
+        if name.partition("(")[0] in COUNTS and value % 1 == 0:
             grid.columns[-1].cells[row] = whole(value)
     grid.columns.append(interval_column(summary["low"], summary["high"], level))
     return grid
 
 
-def with_positive(decisions: Decisions, positive: Any) -> tuple[Decisions, int | None]:
+def with_positive(
+    decisions: Decisions, positive: Label | None, notes: list[str]
+) -> tuple[Decisions, int | None]:
     if decisions.is_multilabel and positive is None:
         return decisions, None
-    classes, place = choose_positive(positive, decisions.classes)
+    classes, index = choose_positive(positive, decisions.classes, notes)
     if decisions.is_multilabel and len(classes) > len(decisions.classes):
         raise InputError(
             f"the positive class is not among the labels: {examples(decisions.classes, 20)}"
         )
-    return replace(decisions, classes=classes), place
+    return replace(decisions, classes=classes), index
 
 
+@checks_keywords()
 def evaluate(
-    truth: Any,
-    predicted: Any,
-    positive: Any = None,
+    truth: Labels,
+    predicted: Labels,
+    positive: Label | None = None,
     *,
-    measures: Any = None,
+    measures: MeasureNames | None = None,
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
     exact_labels: bool = False,
 ) -> Report:
-    """Score predicted labels. Each item has a label, a set of labels, or a row of 0 and 1.
+    """Score a classifier's predicted labels.
 
-    A rate is that of `positive`, which for 0/1 and booleans is 1. Without a positive class it is
-    the macro average. `measures` chooses what is printed; the report answers any key.
+    A rate such as `F1` is that of the positive class or, without one, the macro average.
+
+    Parameters
+    ----------
+    truth, predicted : array-like
+        For each item a label, a set of labels, or a row of 0 and 1.
+    positive : label, optional
+        The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
+        guessed otherwise.
+    measures : str or list of str, optional
+        The measures to print. The report can still give any other.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    samples : int, default 2000
+        The number of bootstrap draws.
+    seed : int, default 0
+        The seed of those draws.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    Report
+        The measures with their intervals, each class's counts, and the confusion matrix.
+
+    References
+    ----------
+    Sokolova and Lapalme (2009). A systematic analysis of performance measures for
+    classification tasks. Information Processing and Management 45(4).
+
+    Cohen (1960). A coefficient of agreement for nominal scales. Educational and Psychological
+    Measurement 20(1).
+
+    Gorodkin (2004). Comparing two K-category assignments by a K-category correlation
+    coefficient. Computational Biology and Chemistry 28(5-6).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> report = classification.evaluate([1, 1, 1, 0, 0], [1, 1, 0, 0, 0])
+    >>> report["accuracy"], report["precision"]
+    (0.8, 1.0)
     """
-    decisions = read_decisions(aligned({"truth": truth, "predicted": predicted}), exact_labels)
-    decisions, place = with_positive(decisions, positive)
-    check_shared(outcomes := decisions.outcomes(0), "predicted")
-    report = Report(outcomes, place, measures, level, samples, seed)
+    options = Options(
+        measures=None if measures is None else measure_names(measures),
+        positive=positive,
+        level=level,
+        samples=samples,
+        seed=seed,
+        exact_labels=exact_labels,
+    )
+    notes: list[str] = []
+    columns = aligned({"truth": truth, "predicted": predicted})
+    decisions, index = with_positive(read_decisions(columns, exact_labels, notes), positive, notes)
+    outcomes = decisions.outcomes(0)
+    check_same_classes(outcomes, "predicted", notes)
+    report = Report(outcomes, index, options, notes)
     for message in report.notes:
         note(message)
     return report

@@ -14,40 +14,114 @@ from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import as_cells
 from ireval.stats.student import check_level
-from ireval.typing import Label
+from ireval.typing import Label, Labels, Numbers
 from ireval.util.arrays import Array
+from ireval.util.keywords import checks_keywords
 
 
+@checks_keywords()
 def roc(
-    truth: Any,
-    scores: Any,
-    positive: Any = None,
+    truth: Labels,
+    scores: Numbers,
+    positive: Label | None = None,
     *,
     level: float = 0.05,
     exact_labels: bool = False,
 ) -> Curve:
-    """The curves of scores that are higher for the `positive` class, which for 0/1 is 1."""
+    """Compute the ROC and precision-recall curves of a classifier's scores.
+
+    Parameters
+    ----------
+    truth : array-like
+        Each item's true label.
+    scores : array-like
+        Each item's score. A higher score must mean the positive class.
+    positive : label, optional
+        The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
+        guessed otherwise.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    Curve
+        The AUC with DeLong's interval, the average precision, and the counts at each threshold.
+
+    References
+    ----------
+    Fawcett (2006). An introduction to ROC analysis. Pattern Recognition Letters 27(8).
+
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> curve.auc, round(curve.average_precision, 4)
+    (0.75, 0.8333)
+    """
     check_level(level)
     truth, scores = aligned({"truth": truth, "scores": scores}).values()
-    classes, codes = _truth(truth, exact_labels)
-    classes, place = choose_positive(positive, classes)
-    if place is None:
+    notes: list[str] = []
+    classes, codes = _truth(truth, exact_labels, notes)
+    classes, index = choose_positive(positive, classes, notes)
+    if index is None:
         raise InputError(
             "say which class the scores are for, with --positive (positive=): "
             f"{examples(classes, 20)}"
         )
-    return Curve(codes == place, as_cells(scores, "scores").numbers("score"), classes[place], level)
+    curve = Curve(
+        codes == index, as_cells(scores, "scores").numbers("score"), classes[index], level
+    )
+    _add_notes(curve, notes)
+    return curve
 
 
+@checks_keywords()
 def one_against_rest(
-    truth: Any,
-    scores: Any,
-    classes: Sequence[Any] | None = None,
+    truth: Labels,
+    scores: Numbers | Mapping[Any, Numbers],
+    classes: Sequence[Label] | None = None,
     *,
     level: float = 0.05,
     exact_labels: bool = False,
 ) -> OneAgainstRest:
-    """From a column of scores for each class: a frame, a mapping, or an array and `classes`."""
+    """Compute a curve for each class against all the others.
+
+    Parameters
+    ----------
+    truth : array-like
+        Each item's true label.
+    scores : frame, mapping or 2-D array
+        A column of scores for each class.
+    classes : sequence of labels, optional
+        The class of each column. By default a frame's column names, or 0, 1, 2 and so on.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    OneAgainstRest
+        The curves, and their macro-averaged AUC and average precision.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> scores = {"cat": [0.9, 0.4, 0.3], "dog": [0.1, 0.6, 0.7]}
+    >>> result = classification.one_against_rest(["cat", "dog", "cat"], scores)
+    >>> result.auc, result.curves["dog"].auc
+    (0.5, 0.5)
+    """
     check_level(level)
     if isinstance(scores, Mapping):
         truth, *columns = aligned(
@@ -62,33 +136,44 @@ def one_against_rest(
         names = list(
             getattr(scores, "columns", range(len(columns))) if classes is None else classes
         )
-    known, codes = _truth(truth, exact_labels)
-    places = [find_class(name, known) for name in names]
-    if len(names) != len(columns) or sorted(p for p in places if p is not None) != list(
-        range(len(known))
-    ):
+    notes: list[str] = []
+    known, codes = _truth(truth, exact_labels, notes)
+    indexes = [find_class(name, known) for name in names]
+    matched = sorted(index for index in indexes if index is not None)
+    if len(names) != len(columns) or matched != list(range(len(known))):
         raise InputError(
             f"each class needs one column of scores. The classes are {examples(known, 20)}, "
             "and the "
             f"columns {examples(names, 20)}. Name an array's columns with classes=, "
             "or give a frame."
         )
-    if unused := [name for name, place in zip(names, places, strict=True) if place is None]:
-        note(
+    if unused := [name for name, index in zip(names, indexes, strict=True) if index is None]:
+        notes.append(
             f"{count(len(unused), 'column')} of scores left out, for classes not in the truth: "
             f"{examples(unused)}"
         )
     curves = {
-        known[place]: Curve(
-            codes == place, as_cells(column, "scores").numbers("score"), known[place], level
+        known[index]: Curve(
+            codes == index, as_cells(column, "scores").numbers("score"), known[index], level
         )
-        for place, column in zip(places, columns, strict=True)
-        if place is not None
+        for index, column in zip(indexes, columns, strict=True)
+        if index is not None
     }
-    return OneAgainstRest(curves, level)
+    result = OneAgainstRest(curves, level)
+    _add_notes(result, notes)
+    return result
 
 
-def _truth(truth: Any, exact: bool) -> tuple[list[Label], Array]:
-    classes, (codes,) = encode([cells := as_cells(truth, "truth")], exact=exact)
+def _add_notes(result: Curve | OneAgainstRest, notes: list[str]) -> None:
+    """Put the notes about the input before the result's own, and issue them all."""
+    result.notes = notes + result.notes
+    for message in result.notes:
+        note(message)
+
+
+def _truth(truth: Any, exact: bool, notes: list[str]) -> tuple[list[Label], Array]:
+    classes, (codes,) = encode(
+        [cells := as_cells(truth, "truth")], exact=exact, on_note=notes.append
+    )
     refuse_scores(classes, cells)
     return classes, codes

@@ -18,8 +18,9 @@ from ireval.labels.columns import Cells, as_cells
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.resampling import generator
-from ireval.typing import Label
+from ireval.typing import Label, Labels
 from ireval.util.arrays import Array, Floats, Ints, by_group, offsets
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     frame,
@@ -31,9 +32,9 @@ from ireval.util.tables import (
 if TYPE_CHECKING:
     import pandas as pd
 
-# Groups cannot be cut, so the best balanced of a few random deals is kept. Repeated rounds try
-# fewer, or they would all find the same one.
-DEALS, DEALS_PER_ROUND = 30, 3
+# Groups cannot be cut, so the best balanced of several random assignments is kept. Repeated
+# rounds try fewer, or they would all find the same one.
+TRIES, TRIES_PER_ROUND = 30, 3
 
 
 class Population:
@@ -42,14 +43,14 @@ class Population:
     def __init__(
         self, labels: Any, groups: Any, stratify: bool, exact_labels: bool = False
     ) -> None:
-        if isinstance(labels, Integral):
-            labels, self.is_labelled = np.zeros(max(int(labels), 0), dtype=np.int64), False
-        else:
-            self.is_labelled = True
+        self.is_labelled = not isinstance(labels, Integral)
+        if not self.is_labelled:
+            labels = np.zeros(max(int(labels), 0), dtype=np.int64)
         given = aligned({"labels": labels} | ({} if groups is None else {"groups": groups}))
         cells = as_cells(given["labels"], "labels")
         self.classes: list[Label]
-        self.classes, (self.codes,) = encode([cells], exact=exact_labels)
+        self.notes: list[str] = []
+        self.classes, (self.codes,) = encode([cells], exact=exact_labels, on_note=self.notes.append)
         self.size, self.groups = len(self.codes), None
         if stratify:
             refuse_scores(self.classes, cells)
@@ -57,14 +58,15 @@ class Population:
         if groups is not None:
             self.groups = encode([_as_groups(given["groups"])], exact=True).codes[0]
 
-    def deal(self, shares: Floats, rng: np.random.Generator, tries: int = DEALS) -> Array:
+    def assign(self, shares: Floats, rng: np.random.Generator, tries: int = TRIES) -> Array:
         """Each item's part. The parts have these shares, and none is empty."""
         units = self.size if self.groups is None else int(self.groups.max()) + 1
         if units < len(shares):
             what = count(units, "item" if self.groups is None else "group")
             raise InputError(f"{what} cannot be divided into {len(shares)} parts")
         if self.groups is None:
-            return self._deal_items(shares, rng)
+            return self._assign_items(shares, rng)
+        # Pack group and class into one integer, to count the items of each pair.
         cells, sizes = np.unique(
             self.groups.astype(np.int64) << 32 | self.strata, return_counts=True
         )
@@ -78,25 +80,24 @@ class Population:
             found = np.bincount(parts[group] * expected.shape[1] + stratum, sizes, expected.size)
             return float(np.abs(found - expected.ravel()).sum())
 
-        deals = (
-            _deal_groups(totals, commonest, shares, rng)
+        candidates = (
+            _assign_groups(totals, commonest, shares, rng)
             for _ in range(tries if units < 10_000 else 1)
         )
-        return min(deals, key=imbalance)[self.groups]
+        return min(candidates, key=imbalance)[self.groups]
 
-    def _deal_items(self, shares: Floats, rng: np.random.Generator) -> Array:
-        """Deal the classes in turn at a steady rhythm, so each is within one of its share."""
+    def _assign_items(self, shares: Floats, rng: np.random.Generator) -> Array:
+        """Sort the items by class and sample at even steps, so each class gets its share ±1."""
         shuffled = rng.permutation(int(self.strata.max()) + 1)[self.strata]
-        line, parts = (
-            by_group(shuffled, rng.permutation(self.size)),
-            np.empty(self.size, dtype=np.int64),
-        )
+        order = by_group(shuffled, rng.permutation(self.size))
+        parts = np.empty(self.size, dtype=np.int64)
         if len(set(shares)) == 1 and len(shares) > 2:
-            parts[line] = np.arange(self.size) % len(shares)
+            parts[order] = np.arange(self.size) % len(shares)
         else:
-            tested = self.size - min(max(int(shares[0] * self.size + 0.5 + 1e-9), 1), self.size - 1)
-            parts[line] = np.diff(
-                (np.arange(self.size + 1) * tested + rng.integers(self.size)) // self.size
+            train_size = int(shares[0] * self.size + 0.5 + 1e-9)  # halves round up
+            test_size = self.size - min(max(train_size, 1), self.size - 1)
+            parts[order] = np.diff(
+                (np.arange(self.size + 1) * test_size + rng.integers(self.size)) // self.size
             )
         return parts
 
@@ -111,37 +112,58 @@ def _as_groups(groups: Any) -> Cells:
     )
 
 
-def _deal_groups(sizes: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> Ints:
-    """Interleave the strata's groups evenly, and cut that line where each part's share ends."""
-    line = by_group(strata, rng.permutation(len(sizes)))
+def _assign_groups(sizes: Ints, strata: Ints, shares: Floats, rng: np.random.Generator) -> Ints:
+    """Interleave the strata's groups evenly, and cut that order where each part's share ends."""
+    order = by_group(strata, rng.permutation(len(sizes)))
     totals = np.bincount(strata, sizes).astype(np.int64)
-    before = offsets(sizes[line])[:-1] - offsets(totals)[strata[line]]
-    line = line[((before + rng.random(len(line)) * sizes[line]) / totals[strata[line]]).argsort()]
-    middles = sizes[line].cumsum() - sizes[line] / 2
+    before = offsets(sizes[order])[:-1] - offsets(totals)[strata[order]]
+    order = order[
+        ((before + rng.random(len(order)) * sizes[order]) / totals[strata[order]]).argsort()
+    ]
+    middles = sizes[order].cumsum() - sizes[order] / 2
     cuts = middles.searchsorted(shares.cumsum()[:-1] * sizes.sum())
     steps = np.arange(1, len(shares))  # each part gets at least one group
-    cuts = np.maximum.accumulate(np.clip(cuts - steps, 0, len(line) - len(shares))) + steps
-    parts = np.empty(len(line), dtype=np.int64)
-    parts[line] = cuts.searchsorted(np.arange(len(line)), side="right")
+    cuts = np.maximum.accumulate(np.clip(cuts - steps, 0, len(order) - len(shares))) + steps
+    parts = np.empty(len(order), dtype=np.int64)
+    parts[order] = cuts.searchsorted(np.arange(len(order)), side="right")
     return parts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split(Printable):
-    """`train` and `test` are positions, in order. Printing shows how well the parts match."""
+    """A training part and a test part. Printing it shows how well their classes match.
+
+    Attributes
+    ----------
+    train, test : numpy.ndarray
+        The positions of each part's items, in rising order.
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> split = classification.holdout(["a", "b"] * 10, training_factor=0.8)
+    >>> train, test = split
+    >>> len(train), len(test)
+    (16, 4)
+    """
 
     train: Ints
     test: Ints
-    population: Population
+    notes: list[str]
     settings: dict[str, Any]
-    unit: str = "item"
+    _population: Population
+    _unit: str = "item"
 
     def __iter__(self) -> Iterator[Ints]:
         return iter((self.train, self.test))
 
     @property
     def balance(self) -> pd.DataFrame:
-        """Each class's items and share in both parts."""
+        """A row for each class: its items in `train` and `test`, `train_share` and `test_share`."""
         return to_pandas(self._tables()["balance"]).set_index("class")
 
     @property
@@ -151,11 +173,11 @@ class Split(Printable):
         return float(np.abs(numbers(table, "train_share") - numbers(table, "test_share")).sum() / 2)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        people = self.population
+        population = self._population
         train, test = (
-            np.bincount(people.codes[part], minlength=len(people.classes)) for part in self
+            np.bincount(population.codes[part], minlength=len(population.classes)) for part in self
         )
-        names = list(map(str, people.classes)) if people.is_labelled else ["all"]
+        names = list(map(str, population.classes)) if population.is_labelled else ["all"]
         columns = {
             "train": train,
             "test": test,
@@ -165,16 +187,16 @@ class Split(Printable):
         return {"balance": frame({"class": names} | columns)}
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        share = len(self.train) / self.population.size
+        share = len(self.train) / self._population.size
         caption = (
-            f"Training: {count(len(self.train), self.unit)} ({share:.1%}). Test: "
-            f"{count(len(self.test), self.unit)}."
+            f"Training: {count(len(self.train), self._unit)} ({share:.1%}). Test: "
+            f"{count(len(self.test), self._unit)}."
         )
-        if (groups := self.population.groups) is not None:
+        if (groups := self._population.groups) is not None:
             caption += " Groups: {:,} and {:,}, none in both.".format(
                 *(len(np.unique(groups[part])) for part in self)
             )
-        if self.population.is_labelled:
+        if self._population.is_labelled:
             caption += (
                 f" Distance between the parts' class shares: {self.distance:.4f} (0 is equal, "
                 "1 is disjoint)."
@@ -182,28 +204,61 @@ class Split(Printable):
         return [Grid.of(self._tables()["balance"], caption=caption)]
 
 
+@checks_keywords()
 def holdout(
-    labels: Any,
+    labels: Labels | int,
     training_factor: float = 0.8,
     seed: int = 0,
     *,
     stratify: bool = True,
-    groups: Any = None,
+    groups: Labels | None = None,
     exact_labels: bool = False,
 ) -> Split:
-    """Split items, given by their labels or their number, into two parts that share none.
+    """Split items at random into a training part and a test part.
 
-    Each class is divided in the same proportion, unless `stratify=False`. The items of one of
-    the `groups` stay together.
+    Parameters
+    ----------
+    labels : array-like or int
+        Each item's label, or just the number of items.
+    training_factor : float, default 0.8
+        The training part's share, between 0 and 1.
+    seed : int, default 0
+        The seed of the random split.
+    stratify : bool, default True
+        Divide each class in the same proportion.
+    groups : array-like, optional
+        Each item's group, such as its author. A group stays in one part.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    Split
+        The positions of the items in each part.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> split = classification.holdout(["a", "b"] * 10, training_factor=0.8)
+    >>> split.balance["test"].tolist()
+    [2, 2]
     """
     population = Population(labels, groups, stratify, exact_labels)
-    parts = population.deal(two_shares(training_factor), generator(seed))
+    parts = population.assign(two_shares(training_factor), generator(seed))
     settings = {"training_factor": training_factor, "seed": seed, "stratify": stratify}
-    split = Split(np.flatnonzero(parts == 0), np.flatnonzero(parts == 1), population, settings)
+    split = Split(
+        np.flatnonzero(parts == 0),
+        np.flatnonzero(parts == 1),
+        list(population.notes),
+        settings,
+        population,
+    )
     balance = rows_of(split._tables()["balance"], "class", "train", "test")
     lacking = [name for name, train, test in balance if not (train and test)]
     if lacking:
-        note(f"{count(len(lacking), 'class')} in only one part: {examples(lacking)}")
+        split.notes.append(f"{count(len(lacking), 'class')} in only one part: {examples(lacking)}")
+    for message in split.notes:
+        note(message)
     return split
 
 

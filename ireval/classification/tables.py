@@ -5,36 +5,66 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ireval.classification.comparing import Classifiers, compare
+from ireval.classification.options import (
+    CompareKeywords,
+)
 from ireval.classification.outcomes import choose_positive
 from ireval.errors import InputError, examples, quote
 from ireval.labels.classes import encode, find_class, from_text
 from ireval.labels.columns import Cells, read_cells
 from ireval.sources.opening import open_table
-from ireval.typing import Label
+from ireval.typing import Label, TableSource
 from ireval.util import arrow
 from ireval.util.arrays import offsets
+from ireval.util.keywords import checks_keywords
 
 
+@checks_keywords(CompareKeywords)
 def classify(
-    source: Any,
+    source: TableSource,
     truth: str,
     predicted: str | Sequence[str] = (),
     score: str | Sequence[str] = (),
     *,
     separator: str | None = None,
-    **options: Any,
+    **options: Unpack[CompareKeywords],
 ) -> Classifiers:
-    """`compare` on the named columns of a table.
+    """Score and compare classifiers whose output is in a table, as `ireval classify` does.
 
-    Score columns that are named after the classes belong to one classifier; otherwise each is a
-    classifier. With a `separator`, a cell holds a set of labels.
+    Parameters
+    ----------
+    source : path, file or frame
+        A table with a row for each item.
+    truth : str
+        The column of true labels.
+    predicted : str or list of str, optional
+        The columns of predicted labels, one for each classifier.
+    score : str or list of str, optional
+        The columns of scores, one for each classifier. Columns that are named after the classes
+        belong to one classifier.
+    separator : str, optional
+        What separates the labels in a cell, if an item can have several.
+    **options
+        The keywords of `compare`, such as `positive` and `measures`.
+
+    Returns
+    -------
+    Classifiers
+        The same result as `compare` gives.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> result = classification.classify("docs/sample/mail.csv", "label", ["old", "new"])
+    >>> round(result.reports["new"]["accuracy"], 4)
+    0.9267
     """
     table = open_table(source, [truth])
     predicted, score = table.named(predicted), table.named(score)
@@ -54,15 +84,17 @@ def classify(
 
 
 def _refuse_sets(columns: list[Cells]) -> None:
-    """As single labels, `a|b` and `b|a` would be different classes, and neither would be `a`."""
+    """Refuse cells like `a|b` that look like sets of labels when no separator was given."""
     labels = [
         each
         for cells in columns
         for each in cells.values.unique().to_pylist()
         if isinstance(each, str)
     ]
-    for mark in "|;,":
-        sets = {label: frozenset(map(str.strip, label.split(mark))) for label in sorted(labels)}
+    for separator in "|;,":
+        sets = {
+            label: frozenset(map(str.strip, label.split(separator))) for label in sorted(labels)
+        }
         uses = Counter(sets.values())
         for label, parts in sets.items():
             has_parts_alone = all(frozenset([part]) in uses for part in parts)
@@ -72,7 +104,8 @@ def _refuse_sets(columns: list[Cells]) -> None:
                 and (uses[parts] > 1 or has_parts_alone)
             ):
                 raise columns[0].error(
-                    f"{quote(label)} may be a set of labels. If it is, give --separator '{mark}'. "
+                    f"{quote(label)} may be a set of labels. "
+                    f"If it is, give --separator '{separator}'. "
                     "If it is one class, give --exact-labels."
                 )
 
@@ -80,12 +113,12 @@ def _refuse_sets(columns: list[Cells]) -> None:
 def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:
     """Whether the columns are named after classes. One for the wrong class would flip the curve."""
     of_classes = {
-        name: place for name in scores if (place := find_class(name, classes)) is not None
+        name: index for name in scores if (index := find_class(name, classes)) is not None
     }
     if len(of_classes) > 1:
         return True
-    for name, place in of_classes.items():
-        if choose_positive(positive, classes)[1] not in (None, place):
+    for name, index in of_classes.items():
+        if choose_positive(positive, classes, [])[1] not in (None, index):
             raise scores[name].error("it is named after another class than the positive one")
     if len(scores) == len(classes) > 1 and np.allclose(
         sum(each.numbers("score") for each in scores.values()), 1, atol=1e-3

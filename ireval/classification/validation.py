@@ -6,17 +6,21 @@ import copy
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from ireval.classification.differences import NO_TESTS, figures_of, tests_grid, tests_table
-from ireval.classification.measures import base_and_scope, parse
-from ireval.classification.outcomes import check_shared, read_decisions
+from ireval.classification.differences import NO_TESTS, statistics_of, tests_grid, tests_table
+from ireval.classification.measures import COUNTS, base_and_scope, parse
+from ireval.classification.options import (
+    MeasureNames,
+    Options,
+    measure_names,
+)
+from ireval.classification.outcomes import check_same_classes, read_decisions
 from ireval.classification.reports import (
     MEASURES,
     Report,
-    measure_names,
     measures_grid,
     with_positive,
 )
@@ -27,8 +31,9 @@ from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.paired import difference, pairs_of
 from ireval.stats.student import Estimate, check_level
-from ireval.typing import Label
+from ireval.typing import Correction, Label, Labels, Numbers
 from ireval.util.arrays import Floats
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     frame,
@@ -43,35 +48,104 @@ if TYPE_CHECKING:
 DEFAULT_MEASURES = ("accuracy", "precision", "recall", "F1")
 
 
+class SupportsSplit(Protocol):
+    """A splitter, from ireval or scikit-learn."""
+
+    def split(self, *args: Any, **kwargs: Any) -> Iterable[tuple[Numbers, Numbers]]: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Printable):
-    """`result["F1"]` is the mean over the rounds. `reports` holds each round's full report."""
+    """A model's scores in each round, from `cross_validate`. `result[name]` is a mean.
+
+    Attributes
+    ----------
+    reports : list of Report
+        Each round's full report.
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+    >>> result = classification.cross_validate(GaussianNB(), X, y)
+    >>> result["F1"], len(result.reports)
+    (1.0, 5)
+    """
 
     reports: list[Report]
-    test_to_train: float
-    splits_sha256: str
+    notes: list[str]
     settings: dict[str, Any]
+    _test_to_train: float
+    _splits_sha256: str
 
     def __getitem__(self, key: str) -> float:
         return float(self.values(key).mean())
 
     def values(self, key: str) -> Floats:
-        """Each round's value."""
-        return np.array([report.value(report.measure(key)) for report in self.reports])
+        """A measure's value in each round.
+
+        Parameters
+        ----------
+        key : str
+            A measure, such as `accuracy`, `F1(macro)` or `recall(class=cat)`.
+
+        Returns
+        -------
+        numpy.ndarray :: One value for each round.
+
+        Examples
+        --------
+        >>> from ireval import classification
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+        >>> result = classification.cross_validate(GaussianNB(), X, y)
+        >>> result.values("accuracy").tolist()
+        [1.0, 1.0, 1.0, 1.0, 1.0]
+        """
+        return np.array([report._value(report._measure(key)) for report in self.reports])
 
     def interval(self, key: str) -> tuple[float, float]:
-        """A t interval, widened because the rounds' training parts overlap."""
-        low, high = self.estimate(self.values(key)).interval(self.settings["level"])
-        base = base_and_scope(key)[0]
-        top = np.inf if base in ("TP", "FP", "FN", "TN") else 1
-        return float(np.maximum(low, -1 if base in ("MCC", "kappa") else 0)), float(
-            np.minimum(high, top)
-        )
+        """The t interval of a mean, widened because the rounds' training parts overlap.
 
-    def estimate(self, values: Floats) -> Estimate:
+        Parameters
+        ----------
+        key : str
+            A measure, such as `accuracy`, `F1(macro)` or `recall(class=cat)`.
+
+        Returns
+        -------
+        low, high : float
+            The ends of the interval, clipped to the measure's range.
+
+        References
+        ----------
+        Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52(3).
+
+        Examples
+        --------
+        >>> from ireval import classification
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+        >>> result = classification.cross_validate(GaussianNB(), X, y)
+        >>> low, high = result.interval("accuracy")
+        >>> low <= result["accuracy"] <= high
+        True
+        """
+        low, high = self._estimate(self.values(key)).interval(self.settings["level"])
+        base = base_and_scope(key)[0]
+        lowest = -1 if base in ("MCC", "kappa") else 0
+        highest = np.inf if base in COUNTS else 1
+        return float(np.maximum(low, lowest)), float(np.minimum(high, highest))
+
+    def _estimate(self, values: Floats) -> Estimate:
         plain = Estimate.of(values)
         return plain._replace(
-            variance=plain.variance * (1 + len(self.reports) * self.test_to_train)
+            variance=plain.variance * (1 + len(self.reports) * self._test_to_train)
         )
 
     @property
@@ -81,7 +155,7 @@ class CrossValidation(Printable):
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row for each measure, with its mean and interval."""
+        """A row for each measure, with its mean `value` and its interval from `low` to `high`."""
         return to_pandas(self._tables()["measures"]).set_index("measure")
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
@@ -110,52 +184,119 @@ class CrossValidation(Printable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RoundsComparison(Printable):
-    frame: Frame
+    """Tests between cross-validated models, from `compare_rounds`.
+
+    Attributes
+    ----------
+    notes : list of str
+        What a reader of the result should know. Each was also issued as a `Note`.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+    >>> result = classification.cross_validate(GaussianNB(), X, y)
+    >>> ones = classification.cross_validate(lambda X, y, test: [1] * len(test), X, y)
+    >>> compared = classification.compare_rounds({"ones": ones, "bayes": result}, "accuracy")
+    >>> compared.tests["difference"].tolist()
+    [0.5]
+    """
+
+    notes: list[str]
     settings: dict[str, Any]
+    _tests: Frame
 
     @property
     def tests(self) -> pd.DataFrame:
-        return to_pandas(self.frame)
+        """A row for each measure and pair of models.
+
+        The columns are `measure`, `test`, `classifier`, `baseline`, `difference`, its interval's
+        `low` and `high`, `statistic`, `p` and `p_adjusted`.
+        """
+        return to_pandas(self._tests)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return {"tests": self.frame}
+        return {"tests": self._tests}
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        return [tests_grid(self.frame, self.settings["level"], self.settings["correction"])]
+        return [tests_grid(self._tests, self.settings["level"], self.settings["correction"])]
 
 
+@checks_keywords()
 def cross_validate(
     model: Any,
     X: Any,
-    y: Any,
-    cv: Any = None,
+    y: Labels,
+    cv: int | SupportsSplit | Iterable[tuple[Numbers, Numbers]] | None = None,
     *,
-    groups: Any = None,
-    measures: Any = DEFAULT_MEASURES,
-    positive: Any = None,
+    groups: Labels | None = None,
+    measures: MeasureNames = DEFAULT_MEASURES,
+    positive: Label | None = None,
     level: float = 0.05,
 ) -> CrossValidation:
-    """Train a copy of an unfitted `model` on each training part, and score it on the test part.
+    """Train a copy of a model on each training part, and score it on the test part.
 
-    `model` has `fit` and `predict`, or is a function `(X_train, y_train, X_test)` that returns
-    predictions. `cv` is a splitter or a number of folds; by default five stratified folds.
+    Parameters
+    ----------
+    model : estimator or callable
+        An unfitted model with `fit` and `predict`, or a function of `(X_train, y_train,
+        X_test)` that returns predictions.
+    X : array-like
+        The features, with a row for each item.
+    y : array-like
+        The labels.
+    cv : int, splitter or iterable of (train, test), optional
+        How to split the items. The default is five stratified folds.
+    groups : array-like, optional
+        Each item's group, which is passed to the splitter.
+    measures : str or list of str, optional
+        The measures to print. By default accuracy, precision, recall and F1.
+    positive : label, optional
+        The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
+        guessed otherwise.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+
+    Returns
+    -------
+    CrossValidation
+        Each round's scores, and their means with intervals.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52(3).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+    >>> result = classification.cross_validate(GaussianNB(), X, y)
+    >>> result["accuracy"]
+    1.0
     """
     check_level(level)
     if not (hasattr(model, "fit") and hasattr(model, "predict")) and not callable(model):
         raise InputError("the model must have fit and predict, or be a function")
     if isinstance(model, type):
         raise InputError(f"give a model, such as {model.__name__}(), and not its class")
-    X, y, *grouped = aligned(
+    X, labels, *grouped = aligned(
         {"X": X, "y": y} | ({} if groups is None else {"groups": groups})
     ).values()
     # The positive class is settled on all the labels, so that every round has the same one.
-    whole, place = with_positive(read_decisions({"y": y}, False), positive)
+    notes: list[str] = []
+    all_labels, positive_index = with_positive(
+        read_decisions({"y": labels}, False, notes), positive, notes
+    )
     names = [
-        parse(name, whole.classes, place, whole.is_multilabel).name
+        parse(name, all_labels.classes, positive_index, all_labels.is_multilabel).name
         for name in measure_names(measures)
     ]
-    splitter = (
-        KFold(cv or 5, stratify=not whole.is_multilabel) if isinstance(cv, int | None) else cv
+    splitter: Any = (
+        KFold(cv or 5, stratify=not all_labels.is_multilabel) if isinstance(cv, int | None) else cv
     )
     if isinstance(splitter, type | str) or not (
         hasattr(splitter, "split") or isinstance(splitter, Iterable)
@@ -165,43 +306,83 @@ def cross_validate(
             f"not {quote(cv)}"
         )
     reports, ratios, digest = [], [], hashlib.sha256()
-    for parts in splitter.split(X, y, *grouped) if hasattr(splitter, "split") else splitter:
+    for parts in splitter.split(X, labels, *grouped) if hasattr(splitter, "split") else splitter:
         train, test = map(np.asarray, parts)
-        predicted = _predict(model, take(X, train), take(y, train), tested := take(X, test))
+        X_test = take(X, test)
+        predicted = _predict(model, take(X, train), take(labels, train), X_test)
         columns = aligned(
-            {"y": take(y, test), "the model's predictions": _in_order(predicted, tested)}
+            {"y": take(labels, test), "the model's predictions": _in_order(predicted, X_test)}
         )
-        decisions = read_decisions(columns, False)
-        classes: list[Label] = list(dict.fromkeys([*decisions.classes, *whole.classes]))
+        round_notes: list[str] = []
+        decisions = read_decisions(columns, False, round_notes)
+        classes: list[Label] = list(dict.fromkeys([*decisions.classes, *all_labels.classes]))
         if decisions.is_multilabel:
             for matrix in decisions.columns:
                 matrix.resize((len(test), len(classes)))
         outcomes = replace(decisions, classes=classes).outcomes(0)
-        check_shared(outcomes, "what the model predicts", whole.classes)
-        own = None if place is None else classes.index(whole.classes[place])
-        reports.append(Report(outcomes, own, names, level, 2000, 0))
+        check_same_classes(outcomes, "what the model predicts", round_notes, all_labels.classes)
+        own = None if positive_index is None else classes.index(all_labels.classes[positive_index])
+        reports.append(Report(outcomes, own, Options(measures=names, level=level), round_notes))
         ratios.append(len(test) / len(train))
         digest.update(np.asarray([-1, *test], dtype=np.int64).tobytes())
-    for message in dict.fromkeys(message for report in reports for message in report.notes):
-        note(f"in a round: {message}")
+    notes += dict.fromkeys(
+        f"in a round: {message}" for report in reports for message in report.notes
+    )
+    for message in notes:
+        note(message)
     settings = {"measures": names, "cv": quote(splitter), "level": level}
-    return CrossValidation(reports, float(np.mean(ratios)), digest.hexdigest(), settings)
+    return CrossValidation(reports, notes, settings, float(np.mean(ratios)), digest.hexdigest())
 
 
+@checks_keywords()
 def compare_rounds(
     results: Mapping[str, CrossValidation],
-    measures: Any = None,
+    measures: MeasureNames | None = None,
     *,
     baseline: str | None = None,
-    correction: str = "holm",
+    correction: Correction = "holm",
     level: float = 0.05,
 ) -> RoundsComparison:
-    """Test models that were cross-validated on the same splits against each other."""
+    """Compare cross-validated models with the corrected resampled t test.
+
+    Parameters
+    ----------
+    results : mapping of str to CrossValidation
+        Two or more results on the same splits, by name.
+    measures : str or list of str, optional
+        The measures to test. By default those of the first result.
+    baseline : str, optional
+        Test the others against this one. By default all pairs are X_test.
+    correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
+        The correction for several tests of one measure.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+
+    Returns
+    -------
+    RoundsComparison
+        A test for each measure and pair of models.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52(3).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+    >>> result = classification.cross_validate(GaussianNB(), X, y)
+    >>> ones = classification.cross_validate(lambda X, y, test: [1] * len(test), X, y)
+    >>> compared = classification.compare_rounds({"ones": ones, "bayes": result}, "accuracy")
+    >>> compared.tests["difference"].tolist()
+    [0.5]
+    """
     check_level(level)
     if (
         not isinstance(results, Mapping)
         or len(results) < 2
-        or len({each.splits_sha256 for each in results.values()}) > 1
+        or len({each._splits_sha256 for each in results.values()}) > 1
     ):
         raise InputError(
             "give two or more results, by name, from the same splitter, seed and items"
@@ -209,17 +390,21 @@ def compare_rounds(
     names, first = list(map(str, results)), next(iter(results.values()))
     pairs, tables = pairs_of(names, baseline), [NO_TESTS]
     for key in first.settings["measures"] if measures is None else measure_names(measures):
-        name = first.reports[0].measure(key).name
+        name = first.reports[0]._measure(key).name
         values = np.array([each.values(name) for each in results.values()])
-        estimate = first.estimate(difference(values[pairs[0]], values[pairs[1]]))
+        estimate = first._estimate(difference(values[pairs[0]], values[pairs[1]]))
         tables.append(
             tests_table(
-                name, "corrected resampled t", names, pairs, figures_of(estimate, level, correction)
+                name,
+                "corrected resampled t",
+                names,
+                pairs,
+                statistics_of(estimate, level, correction),
             )
         )
-    return RoundsComparison(
-        stacked(tables), {"baseline": baseline, "correction": correction, "level": level}
-    )
+    notes = [f"{name}: {message}" for name, each in results.items() for message in each.notes]
+    settings = {"baseline": baseline, "correction": correction, "level": level}
+    return RoundsComparison(notes, settings, stacked(tables))
 
 
 def _predict(model: Any, X_train: Any, y_train: Any, X_test: Any) -> Any:
@@ -233,15 +418,16 @@ def _predict(model: Any, X_train: Any, y_train: Any, X_test: Any) -> Any:
     return fresh.predict(X_test)
 
 
-def _in_order(predicted: Any, tested: Any) -> Any:
-    """Predictions that kept the test part's index follow it. Any others are in its order."""
+def _in_order(predicted: Any, X_test: Any) -> Any:
+    """Order predictions by the test part's index if they kept it, and otherwise leave them."""
     if not hasattr(predicted, "iloc"):
         return predicted
     if (
-        hasattr(tested, "iloc")
-        and tested.index.is_unique
-        and set(predicted.index) == set(tested.index)
+        hasattr(X_test, "iloc")
+        and X_test.index.is_unique
+        and set(predicted.index) == set(X_test.index)
     ):
-        is_own = not predicted.index.equals(predicted.reset_index().index)
-        predicted = predicted.loc[tested.index] if is_own else predicted
+        has_default_index = predicted.index.equals(predicted.reset_index().index)
+        if not has_default_index:
+            predicted = predicted.loc[X_test.index]
     return predicted.to_numpy()

@@ -24,41 +24,68 @@ def _targets(
     ),
 )
 @click.argument("source", metavar="FILE")
-@click.option("--truth", required=True, metavar="COL", help="The column of true labels.")
-@click.option(
+@options.option(
+    options.INPUT, "--truth", required=True, metavar="COL", help="The column of true labels."
+)
+@options.option(
+    options.INPUT,
     "--predicted",
     multiple=True,
     metavar="COL...",
     help="Predicted labels: a column for each classifier.",
 )
-@click.option(
+@options.option(
+    options.INPUT,
     "--score",
     multiple=True,
     metavar="COL...",
     help="Scores: a column for each classifier, or columns named after the classes.",
 )
-@click.option(
-    "--positive", metavar="LABEL", help="The positive class. [default: 1 or True, for such labels]"
+@options.option(
+    options.SCORING,
+    "--positive",
+    metavar="LABEL",
+    help="The positive class. [default: 1 or True, for such labels]",
 )
 @options.measures
-@click.option("--threshold", type=float, help="Give the counts at this score.")
-@click.option(
+@options.option(
+    options.SCORING,
+    "--threshold",
+    type=float,
+    help="Also print the counts and rates at this score.",
+)
+@options.option(
+    options.SCORING,
     "--target",
     multiple=True,
     metavar="RATE=VALUE",
     callback=_targets,
     help="Find the threshold for a recall, precision or specificity.",
 )
-@click.option("--separator", metavar="TEXT", help="A cell holds several labels, separated by this.")
+@options.option(
+    options.INPUT,
+    "--separator",
+    metavar="TEXT",
+    help="What separates the labels in a cell that has several.",
+)
 @options.exact_labels
-@click.option(
-    "--baseline", metavar="COL", help="Test against this classifier. [default: all pairs]"
+@options.option(
+    options.STATISTICS,
+    "--baseline",
+    metavar="COL",
+    help="Test against this classifier. [default: all pairs]",
 )
 @options.correction
 @options.level
 @options.samples
 @options.seed
-@click.option("-q", "--per-class", is_flag=True, help="Give every class of every classifier.")
+@options.option(
+    options.OUTPUT,
+    "-q",
+    "--per-class",
+    is_flag=True,
+    help="Also print each class's counts and rates.",
+)
 @options.printing
 @options.plot
 def command(

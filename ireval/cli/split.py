@@ -6,23 +6,48 @@ from ireval.cli import console, options
 
 
 @click.command(
-    "split", epilog=options.example("ireval split qrels/news.txt --training-factor 0.8 -o parts")
+    "split",
+    cls=options.Command,
+    epilog=options.example("ireval split qrels/news.txt --training-factor 0.8 -o parts"),
 )
 @click.argument("source", metavar="FILE")
-@click.option("-o", "--output", required=True, metavar="DIR", help="The folder for train and test.")
-@click.option("--training-factor", type=float, help="The training part's share. [default: 0.8]")
+@options.option(
+    options.OUTPUT,
+    "-o",
+    "--output",
+    required=True,
+    metavar="DIR",
+    help="The folder for train and test.",
+)
+@options.option(
+    options.STATISTICS,
+    "--training-factor",
+    type=float,
+    help="The training part's share. [default: 0.8]",
+)
 @options.seed
-@click.option(
+@options.option(
+    options.INPUT,
     "--label",
     metavar="COL",
-    help="Stratify by this. [default: a column named label, truth, class, target, gold or y]",
+    help="The column to stratify by. "
+    "[default: a column named label, truth, class, target, gold or y]",
 )
-@click.option("--no-stratify", is_flag=True, help="Draw without regard to the labels.")
-@click.option("--no-header", is_flag=True, help="The first row is data; columns are 1, 2, 3.")
-@click.option("--group", metavar="COL", help="Keep rows with one value of this together.")
+@options.option(
+    options.STATISTICS, "--no-stratify", is_flag=True, help="Split at random, ignoring the labels."
+)
+@options.option(
+    options.INPUT, "--no-header", is_flag=True, help="The first row is data; columns are 1, 2, 3."
+)
+@options.option(
+    options.INPUT,
+    "--group",
+    metavar="COL",
+    help="Keep rows with the same value in this column in one part.",
+)
 @options.exact_labels
 @options.qrels_columns
-@click.option("--force", is_flag=True, help="Replace files that exist.")
+@options.option(options.OUTPUT, "--force", is_flag=True, help="Replace files that exist.")
 @options.format
 def command(no_stratify: bool, no_header: bool, format: str | None, **settings: Any) -> None:
     """Split a table, or qrels by query, for training and test."""

@@ -32,7 +32,7 @@ class Items:
     def select(self, values: Any, wanted: Column, name: str) -> Any:
         """The values of the wanted items: by id from a Series or mapping, else by position."""
         if isinstance(values, Mapping) or _is_indexed(values):
-            if _is_numbered(values) and not _as_text(range(len(self.ids))).equals(
+            if _has_default_index(values) and not _as_text(range(len(self.ids))).equals(
                 self.ids.cast(arrow.TEXT)
             ):
                 raise InputError(
@@ -42,8 +42,8 @@ class Items:
             ids = _as_text(list(values) if isinstance(values, Mapping) else values.index)
             values = list(values.values()) if isinstance(values, Mapping) else values
             if len(ids) != len(wanted):  # it must be about all the items, or just the wanted ones
-                _places(self.ids, ids, name)
-            return take(values, _places(wanted, ids, name))
+                _positions(self.ids, ids, name)
+            return take(values, _positions(wanted, ids, name))
         if height(values) == len(wanted):
             return values
         if height(values) != len(self.ids):
@@ -51,11 +51,15 @@ class Items:
                 f"{name} has {count(height(values), 'value')}, "
                 f"but there are votes on {count(len(self.ids), 'item')}"
             )
-        return take(values, _places(wanted, self.ids, name))
+        return take(values, _positions(wanted, self.ids, name))
 
 
 def aligned(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """The columns, checked. Beside a ground truth from votes, they lose what it left out."""
+    """Check that the columns are about the same items, and return them.
+
+    A ground truth from votes may leave out items, such as ties. The other columns then lose
+    those items too.
+    """
     columns = {
         name: list(each) if isinstance(each, Iterator) else each for name, each in columns.items()
     }
@@ -86,6 +90,7 @@ def aligned(columns: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def height(values: Any) -> int:
+    """Count the rows of a list, an array or a frame."""
     try:
         return int(values.shape[0] if hasattr(values, "shape") else len(values))
     except (TypeError, IndexError):
@@ -107,7 +112,7 @@ def _is_indexed(values: Any) -> bool:
     return is_pandas(values, "Series") or is_pandas(values)
 
 
-def _is_numbered(values: Any) -> bool:
+def _has_default_index(values: Any) -> bool:
     """Whether its index is pandas' default one, which says nothing about the items."""
     index: Any = getattr(values, "index", None)
     return (
@@ -121,7 +126,7 @@ def _as_text(ids: Any) -> Column:
     return arrow.from_strings(list(map(str, ids)))
 
 
-def _places(wanted: Column, ids: Column, name: str) -> Ints:
+def _positions(wanted: Column, ids: Column, name: str) -> Ints:
     wanted, ids = wanted.cast(arrow.TEXT), ids.cast(arrow.TEXT)
     if (row := arrow.first_repeat(ids)) is not None:
         raise InputError(f"{name} has an item twice: {quote(ids[row].as_py())}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,9 @@ class Cells:
     def __len__(self) -> int:
         return len(self.values)
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values.to_pylist())
+
     def __getitem__(self, row: int) -> Any:
         return self.values[row].as_py()
 
@@ -48,7 +51,8 @@ class Cells:
 
     def error(self, message: str, row: int | None = None) -> InputError:
         where = [self.origin.name] if self.origin else [self.name]
-        where += [] if row is None else [self.place(row)]
+        if row is not None:
+            where.append(self.place(row))
         column = f"column {quote(self.name)}: " if self.origin else ""
         return InputError(f"{', '.join(where)}: {column}{message}")
 
@@ -60,7 +64,7 @@ class Cells:
         return numbers
 
     def distinct(self) -> tuple[list[Any], Array]:
-        """The values that occur, and each row's place among them. Null and NaN are `MISSING`."""
+        """The values that occur, and each row's index among them. Null and NaN are `MISSING`."""
         values = self.values
         if pa.types.is_integer(values.type) and len(values) and not values.null_count:
             numbers = arrow.to_numpy(values)

@@ -10,20 +10,40 @@ import numpy as np
 from ireval.errors import InputError
 from ireval.plots.canvas import axes, label, legend, style
 from ireval.util.arrays import Floats, ratio
+from ireval.util.keywords import checks_keywords
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from ireval.classification import Curve, OneAgainstRest, Report
 
-    Curves = Curve | OneAgainstRest | Mapping[str, Any]
+    Curves = Curve | OneAgainstRest | Mapping[Any, Curve | OneAgainstRest]
 
 NUMBERED_CLASSES, NAMED_CLASSES, MAX_CLASSES = 20, 50, 2000
 RESOLUTION = 2000
 
 
+@checks_keywords()
 def roc_curves(curves: Curves, *, ax: Axes | None = None) -> Axes:
-    """Recall against the false positive rate, for one curve or for several by name."""
+    """Plot recall against the false positive rate.
+
+    Parameters
+    ----------
+    curves : Curve, OneAgainstRest or mapping
+        One result of `roc` or `one_against_rest`, or several by name.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes :: The axes with the plot.
+
+    Examples
+    --------
+    >>> from ireval import classification, plots
+    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> ax = plots.roc_curves(curve)
+    """
     ax, named = axes(ax), _by_name(curves)
     ax.plot([0, 1], [0, 1], color="lightgrey", linewidth=0.8)
     handles = [
@@ -41,8 +61,27 @@ def roc_curves(curves: Curves, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@checks_keywords()
 def precision_recall_curves(curves: Curves, *, ax: Axes | None = None) -> Axes:
-    """Precision against recall, in the steps whose area is the average precision."""
+    """Plot precision against recall, in steps whose area is the average precision.
+
+    Parameters
+    ----------
+    curves : Curve, OneAgainstRest or mapping
+        One result of `roc` or `one_against_rest`, or several by name.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes :: The axes with the plot.
+
+    Examples
+    --------
+    >>> from ireval import classification, plots
+    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> ax = plots.precision_recall_curves(curve)
+    """
     ax, named = axes(ax), _by_name(curves)
     handles = [
         _line(
@@ -61,11 +100,30 @@ def precision_recall_curves(curves: Curves, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@checks_keywords()
 def confusion(report: Report, *, ax: Axes | None = None) -> Axes:
-    """The confusion matrix, shaded by each cell's share of its true class."""
+    """Plot the confusion matrix, shaded by each cell's share of its true class.
+
+    Parameters
+    ----------
+    report : Report
+        The result of `classification.evaluate` on single labels.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes :: The axes with the plot.
+
+    Examples
+    --------
+    >>> from ireval import classification, plots
+    >>> report = classification.evaluate([1, 1, 1, 0, 0], [1, 1, 0, 0, 0])
+    >>> ax = plots.confusion(report)
+    """
     if (size := len(report.classes)) > MAX_CLASSES:
         raise InputError(f"more than {MAX_CLASSES:,} classes cannot be drawn")
-    ax, matrix = axes(ax, (6, 5.5)), report.matrix()
+    ax, matrix = axes(ax, (6, 5.5)), report._matrix()
     shares = ratio(matrix, matrix.sum(axis=1, keepdims=True))
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     if size <= NAMED_CLASSES:
@@ -74,17 +132,18 @@ def confusion(report: Report, *, ax: Axes | None = None) -> Axes:
             range(size), names, rotation=45, ha="right", rotation_mode="anchor", fontsize=font
         )
         ax.set_yticks(range(size), names, fontsize=font)
-    for row, column in np.ndindex(matrix.shape if size <= NUMBERED_CLASSES else (0, 0)):
-        colour = "white" if shares[row, column] > 0.55 else "black"
-        ax.text(
-            column,
-            row,
-            f"{matrix[row, column]:,}",
-            ha="center",
-            va="center",
-            color=colour,
-            fontsize=min(10, 75 / size),
-        )
+    if size <= NUMBERED_CLASSES:
+        for (row, column), items in np.ndenumerate(matrix):
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            ax.text(
+                column,
+                row,
+                f"{items:,}",
+                ha="center",
+                va="center",
+                color=colour,
+                fontsize=min(10, 75 / size),
+            )
     ax.set(xlabel="Predicted", ylabel="Truth")
     return ax
 
@@ -94,7 +153,7 @@ def _by_name(curves: Curves) -> dict[str, Curve]:
     given = curves if isinstance(curves, Mapping) else {getattr(curves, "positive", ""): curves}
     for name, each in given.items():
         if hasattr(each, "curves"):
-            prefix = f"{name}, " * (len(given) > 1)
+            prefix = f"{name}, " if len(given) > 1 else ""
             named |= {f"{prefix}{own}": curve for own, curve in each.curves.items()}
         else:
             named[str(name)] = each
@@ -102,7 +161,7 @@ def _by_name(curves: Curves) -> dict[str, Curve]:
 
 
 def _line(ax: Axes, x: Floats, y: Floats, place: int, steps: str) -> Any:
-    """A curve of millions of points, without those that no picture could tell apart."""
+    """Draw a curve, leaving out points that are too close to be seen apart."""
     moves = (np.diff(np.rint(np.nan_to_num([x, y]) * RESOLUTION)) != 0).any(axis=0)
     keep = np.append(True, moves) | np.append(moves, True)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

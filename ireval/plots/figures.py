@@ -72,7 +72,7 @@ def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure
 def classifiers_figure(classifiers: Classifiers) -> Figure:
     """ROC and precision-recall curves of the scores, and a confusion matrix for each prediction."""
     reports = {
-        name: each for name, each in classifiers.reports.items() if not each.outcomes.is_multilabel
+        name: each for name, each in classifiers.reports.items() if not each._outcomes.is_multilabel
     }
     panels = min(2 * bool(classifiers.curves) + len(reports), MAX_PANELS)
     if not panels:
