@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
@@ -136,6 +137,54 @@ def test_curves_against_scikit_learn(seed):
         assert (getattr(chosen, name) >= 0.7, chosen.tp) == (True, meeting["TP"].max())
 
 
+def placements(truth, scores):
+    """DeLong's V10 and V01: the share of its pairs that each item has in the right order."""
+    wins = []
+    for positive in scores[truth == 1]:
+        row = []
+        for negative in scores[truth == 0]:
+            row.append(0.5 if positive == negative else float(positive > negative))
+        wins.append(row)
+    return np.mean(wins, axis=1), np.mean(wins, axis=0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_paired_delong_against_its_definition(seed):
+    rng = np.random.default_rng(seed)
+    truth, shared = rng.integers(2, size=50), rng.normal(size=50)
+    # The shared noise correlates the two classifiers, and rounding makes ties.
+    old, new = ((gap * truth + shared + rng.normal(size=50)).round(seed % 3) for gap in (1, 2))
+    positives, negatives = zip(placements(truth, new), placements(truth, old), strict=True)
+    covariance = np.cov(positives) / sum(truth == 1) + np.cov(negatives) / sum(truth == 0)
+    error = np.sqrt(covariance[0, 0] + covariance[1, 1] - 2 * covariance[0, 1])
+    difference = positives[0].mean() - positives[1].mean()
+    z, margin = difference / error, stats.norm.ppf(0.975) * error
+
+    tests = classification.compare(truth, scores={"old": old, "new": new}, baseline="old").tests
+    assert tests.loc[0, ["difference", "low", "high", "statistic", "p"]].tolist() == pytest.approx(
+        [difference, difference - margin, difference + margin, z, 2 * stats.norm.sf(abs(z))]
+    )
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: evaluate(["cat", "Cat", "dog"], ["cat", "cat", "dog"]),
+        lambda: roc(["ham", "ham"], [0.2, 0.8], "spam"),
+        lambda: classification.one_against_rest([0, 1], np.eye(3)[:2]),
+        lambda: classification.compare([0, 1], {"a": [0, 0]}),
+        lambda: classification.holdout(list("aaaab")),
+        lambda: classification.cross_validate(
+            lambda X, y, test: [0] * len(test), [[0]] * 10, [0, 1] * 5
+        ),
+    ],
+)
+def test_a_result_keeps_the_notes_that_were_issued(call):
+    with pytest.warns(Note) as issued:
+        result = call()
+    assert result.notes == [str(each.message) for each in issued]
+
+
 def test_published_values_of_asah(data):
     found = classification.classify(
         data / "classification/asah.csv",
@@ -261,7 +310,7 @@ def test_labels_in_files(write, rows, message):
 def test_score_columns_are_not_taken_for_the_wrong_class(write):
     path = write("t.csv", "y,ham,spam,p0,p1\nham,.9,.1,.9,.1\nspam,.2,.8,.2,.8\n")
     both = classification.classify(path, "y", score="ham,spam", positive="spam", threshold=0.5)
-    assert both.frames["thresholds"]["TP"].to_pylist() == [1]
+    assert both._frames["thresholds"]["TP"].to_pylist() == [1]
     for score, message in ("ham", "another class"), ("p0,p1", "add up to 1"):
         with pytest.raises(InputError, match=message):
             classification.classify(path, "y", score=score, positive="spam")
