@@ -47,8 +47,8 @@ class Counts:
 
         Examples
         --------
-        >>> from ireval import classification
-        >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+        >>> import ireval
+        >>> curve = ireval.classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
         >>> float(curve.at(0.4).f_beta(1))
         0.8
         """
@@ -69,8 +69,8 @@ class FullCounts(Counts):
 
     Examples
     --------
-    >>> from ireval import classification
-    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> import ireval
+    >>> curve = ireval.classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
     >>> counts = curve.at(0.5)
     >>> int(counts.tp), float(counts.precision)
     (1, 0.5)

@@ -66,19 +66,19 @@ class Decisions:
     is_multilabel: bool = False
 
     def outcomes(self, classifier: int) -> Outcomes:
+        """Count the distinct pairs of true and predicted labels for one classifier."""
         truth, predicted, size = self.columns[0], self.columns[1 + classifier], len(self.classes)
         if self.is_multilabel:
-            # Equal rows have equal projections; 128 random bits make any other match impossible in
-            # practice.
+            # Hash each pair of rows to 128 random bits, so that collisions are negligible.
             mix = np.random.default_rng(0).integers(2**63, size=(2, size, 2))
             keys = np.ascontiguousarray(truth @ mix[0] + predicted @ mix[1])
             buffers = [None, pa.py_buffer(keys)]
             kinds = arrow.codes(pa.Array.from_buffers(pa.binary(16), len(keys), buffers))[1]
-            rows, frequencies = (
-                changes(np.maximum.accumulate(kinds)).nonzero()[0],
-                np.bincount(kinds),
+            first_rows = changes(np.maximum.accumulate(kinds)).nonzero()[0]
+            frequencies = np.bincount(kinds)
+            return Outcomes(
+                self.classes, frequencies, truth[first_rows], predicted[first_rows], True
             )
-            return Outcomes(self.classes, frequencies, truth[rows], predicted[rows], True)
         cells = np.multiply(truth, size, dtype=np.int64)
         cells += predicted
         if size**2 <= DENSE_CELLS:

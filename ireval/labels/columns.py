@@ -39,7 +39,7 @@ class Cells:
         return len(self.values)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.values.to_pylist())
+        yield from self.values.to_pylist()
 
     def __getitem__(self, row: int) -> Any:
         return self.values[row].as_py()
