@@ -1,4 +1,4 @@
-"""Build the manual into site/ with Zensical. A broken link or reference fails the build.
+"""Build the manual into site/ with Zensical. A broken link or docstring fails the build.
 
 The navigation, the list of recipes and the API reference follow from the files and the code, so
 that no list is kept twice. They are added to a temporary copy of docs/.
@@ -39,11 +39,19 @@ def main():
         project = Path(scratch)
         write_pages(project / "docs")
         write_config(project / "mkdocs.yml")
-        command = [sys.executable, "-m", "zensical", "build", "--strict"]
-        if subprocess.run(command, cwd=project).returncode != 0:
-            sys.exit("The manual did not build.")
+        build(project)
         shutil.rmtree(ROOT / "site", ignore_errors=True)
         shutil.copytree(project / "site", ROOT / "site")
+    print(f"Built {ROOT / 'site/index.html'}")
+
+
+def build(project):
+    command = [sys.executable, "-m", "zensical", "build", "--strict"]
+    done = subprocess.run(command, cwd=project, capture_output=True, encoding="utf-8")
+    output = done.stdout + done.stderr
+    # Even --strict lets through what mkdocstrings and its parser say about a docstring.
+    if done.returncode != 0 or re.search(r"^(griffe|mkdocstrings)", output, re.MULTILINE):
+        sys.exit(f"{output}The manual did not build.")
 
 
 def write_pages(folder):
