@@ -97,6 +97,17 @@ def test_without_scores_the_position_is_the_rank():
     assert evaluate({"0": {"07": 1, "8": 1}}, run, "RR")["RR"] == 0.5
 
 
+def test_padding_among_text_and_the_labels_of_a_frame():
+    run = Run.from_arrays([["a", "b"], ["c", -1]])
+    assert evaluate({0: {"a": 1}, 1: {"c": 1}}, run, "SetP")["SetP"] == 0.75
+    frame = pd.DataFrame([[1.0, 2.0]], index=[7], columns=[1, 0])
+    assert (
+        Run.from_matrix(frame).to_dict()
+        == Qrels.from_matrix(frame).to_dict()
+        == {"7": {"1": 1, "0": 2}}
+    )
+
+
 def test_distances_need_an_order():
     run = Run.from_arrays([[7, 8]], [[0.1, 0.9]])
     with pytest.raises(InputError, match="ascending"):

@@ -103,7 +103,7 @@ def test_every_python_source_scores_alike(write):
     rows = [(q, d, s) for q, d, _, s in generated.run_rows(run)]
     frame = pd.DataFrame(rows, columns=["query_id", "doc_id", "score"])
     path = write("run.txt", generated.run_text(run))
-    fields = list(frame.columns)
+    fields, docs = list(frame.columns), frame["doc_id"].tolist()
     with open(path) as text, open(path, "rb") as binary:
         for source in [
             text,
@@ -126,6 +126,7 @@ def test_every_python_source_scores_alike(write):
             pl.DataFrame(frame.to_dict("list")).cast({"doc_id": pl.Categorical}).lazy(),
             pl.DataFrame(frame.to_dict("list")),
             pa.table(frame),
+            pa.table(frame).set_column(1, "doc_id", pa.chunked_array([docs[:3], [], docs[3:]])),
             pa.table(frame).to_reader(max_chunksize=7),
             duckdb.sql("select query_id, doc_id, score::decimal(9, 2) as score from frame"),
             {q: [{"corpus_id": d, "score": s} for d, s in own.items()] for q, own in run.items()},
@@ -207,6 +208,9 @@ GOOD = "t1 Q0 ash 1 3 sys\n"
         ("t1 Q0 ash 0.93 1 sys\n", "line 1: the rank must be a whole number"),
         ("t1 Q0 a 1 1 0.9 x\nt1 Q0 a 2 2 0.8 x\n", "an id may have a blank"),
         ("t1 Q0 a 1 1,250 x\nt1 Q0 b 2 999 x\n", "line 1: .*thousands"),
+        (GOOD + "t1 Q0 elm 2 0x10 sys\n", "line 2: the score must be a number"),
+        ('{"qid": 1, "docid": "a", "score": 1}\n{"qid": 1, "docid": NaN, "score": 2}', "line 2"),
+        ('{"qid": 1, "docid": "a", "score": 9, "score": 4}', "line 1: 'score' is given twice"),
         ("t1 ash 3\nt1 elm 2\n", "a rank or a score"),
         ("t1 b 7\nt1 c 8\nt1 a 20\n", "a rank or a score"),
         ("1 Q0 a 9 1 t\n1 Q0 b 5 2 t\n", "counts up like a rank"),

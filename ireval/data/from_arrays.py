@@ -12,7 +12,7 @@ from ireval.data.order import Trend
 from ireval.data.pairs import HashIndex
 from ireval.data.rows import Rows
 from ireval.errors import InputError, count, quote
-from ireval.sources.cells import from_arrow, from_list, from_sequence
+from ireval.sources.cells import from_arrow, from_list, from_sequence, is_pandas
 from ireval.sources.origin import Origin
 from ireval.sources.table import PART_ROWS
 from ireval.util import arrow
@@ -26,6 +26,7 @@ def top_k_batches(
     ids: Any, scores: Any, query_ids: Any, doc_ids: Any, origin: Origin
 ) -> tuple[tuple[Rows, ...], Trend]:
     """The rankings in an array of queries × k, without their padding."""
+    query_ids, _ = _from_frame(ids, query_ids, None)
     ids = _two_dimensional(ids, "ids", "queries × k", origin)
     if ids.dtype.kind not in ("iuUOT" if doc_ids is None else "iu"):
         raise origin.error(
@@ -78,6 +79,7 @@ def score_matrix(scores: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> M
             "a sparse matrix leaves open whether an absent score is 0 or not retrieved. Give "
             "toarray() for the first, or (query, document, score) rows for the second."
         )
+    query_ids, doc_ids = _from_frame(scores, query_ids, doc_ids)
     scores = _numbers(_two_dimensional(scores, "scores", "queries × documents", origin), origin)
     matrix = Matrix(
         scores,
@@ -93,6 +95,7 @@ def score_matrix(scores: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> M
 
 def judged_cells(grades: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> Rows:
     """The cells that are not 0, of a dense or sparse matrix of queries × documents."""
+    query_ids, doc_ids = _from_frame(grades, query_ids, doc_ids)
     if hasattr(grades, "tocsr"):
         if grades.ndim != 2:
             raise _wrong_shape("grades", "queries × documents", grades.shape, origin)
@@ -127,12 +130,24 @@ def judged_cells(grades: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> R
     return rows
 
 
+def _from_frame(matrix: Any, query_ids: Any, doc_ids: Any) -> tuple[Any, Any]:
+    """A pandas frame brings ids of its own."""
+    if not is_pandas(matrix):
+        return query_ids, doc_ids
+    return (
+        matrix.index if query_ids is None else query_ids,
+        matrix.columns if doc_ids is None else doc_ids,
+    )
+
+
 def _two_dimensional(values: Any, what: str, shape: str, origin: Origin) -> Array:
     try:
         # A tensor that tracks gradients does not convert until it is detached.
         array = np.asarray(values.detach() if hasattr(values, "detach") else values)
     except (TypeError, ValueError, RuntimeError) as error:
         raise origin.error(f"the {what} are not an array of {shape}: {error}") from None
+    if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
+        array = np.asarray(values, dtype=object)  # or the padding would become the text "-1"
     if array.ndim != 2 or not array.size:
         raise _wrong_shape(what, shape, array.shape, origin)
     if np.ma.is_masked(values):

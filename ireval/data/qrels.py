@@ -48,7 +48,8 @@ class Qrels(Writable):
         ----------
         grades : array or scipy.sparse matrix of queries × documents
         query_ids, doc_ids : sequence, optional
-            The id of each row and of each column. By default their numbers.
+            The id of each row and of each column. By default their numbers, or the labels of a
+            pandas frame.
 
         Returns
         -------

@@ -101,7 +101,8 @@ class Run(Writable):
         scores : array of queries × documents
             Higher is better. For distances, score with ``order="ascending"``.
         query_ids, doc_ids : sequence, optional
-            The id of each row and of each column. By default their numbers.
+            The id of each row and of each column. By default their numbers, or the labels of a
+            pandas frame.
         name : str, optional
             The system's name in tables.
 

@@ -58,7 +58,7 @@ def read_fields(
     first = data[: data.find(b"\n")].split(separator.encode())
     starts_whole = [str(place) for place, field in enumerate(first) if field.isdigit()]
     integers = {place: arrow.INTEGER for place in starts_whole if place in floats}
-    if integers:
+    if integers and b"x" not in data and b"X" not in data:  # Arrow would take 0x10 for 16
         with suppress(pa.ArrowInvalid):
             return read(floats | integers | text)
     if floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -162,13 +163,20 @@ class JsonLines(Table):
             if not text.strip():
                 continue
             record = self._record(text, number)
+            keys = list(json.loads(text, object_pairs_hook=Members))
             for name, kind in types.items():
                 value = record.get(name)
+                if keys.count(name) > 1:
+                    raise self.origin.error(f"{quote(name)} is given twice", number)
                 if isinstance(value, list | dict):
                     raise self._not_one_value(name, number)
                 if kind == arrow.FLOAT and not isinstance(value, int | float | None):
                     message = f"{quote(name)} must be a number, but found {quote(value)}"
                     raise self.origin.error(message, number)
+                if kind != arrow.FLOAT and isinstance(value, float):
+                    if not math.isfinite(value):
+                        raise self.origin.error(f"{quote(name)} cannot be {value}", number)
+                    value = int(value) if value.is_integer() and abs(value) < 2**53 else value
                 is_kept = value is None or isinstance(value, str)
                 cells[name].append(value if is_kept else json.dumps(value))
         texts = {

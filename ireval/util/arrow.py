@@ -79,7 +79,10 @@ def scalar(value: str | float) -> pa.Scalar:
 def plain(values: Column | pa.ChunkedArray) -> Column:
     """One contiguous column, with categories decoded and every kind of text as `TEXT`."""
     if isinstance(values, pa.ChunkedArray):
-        return concat([plain(chunk) for chunk in values.chunks or [pa.nulls(0, values.type)]])
+        chunks = [chunk for chunk in values.chunks if len(chunk)]
+        return concat([plain(chunk) for chunk in chunks or [pa.nulls(0, values.type)]])
+    if pa.types.is_run_end_encoded(values.type):
+        return plain(pc.run_end_decode(values))
     if pa.types.is_dictionary(values.type):
         return plain(values.dictionary).take(values.indices)
     if pa.types.is_string(values.type) or pa.types.is_string_view(values.type):
