@@ -1,4 +1,4 @@
-"""Ids, held as they came. Whatever holds it, an id is its text."""
+"""Ids as text, integers or Python strings. Two ids are equal if their text is equal."""
 
 from __future__ import annotations
 
@@ -83,8 +83,8 @@ class HashedIds(Ids):
     def take(self, rows: Ints) -> Self: ...
 
     @abstractmethod
-    def alike(self, others: Ids) -> Self:
-        """Other ids, held as these are."""
+    def converted(self, others: Ids) -> Self:
+        """Convert other ids to this class, so that the two can be compared."""
 
     @abstractmethod
     def equal(self, other: Self) -> Bools: ...
@@ -125,7 +125,7 @@ class TextIds(HashedIds):
     def as_text(self) -> TextIds:
         return self
 
-    def alike(self, others: Ids) -> TextIds:
+    def converted(self, others: Ids) -> TextIds:
         return others.as_text
 
     def equal(self, other: TextIds) -> Bools:
@@ -184,7 +184,7 @@ class IntegerIds(HashedIds):
     def as_integers(self) -> IntegerIds:
         return self
 
-    def alike(self, others: Ids) -> IntegerIds:
+    def converted(self, others: Ids) -> IntegerIds:
         return others.as_integers
 
     def equal(self, other: IntegerIds) -> Bools:

@@ -1,4 +1,4 @@
-"""A score for every query and document, ranked where it lies."""
+"""A matrix of scores by query and document, ranked without converting it to rows of ids."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ class ColumnIds(Ids, Index):
         return by_group(self.matrix.places_by_id[rows % self.width])
 
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
-        wanted = self.matrix.docs.alike(ids).take(picks)
+        wanted = self.matrix.docs.converted(ids).take(picks)
         found, columns = self.matrix.index.find(
             np.zeros_like(groups), wanted, np.arange(len(picks))
         )

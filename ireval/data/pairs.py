@@ -25,11 +25,11 @@ NO_ROWS = np.empty(0, dtype=np.int64)
 
 
 class Index(ABC):
-    """The pairs of rows that lie in groups, each of one query."""
+    """Finds a document among a query's rows. Each group of rows belongs to one query."""
 
     @abstractmethod
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
-        """Look for the ids at `picks`, each in its group. Returns those found, and their rows."""
+        """Look up `ids[picks[i]]` in group `groups[i]`. Return the picks found, and their rows."""
 
     def repeats(self) -> tuple[Ints, Ints]:
         """Every row whose pair has several rows, in order, and the first row of its pair."""
@@ -54,7 +54,7 @@ class KeyIndex(Index):
         wanted = ids.as_objects[picks]
         looked_up = map(dict.get, self.dicts[groups].tolist(), wanted.tolist(), repeat(np.nan))
         scores = np.fromiter(looked_up, np.float64, len(picks))
-        found = (scores == scores).nonzero()[0]
+        found = (scores == scores).nonzero()[0]  # not NaN
         groups, scores = groups[found], scores[found]
         ends = self.edges[groups + 1]
         places = first_at_most(self.scores, self.edges[groups], ends, scores)
@@ -74,7 +74,7 @@ class KeyIndex(Index):
 
 
 class HashIndex(Index):
-    """One sorted word for each row: its group, then its document's hash, then its number.
+    """A sorted 64-bit integer for each row, packing its group, document hash and row number.
 
     The real ids confirm every match, so a collision cannot change a result.
     """
@@ -95,16 +95,16 @@ class HashIndex(Index):
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
         if not len(self.words):
             return picks[:0], picks[:0]
-        ids = self.docs.alike(ids)
+        ids = self.docs.converted(ids)
         keys = self._keys(ids.hashes[picks]) | self._prefixes(groups)
         return self._confirm(keys, self.words.searchsorted(keys), ids, picks)
 
     def repeats(self) -> tuple[Ints, Ints]:
-        twins = self.words[1:] ^ self.words[:-1] <= self.row_mask
-        if not twins.any():
+        same_key = self.words[1:] ^ self.words[:-1] <= self.row_mask
+        if not same_key.any():
             return NO_ROWS, NO_ROWS
-        starts, sizes = stretches(np.append(True, ~twins))
-        later = twins.nonzero()[0] + 1
+        starts, sizes = stretches(np.append(True, ~same_key))
+        later = same_key.nonzero()[0] + 1
         places = starts.repeat(sizes)[later]
         rows, found = self._confirm(self.words[later], places, self.docs, self.rows[later])
         firsts = np.arange(len(self.docs))
@@ -139,7 +139,7 @@ class HashIndex(Index):
 
 
 def worse_duplicates(rows: Ints, sets: Ints, merit: Array) -> Ints:
-    """All but the best row of each set. Among equals the first wins."""
+    """The rows to drop so that each set of duplicates keeps its first row of highest merit."""
     if not len(rows):
         return rows
     best = np.full(sets.max() + 1, -np.inf)

@@ -61,6 +61,7 @@ class Rows:
 
     @cached_property
     def edges(self) -> Ints:
+        """The first row of each group, and then the number of rows."""
         return offsets(self.sizes)
 
     @cached_property
@@ -73,6 +74,7 @@ class Rows:
 
     @cached_property
     def by_falling_value(self) -> Ints | None:
+        """The rows by falling value inside each group, or None if they already are."""
         assert self.values is not None
         if not ((self.values[1:] > self.values[:-1]) & self.joined).any():
             return None

@@ -26,7 +26,7 @@ def require_overlap(ranked: Ranked, run: str) -> None:
 def cover(
     ranked: Ranked, measures: Sequence[Measure], unjudged: list[str]
 ) -> tuple[dict[str, float], list[str]]:
-    """The counts, and a note on each that is not 0."""
+    """Count the missing, unjudged and short queries, and write the notes about them."""
     ranking = ranked.ranking
     ids = ranking.judgments.ids
     present = np.zeros(ranking.size, dtype=np.bool_)
@@ -67,13 +67,13 @@ def cover(
 
 
 def _cutoff(measures: Sequence[Measure]) -> int:
-    """The length below which P@N and SetP@N part, or without them the deepest cutoff."""
+    """The deepest cutoff of P and SetP, which differ on shorter rankings, or of any measure."""
     precisions = [m for m in measures if m.definition.name in ("P", "SetP") and m.cutoff]
     return max(measure.cutoff or 0 for measure in precisions or measures)
 
 
 def _judged_share(ranking: Ranking) -> float:
     retrieved = int(ranking.length(JUDGED_DEPTH).sum())
-    return (
-        int(np.count_nonzero(ranking.judged.rank <= JUDGED_DEPTH)) / retrieved if retrieved else 0.0
-    )
+    if not retrieved:
+        return 0.0
+    return int(np.count_nonzero(ranking.judged.rank <= JUDGED_DEPTH)) / retrieved

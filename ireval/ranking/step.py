@@ -1,4 +1,4 @@
-"""The one ranking step."""
+"""Ranking a run's rows and finding the judged documents among them."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Rules:
 
 
 class Ranked(NamedTuple):
-    """A ranking, and what was seen of the run on the way."""
+    """A ranking, with the facts about the run that coverage and notes need."""
 
     ranking: Ranking
     trend: Trend
@@ -95,11 +95,14 @@ def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
     """The run's rankings for each set of judgments and rules, from one pass over it."""
     batches, trend = run.map(lambda rows: [_rank_batch(rows, *way) for way in ways])
     return [
-        _joined(own, trend, *way) for way, own in zip(ways, zip(*batches, strict=True), strict=True)
+        _combine_batches(own, trend, *way)
+        for way, own in zip(ways, zip(*batches, strict=True), strict=True)
     ]
 
 
-def _joined(batches: Sequence[_Batch], trend: Trend, judgments: Judgments, rules: Rules) -> Ranked:
+def _combine_batches(
+    batches: Sequence[_Batch], trend: Trend, judgments: Judgments, rules: Rules
+) -> Ranked:
     columns = list(zip(*batches, strict=True))
     present, sizes, query, ranks, pair = (np.concatenate(column) for column in columns[:5])
     retrieved = np.zeros(judgments.size, dtype=np.int64)
@@ -109,7 +112,8 @@ def _joined(batches: Sequence[_Batch], trend: Trend, judgments: Judgments, rules
     judged = Documents(judgments.size, query[order], ranks[order], judgments.grades[pair], pair)
     ranking = Ranking(judgments, retrieved, judged.top(rules.depth))
     others = [query for batch in batches for query in batch.others]
-    return Ranked(ranking, trend, present, others, next(filter(None, columns[6]), None))
+    example = next((batch.example for batch in batches if batch.example), None)
+    return Ranked(ranking, trend, present, others, example)
 
 
 def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:

@@ -54,7 +54,8 @@ class Subtopics(Remembering):
         judged = judged.where(self._sizes[judged.pair] > 0)
         by_id = self.judgments.docs.falling_order(judged.pair)
         judged = judged.where(by_group(judged.query, by_id))
-        # Documents that cover the same subtopics are of one kind, and wait in line by their ids.
+        # Documents that cover the same subtopics form a queue, in the order of their ids.
+        # Only the head of each queue can be the next in the ideal ranking.
         kinds = self._kinds(judged)
         line = np.lexsort((kinds, judged.query))
         heads, lengths = stretches(changes(kinds[line]) | changes(judged.query))
