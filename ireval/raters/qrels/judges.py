@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from ireval.comparison import compare
+from ireval.comparison.analysis import Analysis
 from ireval.data import Qrels
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
@@ -25,10 +26,24 @@ from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
-from ireval.typing import Columns, Duplicates, Merge, Scale, choices
+from ireval.typing import (
+    Columns,
+    Correction,
+    Duplicates,
+    Measures,
+    Merge,
+    Order,
+    QrelsSources,
+    RunSources,
+    Scale,
+    Test,
+    Ties,
+    choices,
+)
 from ireval.util import arrow
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     columns_of,
@@ -54,112 +69,237 @@ ORDERS = {
 }
 
 
+class RunKeywords(TypedDict, total=False):
+    """The options of `compare` that `compare_qrels` passes on."""
+
+    order: Order | None
+    run_columns: Columns | None
+    depth: int | None
+    ties: Ties
+    ignore_self: bool
+    baseline: str | None
+    test: Test
+    correction: Correction
+    samples: int | None
+    seed: int
+
+
+@checks_keywords()
 def merge_qrels(
-    qrels: Any,
-    method: str = "majority",
+    qrels: QrelsSources,
+    method: Merge = "majority",
     *,
     qrels_columns: Columns | None = None,
     duplicates: Duplicates = "error",
 ) -> Qrels:
-    """One qrels with every pair that any judge graded. A tie between grades goes to the lower."""
+    """Merge several judges' qrels into one.
+
+    Parameters
+    ----------
+    qrels : list, pattern or dict
+        The qrels of two or more judges.
+    method : {"majority", "mean", "median"}, default "majority"
+        How the grades of a pair become one. A tie between grades goes to the lower.
+    qrels_columns, duplicates : optional
+        How the qrels are read, as in `ireval.evaluate`.
+
+    Returns
+    -------
+    Qrels
+        Every (query, document) pair that any judge graded.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
+    >>> raters.merge_qrels(judges)
+    <Qrels 'qrels': 40 queries, 951 judgments>
+    """
     check_choice("method", method, choices(Merge))
-    judges = _judges(qrels, qrels_columns, duplicates)
-    pairs, votes = _votes({name: _bare(each.pairs) for name, each in judges})
+    judges = _judges(qrels, qrels_columns, duplicates, notes=[])
+    pairs, votes = _votes({name: _ids_and_grades(each.pairs) for name, each in judges})
     values = votes._values(method)
     if method == "mean":
         grades = mean_values(votes)
+    elif method == "median":
+        grades = values[middles(votes)[0]]
     else:
-        grades = values[middles(votes)[0] if method == "median" else winners(votes, "lowest")[0]]
+        grades = values[winners(votes, "lowest")[0]]
     return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Judges(Printable):
-    """The judges' `agreement` and, with runs, the `orders` and the `changes` in significance."""
+    """How far judges agree, as `compare_qrels` returns it.
+
+    Attributes
+    ----------
+    agreement : Agreement
+        Their agreement on the grades.
+    orders, changes : pandas.DataFrame
+        Their agreement on the systems. These need `runs`.
+    notes : list of str
+        What a reader should know, such as queries that were left out.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
+    >>> raters.compare_qrels(judges).settings["judges"]
+    ['news', 'news-second-judge']
+    """
 
     agreement: Agreement
-    frames: dict[str, Frame]
+    _frames: dict[str, Frame]
+    notes: list[str]
     settings: dict[str, Any]
 
     @property
     def orders(self) -> pd.DataFrame:
-        """Kendall's tau and tau_AP between each two judges' orders of the systems."""
+        """How alike each pair of judges orders the systems.
+
+        Columns: measure, judge, other, tau, tau_AP (with `judge` as the reference), pairs (of
+        systems tested), changed (pairs whose test has a different outcome).
+        """
         return self._table("orders")
 
     @property
     def changes(self) -> pd.DataFrame:
-        """The pairs of systems on which two judges' verdicts differ."""
+        """The pairs of systems whose test has a different outcome under two judges.
+
+        Columns: judge, other, measure, system, baseline, difference, p_adjusted,
+        other_difference, other_p_adjusted.
+        """
         return self._table("changes")
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return self.agreement._tables(details) | self.frames
+        return self.agreement._tables(details) | self._frames
 
     def _grids(self, details: bool = False) -> list[Grid]:
         grids = self.agreement._grids(details)
-        if self.frames:
+        if self._frames:
             caption = (
                 f"On the {count(self.settings['queries'], 'query')} that all the judges share. "
                 "tau_AP takes the first judge as the reference. "
                 f"changed: the pairs of systems whose verdict differs ({self.settings['method']})."
             )
-            grids.append(Grid.of(self.frames["orders"], "Orders of the systems", caption))
+            grids.append(Grid.of(self._frames["orders"], "Orders of the systems", caption))
             styles = {
                 "difference": signed,
                 "other_difference": signed,
                 "p_adjusted": p_value,
                 "other_p_adjusted": p_value,
             }
-            grids += [
-                Grid.of(self.frames["changes"], "Verdicts that change", styles=styles)
-            ] * bool(len(self.frames["changes"]))
+            if len(changes := self._frames["changes"]):
+                grids.append(Grid.of(changes, "Verdicts that change", styles=styles))
         return grids
 
     def _table(self, name: str) -> pd.DataFrame:
-        if not self.frames:
-            raise InputError(f"{name} need runs")
-        return to_pandas(self.frames[name])
+        if not self._frames:
+            raise InputError(f"{name} need runs: give compare_qrels the runs to score")
+        return to_pandas(self._frames[name])
 
 
+@checks_keywords(RunKeywords)
 def compare_qrels(
-    qrels: Any,
-    runs: Any = None,
-    measures: Any = None,
+    qrels: QrelsSources,
+    runs: RunSources | None = None,
+    measures: Measures | None = None,
     *,
     rel: float | None = None,
     scale: Scale = "nominal",
     level: float = 0.05,
     qrels_columns: Columns | None = None,
     duplicates: Duplicates = "error",
-    **options: Any,
+    **options: Unpack[RunKeywords],
 ) -> Judges:
-    """Agreement on the pairs that judges share, and with `runs` on the order of the systems.
+    """Measure how far judges agree on grades and, given runs, on which systems are better.
 
-    With `rel`, grades agree if they fall on the same side of it. The other options are `compare`'s.
+    Parameters
+    ----------
+    qrels : list, pattern or dict
+        The qrels of two or more judges.
+    runs : list, pattern or dict, optional
+        Two or more runs. They are scored on the queries that every judge has.
+    measures : str or list, optional
+        What orders the systems. By default nDCG@10.
+    rel : float, optional
+        The lowest relevant grade. Two grades then agree if both or neither are relevant.
+    scale : {"nominal", "ordinal", "interval"}, default "nominal"
+        How far apart two grades are, for Krippendorff's alpha.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    qrels_columns, duplicates : optional
+        How the qrels are read, as in `ireval.evaluate`.
+    **options
+        `order`, `run_columns`, `depth`, `ties`, `ignore_self`, `baseline`, `test`, `correction`,
+        `samples` and `seed`, as in `ireval.compare`.
+
+    Returns
+    -------
+    Judges
+
+    References
+    ----------
+    Kendall (1938). A new measure of rank correlation. Biometrika 30.
+
+    Yilmaz, Aslam and Robertson (2008). A new rank correlation coefficient for information
+    retrieval. SIGIR.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> raters.compare_qrels(judges, runs).orders[["measure", "tau", "changed"]]
+       measure  tau  changed
+    0  nDCG@10  1.0        0
     """
-    judges = dict(_judges(qrels, qrels_columns, duplicates))
+    notes: list[str] = []
+    judges = dict(_judges(qrels, qrels_columns, duplicates, notes))
     votes = _votes({name: each.pairs for name, each in judges.items()}, rel)[1]
     if not (votes.totals > 1).any():
         raise InputError("the judges have no (query, document) pair in common")
-    agreed, settings = (
-        agreement(votes, scale, level=level),
-        {"judges": list(judges), "rel": rel, "scale": scale, "level": level},
-    )
+    agreed = agreement(votes, scale, level=level)
+    notes += agreed.notes
+    settings: dict[str, Any] = {"judges": list(judges), "rel": rel, "scale": scale, "level": level}
     if runs is None:
         if measures is not None:
             raise InputError("measures need runs to score (--runs)")
-        return Judges(agreed, {}, settings)
+        return Judges(agreed, {}, notes, settings)
     sources = named_runs(runs)
     if len(sources) < 2:
         raise InputError("comparing the judges' conclusions needs two or more runs")
-    own = [set(each.queries) for each in judges.values()]
-    shared = sorted(set.intersection(*own))
-    if left := len(set.union(*own)) - len(shared):
-        note(f"{count(left, 'query')} that not every judge has, left out of the systems' scores")
-    options |= {"rel": rel, "level": level, "duplicates": duplicates, "queries": shared}
-    analyses = {
-        name: compare({name: Qrels(each)}, sources, measures or "nDCG@10", **options)._analysis
-        for name, each in judges.items()
-    }
+    queries = [set(each.queries) for each in judges.values()]
+    shared = sorted(set.intersection(*queries))
+    if left_out := len(set.union(*queries)) - len(shared):
+        notes.append(
+            f"{count(left_out, 'query')} that not every judge has, left out of the systems' scores"
+        )
+        note(notes[-1])
+    analyses = {}
+    for name, judge in judges.items():
+        comparison = compare(
+            {name: Qrels(judge)},
+            sources,
+            measures or "nDCG@10",
+            rel=rel,
+            level=level,
+            duplicates=duplicates,
+            queries=shared,
+            **options,
+        )
+        analyses[name] = comparison._analysis
+        notes += [f"{name}: {message}" for message in comparison.notes]
+    procedure = next(iter(analyses.values())).procedure
+    settings |= vars(procedure) | {"queries": len(shared), "method": str(procedure)}
+    return Judges(agreed, _conclusions(analyses), notes, settings)
+
+
+def _conclusions(analyses: dict[str, Analysis]) -> dict[str, Frame]:
+    """For each pair of judges, compare the orders of the systems and the tests' outcomes."""
     orders, changes = [], []
     for (name, first), (other, second) in combinations(analyses.items(), 2):
         own_figures = first.tests.select(
@@ -176,18 +316,13 @@ def compare_qrels(
             )
             counts = len(first.first), len(having(changed, measure=measure.name))
             orders.append((measure.name, name, other, kendall_tau(a, b), tau_ap(a, b), *counts))
-    frames = {"orders": from_records(orders, ORDERS), "changes": stacked(changes)}
-    procedure = next(iter(analyses.values())).procedure
-    return Judges(
-        agreed,
-        frames,
-        settings | vars(procedure) | {"queries": len(shared), "method": str(procedure)},
-    )
+    return {"orders": from_records(orders, ORDERS), "changes": stacked(changes)}
 
 
 def _judges(
-    qrels: Any, columns: Columns | None, duplicates: Duplicates
+    qrels: QrelsSources, columns: Columns | None, duplicates: Duplicates, notes: list[str]
 ) -> Iterator[tuple[str, QrelsData]]:
+    """Load one judge at a time, adding to `notes`."""
     sources = named_qrels(qrels)
     if len(sources) < 2:
         raise InputError("give the qrels of two or more judges")
@@ -195,14 +330,15 @@ def _judges(
         judge = load_qrels(source, ReadOptions(qrels_columns=columns, duplicates=duplicates))
         judge.require_one_grade()
         if len(judge.pairs) < len(judge.rows):
-            note(
+            notes.append(
                 f"{name} has pairs under several subtopics or rounds; each pair counts once, "
                 "without them"
             )
+            note(notes[-1])
         yield name, judge
 
 
-def _bare(pairs: Rows) -> Rows:
+def _ids_and_grades(pairs: Rows) -> Rows:
     """Only the ids and grades, which take less than half the memory of loaded qrels."""
     return Rows(
         pairs.queries, pairs.sizes, pairs.docs, np.broadcast_to(0, len(pairs)), pairs.values

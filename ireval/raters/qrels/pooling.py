@@ -19,9 +19,10 @@ from ireval.output.printable import Printable
 from ireval.ranking import Judgments
 from ireval.ranking.listing import listing
 from ireval.ranking.step import Rules
-from ireval.typing import Columns, Duplicates
+from ireval.typing import Columns, Duplicates, Order, QrelsSource, Queries, RunSources
 from ireval.util import arrow
 from ireval.util.arrays import Ints, inverse
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     frame,
@@ -36,53 +37,106 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pool(Printable):
-    frame: Frame
+    """The (query, document) pairs to judge next, as `pool` returns them.
+
+    Attributes
+    ----------
+    pairs : pandas.DataFrame
+        The pairs, the most valuable first.
+    unjudged : int
+        How many pairs there were before `budget` cut the list.
+    notes : list of str
+        What a reader should know, such as queries that were left out.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> runs = {"a": {"q1": ["d1", "d2"]}, "b": {"q1": ["d2", "d3"]}}
+    >>> pool = raters.pool(runs, depth=2, budget=1)
+    >>> len(pool.pairs), pool.unjudged
+    (1, 3)
+    """
+
+    _pairs: Frame
     unjudged: int
+    notes: list[str]
     settings: dict[str, Any]
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """query_id, doc_id, value, the number of runs that have it, and its best rank."""
-        return to_pandas(self.frame)
+        """The pairs to judge, the most valuable first.
+
+        Columns: query_id, doc_id, value, runs (how many have it in their top), best_rank.
+        """
+        return to_pandas(self._pairs)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return {"pool": self.frame}
+        return {"pool": self._pairs}
 
     def _grids(self, details: bool = False) -> list[Grid]:
         caption = (
-            f"{len(self.frame):,} of {count(self.unjudged, 'unjudged pair')} in the top "
+            f"{len(self._pairs):,} of {count(self.unjudged, 'unjudged pair')} in the top "
             f"{self.settings['depth']:,}. "
             "value: the sum over the runs of 1 / log2(rank + 1), "
             "which is how much a gain of 1 would add to their DCG."
         )
-        return [Grid.of(self.frame, caption=caption)]
+        return [Grid.of(self._pairs, caption=caption)]
 
 
+@checks_keywords()
 def pool(
-    runs: Any,
+    runs: RunSources,
     depth: int,
-    qrels: Any = None,
+    qrels: QrelsSource | None = None,
     *,
     budget: int | None = None,
-    queries: Any = None,
-    order: str | None = None,
+    queries: Queries | None = None,
+    order: Order | None = None,
     duplicates: Duplicates = "error",
     ignore_self: bool = False,
     qrels_columns: Columns | None = None,
     run_columns: Columns | None = None,
 ) -> Pool:
-    """The pairs in the runs' top `depth` that `qrels` lacks, the most valuable first."""
+    """List the unjudged (query, document) pairs in the runs' top ranks, the most valuable first.
+
+    A pair's value is the sum over the runs of 1 / log2(rank + 1).
+
+    Parameters
+    ----------
+    runs : source, list, pattern or dict
+        The runs to pool.
+    depth : int
+        How many of each query's top documents to take from each run.
+    qrels : source, optional
+        Leave out the pairs that these qrels already judge.
+    budget : int, optional
+        Keep only this many pairs.
+    queries, order, duplicates, ignore_self, qrels_columns, run_columns : optional
+        As in `ireval.evaluate`.
+
+    Returns
+    -------
+    Pool
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> runs = {"a": {"q1": ["d1", "d2"]}, "b": {"q1": ["d2", "d3"]}}
+    >>> raters.pool(runs, depth=2).pairs["doc_id"].tolist()
+    ['d2', 'd1', 'd3']
+    """
     if budget is not None and not (isinstance(budget, Integral) and 0 < budget < 2**32):
         raise InputError(f"budget must be a whole number of pairs above 0, not {budget!r}")
-    rules, query_set, judgments = Rules(order, depth=depth, ignore_self=ignore_self), "", None
+    rules = Rules(order, depth=depth, ignore_self=ignore_self)
+    query_set, judgments = "", None
     if qrels is not None:
         query_set, source = one_qrels(qrels)
         judged = load_qrels(source, ReadOptions(qrels_columns=qrels_columns, duplicates="best"))
         judgments = Judgments(judged)
-    sources, reading = (
-        named_runs(runs, query_set),
-        ReadOptions(run_columns=run_columns, duplicates=duplicates),
-    )
+    sources = named_runs(runs, query_set)
+    reading = ReadOptions(run_columns=run_columns, duplicates=duplicates)
     chosen = None if queries is None else choose_queries(queries)
 
     def top(name: str) -> Frame:
@@ -91,11 +145,15 @@ def pool(
     ranked = stacked(in_threads(top, sources))
     if not len(ranked):
         raise InputError(f"the runs have none of the chosen queries: {examples(chosen or ())}")
+    notes = []
     if judgments and ranked["grade"].null_count == len(ranked):
-        note("nothing in the runs' top ranks is judged yet: do they use the ids of the qrels?")
+        notes.append(
+            "nothing in the runs' top ranks is judged yet: do they use the ids of the qrels?"
+        )
+        note(notes[-1])
     pairs = _by_value(ranked.filter(ranked["grade"].is_null()))
     settings = {"runs": list(sources), "depth": depth, "budget": budget, "order": order}
-    return Pool(pairs[:budget], len(pairs), settings)
+    return Pool(pairs[:budget], len(pairs), notes, settings)
 
 
 def _by_value(unjudged: Frame) -> Frame:
