@@ -194,3 +194,12 @@ def test_the_report_in_a_browser(command, write, tmp_path):
     assert [url for url in requests if not url.startswith("data:")] == [
         (tmp_path / "r.html").as_uri()
     ]
+
+
+def test_per_query_is_that_of_compare():
+    qrels = {"q1": {"a": 1}, "q2": {"b": 1}}
+    runs = {"x": {"q1": ["a", "b"], "q2": ["a", "b"]}, "y": {"q1": ["b", "a"], "q2": ["b"]}}
+    expected = ireval.compare(qrels, runs, ["RR", "P@1"]).per_query
+    assert ireval.explain(qrels, runs, measures=["RR", "P@1"]).per_query.equals(expected)
+    one = ireval.explain(qrels, runs, measures="RR", query="q2").per_query
+    assert one[["system", "value"]].to_numpy().tolist() == [["x", 0.5], ["y", 1.0]]

@@ -94,7 +94,7 @@ class Analysis:
         return frame(columns)
 
     def _rows(self) -> Iterator[tuple[str, list[str]]]:
-        """Each set, and then their average, with the sets that it stands on."""
+        """Each set, and then their average, each with the sets that it is computed from."""
         yield from ((name, [name]) for name in self.results)
         if len(self.results) > 1:
             yield AVERAGE, list(self.results)
@@ -163,9 +163,11 @@ class Analysis:
             ]
             if less:
                 listed = ", ".join(f"{system} ({shares[system]:.0%})" for system in less[:5])
+                if len(less) > 5:
+                    listed += ", ..."
                 self.notes.append(
                     f"{name}: the top 10 is judged much less for "
-                    f"{listed}{', ...' * (len(less) > 5)} than for "
+                    f"{listed} than for "
                     f"{against} ({shares[against]:.0%}). Unjudged documents count as not relevant; "
                     "`ireval explain` shows how much they could change"
                 )

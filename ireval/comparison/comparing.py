@@ -134,7 +134,7 @@ def compare(
         "family": "the comparisons of one measure on one query set",
         "sha256": hashes,
     }
-    return Comparison(analysis, study, notes, settings)
+    return Comparison(analysis, study, chosen, notes, settings)
 
 
 def _divided(

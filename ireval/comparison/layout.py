@@ -83,7 +83,9 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
     sizes = ", ".join(
         f"{name}: {count(len(r[0].query_ids), 'query')}" for name, r in analysis.results.items()
     )
-    caption = f"{sizes}{f'; {AVERAGE} weighs each set equally' * (len(analysis.results) > 1)}."
+    if len(analysis.results) > 1:
+        sizes += f"; {AVERAGE} weighs each set equally"
+    caption = f"{sizes}."
     if len(analysis.tests):
         meaning = (
             f"↑ and ↓ mark a significant difference from {analysis.baseline}"

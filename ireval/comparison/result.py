@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
+from ireval.comparison.options import ComparisonOptions
 from ireval.evaluation import Results
 from ireval.evaluation.scores import long_tables
 from ireval.evaluation.sweeps import curves_of
@@ -31,53 +33,97 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Printable):
-    """Systems on query sets. Each table is a pandas frame in long form."""
+    """Systems compared on query sets, as `compare` returns them.
+
+    Attributes
+    ----------
+    means, per_query, tests, coverage, agreement, power : pandas.DataFrame
+        The tables, in long form. Each lists its columns in its own help.
+    failures : list of str
+        The comparisons that fail `fail_if_worse`.
+    notes : list of str
+        What a reader should know, such as queries that were left out.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> comparison = ireval.compare("qrels/news.txt", runs, "nDCG@10", baseline="bm25")
+    >>> comparison.means[["system", "value"]].round(4)
+       system   value
+    0    bm25  0.7123
+    1  rerank  0.8844
+    """
 
     _analysis: Analysis
     _study: Study
+    _options: ComparisonOptions
     notes: list[str]
     settings: dict[str, Any]
 
     @property
     def means(self) -> pd.DataFrame:
-        """query_set, system, measure, value, and the interval's low and high."""
+        """Each system's score and its interval.
+
+        Columns: query_set, system, measure, value, low, high.
+        """
         return to_pandas(self._analysis.means)
 
     @property
     def per_query(self) -> pd.DataFrame:
-        """query_set, system, query_id, measure, value."""
-        return to_pandas(self._long(True)["per_query"])
+        """Each query's values.
+
+        Columns: query_set, system, query_id, measure, value.
+        """
+        return to_pandas(self._score_tables(details=True)["per_query"])
 
     @property
     def tests(self) -> pd.DataFrame:
-        """For each set, measure and pair: the system less its baseline, and how sure that is."""
+        """A paired test for each query set, measure and pair of systems.
+
+        Columns: query_set, measure, system, baseline, difference (system minus baseline), low,
+        high, p, p_adjusted, effect_size, wins, ties, losses.
+        """
         return to_pandas(self._analysis.tests)
 
     @property
     def coverage(self) -> pd.DataFrame:
-        """The queries scored, missing and left out, for each set and system."""
-        return to_pandas(self._long(False)["coverage"])
+        """How many queries were scored, missing or left out.
+
+        Columns: query_set, system, scored, missing_from_run, without_judgments, without_relevant,
+        shorter_than_cutoff, cutoff, judged_at_10.
+        """
+        return to_pandas(self._score_tables(details=False)["coverage"])
 
     @property
     def agreement(self) -> pd.DataFrame:
-        """Kendall's tau between each two sets' orders of the systems."""
+        """Kendall's tau between the orders of the systems on each pair of query sets.
+
+        Columns: measure, query_set, other_set, tau.
+        """
         return to_pandas(self._analysis.agreement)
 
     @property
     def power(self) -> pd.DataFrame:
-        """The smallest detectable difference and, with `detect=`, the queries needed."""
+        """The smallest difference that each test can detect.
+
+        Columns: query_set, measure, system, baseline, detectable and, with `detect`,
+        queries_needed.
+        """
         return to_pandas(self._power)
 
     @property
     def failures(self) -> list[str]:
-        """With `fail_if_worse=`: where the interval cannot rule out a larger loss."""
-        if (margin := self.settings["fail_if_worse"]) is None:
+        """A message for each interval that allows a loss larger than `fail_if_worse`."""
+        if (margin := self._options.fail_if_worse) is None:
             return []
         measure, failures = self._analysis.measures[0], []
         for row in having(self._analysis.tests, measure=measure.name).to_pylist():
             loss = -row["low"] if measure.sign > 0 else row["high"]
             if row["query_set"] in self._analysis.results and not loss <= margin + TOLERANCE:
-                amount = f"{loss:.4f}" if loss == loss else "any amount"
+                amount = "any amount" if math.isnan(loss) else f"{loss:.4f}"
                 failures.append(
                     f"{row['system']} on {row['query_set']}: {measure.name} may be "
                     f"{amount} worse than {row['baseline']}'s, past the margin of {margin:g}"
@@ -85,12 +131,18 @@ class Comparison(Printable):
         return failures
 
     def curves(self) -> dict[str, Results]:
-        """Each set's P@N, R@N and interpolated precision, for plots. This reads the runs again."""
+        """Read the runs again and score them as `ireval.curves` does, for plots.
+
+        Returns
+        -------
+        dict of str to Results
+            P@N, R@N and interpolated precision for each query set.
+        """
         return curves_of(self._study)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         analysis = self._analysis
-        return self._long(details) | {
+        return self._score_tables(details) | {
             "means": analysis.means,
             "tests": analysis.tests,
             "agreement": analysis.agreement,
@@ -100,7 +152,7 @@ class Comparison(Printable):
     def _flat(self, details: bool = False) -> Frame:
         """The tests with each side's mean, and a row without a test for a system that has none."""
         if details:
-            return self._long(True)["per_query"]
+            return self._score_tables(details=True)["per_query"]
         keys, tests = ["query_set", "measure", "system"], self._analysis.tests
         means = {row[:3]: row[3] for row in rows_of(self._analysis.means, *keys, "value")}
         tests_of: dict[tuple[str, ...], list[int | None]] = {}
@@ -121,16 +173,21 @@ class Comparison(Printable):
 
     def _grids(self, details: bool = False) -> list[Grid]:
         analysis = self._analysis
-        grids = [Results(each)._grids(True)[0] for each in analysis.results.values() if details]
-        for grid, name in zip(grids, analysis.results, strict=False):
-            grid.title = name
-        grids += [layout.means_grid(analysis, self.settings)]
+        grids = []
+        if details:
+            for name, scores in analysis.results.items():
+                per_query = Results(scores)._grids(details=True)[0]
+                per_query.title = name
+                grids.append(per_query)
+        grids.append(layout.means_grid(analysis, self.settings))
         grids += layout.tests_grids(analysis, self.settings, self._power)
-        return grids + [layout.agreement_grid(analysis)] * bool(len(analysis.agreement))
+        if len(analysis.agreement):
+            grids.append(layout.agreement_grid(analysis))
+        return grids
 
     @cached_property
     def _power(self) -> Frame:
-        return self._analysis.power(self.settings["detect"], self.settings["power"])
+        return self._analysis.power(self._options.detect, self._options.power)
 
-    def _long(self, details: bool) -> dict[str, Frame]:
+    def _score_tables(self, details: bool) -> dict[str, Frame]:
         return long_tables([r for each in self._analysis.results.values() for r in each], details)

@@ -23,7 +23,9 @@ from ireval.ranking import Ranking
 from ireval.ranking.listing import listing
 from ireval.ranking.step import rank
 from ireval.stats.paired import difference
+from ireval.typing import Measures, QrelsSource, RunSource, RunSources, TextSource
 from ireval.util import arrow
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     frame,
@@ -42,32 +44,60 @@ class _Scored(NamedTuple):
     run: Batches
     result: Scores
     ranking: Ranking
-    by_ties: list[Ranking]
+    by_ties: list[Ranking]  # with ties in the worst order, and in the best
 
 
+@checks_keywords(Keywords)
 def explain(
-    qrels: Any,
-    run: Any,
-    other: Any = None,
-    measures: Any = None,
+    qrels: QrelsSource,
+    run: RunSources,
+    other: RunSource | None = None,
+    measures: Measures | None = None,
     *,
     query: str | int | None = None,
     top: int | None = None,
     limit: int = 10,
-    query_text: Any = None,
-    doc_text: Any = None,
+    query_text: TextSource | None = None,
+    doc_text: TextSource | None = None,
     **options: Unpack[Keywords],
 ) -> Explanation:
-    """Where `run` loses to and beats `other`, or without it where `run` does worst.
+    """Find the queries on which a run loses to or beats another, or on which it does worst.
 
-    - `measures`: the first orders the queries, and each gets its ranges.
-    - `query`: show this query's rankings side by side.
-    - `top`: how many ranks to show and to count unjudged documents in. By default the first
-      measure's cutoff, up to 100, or 10.
-    - `limit`: how many queries or documents each printed table lists.
-    - `query_text`, `doc_text`: a table or mapping from ids to text.
+    Parameters
+    ----------
+    qrels : source
+        The judgments, as in `evaluate`.
+    run : source, list, pattern or dict
+        The run to explain. A list, a pattern or a mapping by name may give both runs.
+    other : source, optional
+        The run to set it against.
+    measures : str or list, optional
+        By default nDCG@10, P@10 and RR@10. The first orders the queries.
+    query : str or int, optional
+        Explain this query alone, with its rankings side by side.
+    top : int, optional
+        How many ranks to show and to count unjudged documents in. By default the first
+        measure's cutoff, up to 100, or 10 if it has none.
+    limit : int, default 10
+        How many queries or documents each printed table lists.
+    query_text, doc_text : table or dict, optional
+        The text to show beside each id.
+    **options
+        `rel`, `depth`, `queries` and the other options of `evaluate`.
 
-    `evaluate` describes the other options.
+    Returns
+    -------
+    Explanation
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> explanation = ireval.explain("qrels/news.txt", *runs, limit=2)
+    >>> explanation.losses[["query_id", "difference"]].round(4)
+      query_id  difference
+    0      117     -0.6660
+    1      118     -0.5866
     """
     measures = DEFAULT_MEASURES if measures is None else measures
     (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, Options(**options)).values()
@@ -84,14 +114,17 @@ def explain(
     if len(runs) > 2:
         raise InputError(f"explain takes one run or two, but found {len(runs)}")
     scored = [_score(scorer, scorer.open(source, name)) for name, source in runs.items()]
-    announce([each.result for each in scored])
+    results = [each.result for each in scored]
+    announce(results)
+    notes = list(merged_notes(results))
 
     chosen = slice(None) if query is None else [ids.index(query)]
     queries = _queries(scored, first, top)
-    queries = queries if query is None else having(queries, query_id=query)
-    shown = queries["query_id"].to_pylist()
+    if query is not None:
+        queries = having(queries, query_id=query)
+    texts = query_texts(query_text, scorer.qrels, queries["query_id"].to_pylist(), notes)
     tables = {
-        "queries": _with_text(queries, "query_id", query_texts(query_text, scorer.qrels, shown)),
+        "queries": _with_text(queries, "query_id", texts),
         "ranges": from_records(
             [_ranges(each, measure, chosen) for measure in scorer.measures for each in scored],
             {"system": str, "measure": str, **dict.fromkeys(RANGES, float)},
@@ -105,18 +138,20 @@ def explain(
         "top": top,
         "limit": limit,
     }
-    notes = list(merged_notes([each.result for each in scored]))
-    return Explanation(first, tables, notes, settings)
+    return Explanation(first, results, tables, notes, settings)
 
 
-def query_texts(source: Any, qrels: QrelsData, wanted: list[str]) -> dict[str, str]:
-    """From the user's table, or else from the qrels' dataset if its queries can be had."""
+def query_texts(
+    source: TextSource | None, qrels: QrelsData, wanted: list[str], notes: list[str]
+) -> dict[str, str]:
+    """Read the queries' text from `source` or the qrels' dataset. Note a dataset that fails."""
     if source is not None:
         return read_texts(source, "query", wanted)
     try:
         return read_texts(qrels.dataset, "query", wanted)
     except InputError as error:
-        note(f"the queries are shown without text: {error}")
+        notes.append(f"the queries are shown without text: {error}")
+        note(notes[-1])
         return {}
 
 
@@ -144,7 +179,7 @@ def _queries(scored: list[_Scored], measure: Measure, top: int) -> Frame:
     return arrow.take(frame(columns), merit.argsort(kind="stable"))
 
 
-def _ranges(scored: _Scored, measure: Measure, chosen: Any) -> dict[str, Any]:
+def _ranges(scored: _Scored, measure: Measure, chosen: slice | list[int]) -> dict[str, Any]:
     def value(ranking: Ranking) -> float:
         return measure.aggregate(measure(ranking)[chosen])
 
@@ -166,7 +201,7 @@ def _ranges(scored: _Scored, measure: Measure, chosen: Any) -> dict[str, Any]:
 
 
 def _one_query(
-    scorer: Scorer, scored: list[_Scored], query: str, top: int, doc_text: Any
+    scorer: Scorer, scored: list[_Scored], query: str, top: int, doc_text: TextSource | None
 ) -> dict[str, Frame]:
     judgments, rel = scorer.judgments, scorer.measures[0].rel
     lists = [
@@ -179,13 +214,14 @@ def _one_query(
     rank_of = [dict(rows_of(own, "doc_id", "rank")) for own in lists]
     moved, missed = [], []
     for doc, grade in sorted(grades.items()):
-        if grade <= 0 if rel is None else grade < rel:
+        is_relevant = grade > 0 if rel is None else grade >= rel
+        if not is_relevant:
             continue
-        ranks = [own.get(doc, 0) for own in rank_of]
+        ranks = [own.get(doc) for own in rank_of]
         if not any(ranks):
             missed.append((doc, grade))
-        elif ranks[0] > top if len(ranks) == 1 else ranks[0] != ranks[1]:
-            moved.append((doc, grade, *(rank or None for rank in ranks)))
+        elif _has_moved(ranks, top):
+            moved.append((doc, grade, *ranks))
     moved.sort(key=lambda row: min(rank for rank in row[2:] if rank))
     missed.sort(key=lambda row: -row[1])
     fields: dict[str, type] = {"doc_id": str, "grade": float}
@@ -202,6 +238,13 @@ def _one_query(
     shown = [doc for each in tables.values() for doc in each["doc_id"].to_pylist()]
     texts = read_texts(doc_text, "document", shown)
     return {name: _with_text(table, "doc_id", texts) for name, table in tables.items()}
+
+
+def _has_moved(ranks: list[int | None], top: int) -> bool:
+    """Whether two runs rank a document differently, or a single run ranks it below the top."""
+    if len(ranks) == 2:
+        return ranks[0] != ranks[1]
+    return ranks[0] is not None and ranks[0] > top
 
 
 def _with_text(table: Frame, key: str, texts: dict[str, str]) -> Frame:

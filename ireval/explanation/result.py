@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ireval.errors import InputError
+from ireval.evaluation.scores import Scores, long_tables
 from ireval.measures import Measure
 from ireval.output.grid import Column, Grid, Style, percent, shortened, signed, span_column
 from ireval.output.printable import Printable
@@ -43,48 +44,99 @@ def extremes(queries: Frame, sign: int, limit: int) -> list[Frame]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Printable):
-    """A run, or a run against another. Each table is a pandas frame."""
+    """Where a run wins and loses, as `explain` returns it.
+
+    Attributes
+    ----------
+    queries, losses, gains, per_query, ranges : pandas.DataFrame
+        Tables about the queries and the scores. Each lists its columns in its own help.
+    rankings, moved, missed : pandas.DataFrame
+        Tables about the documents of one query. They need `query`.
+    notes : list of str
+        What a reader should know, such as queries that were left out.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> explanation = ireval.explain("qrels/news.txt", *runs, "nDCG@10", query=117)
+    >>> explanation.per_query[["system", "value"]].round(4)
+       system   value
+    0    bm25  0.2484
+    1  rerank  0.9143
+    """
 
     _measure: Measure
+    _scores: list[Scores]
     _frames: dict[str, Frame]
     notes: list[str]
     settings: dict[str, Any]
 
     @property
     def queries(self) -> pd.DataFrame:
-        """Every query, the worst first, with the unjudged share of each top."""
+        """The first measure for every query, the worst first.
+
+        Columns: query_id, value, and unjudged (the share of the top ranks without a judgment).
+        A second run adds other_value, difference and other_unjudged. `query_text` adds text.
+        """
         return self._table("queries")
 
     @property
+    def per_query(self) -> pd.DataFrame:
+        """Every measure for each run and explained query.
+
+        Columns: query_set, system, query_id, measure, value.
+        """
+        table = long_tables(self._scores, details=True)["per_query"]
+        if self.settings["query"] is not None:
+            table = having(table, query_id=self.settings["query"])
+        return to_pandas(table)
+
+    @property
     def losses(self) -> pd.DataFrame:
-        """The largest losses, or for one run its worst queries."""
+        """The rows of `queries` with the largest losses, or for one run the worst values."""
         return to_pandas(self._extremes()[0])
 
     @property
     def gains(self) -> pd.DataFrame:
-        """The largest gains."""
-        if len(self.settings["systems"]) < 2:
+        """The rows of `queries` with the largest gains over the other run."""
+        if len(self._scores) < 2:
             raise InputError("gains need a second run")
         return to_pandas(self._extremes()[1])
 
     @property
     def ranges(self) -> pd.DataFrame:
-        """What each score could be if the unjudged were judged, and under any order of ties."""
+        """How far unjudged documents and the order of ties could move each score.
+
+        Columns: system, measure, value, unjudged_low, unjudged_high, ties_low, ties_high.
+        A bound that the measure does not have is NaN.
+        """
         return self._table("ranges")
 
     @property
     def rankings(self) -> pd.DataFrame:
-        """With `query=`: the top of each ranking. An unjudged document has no grade."""
+        """The top of each run's ranking for `query`.
+
+        Columns: system, rank, doc_id, score, grade (NaN if unjudged). `doc_text` adds text.
+        """
         return self._table("rankings")
 
     @property
     def moved(self) -> pd.DataFrame:
-        """With `query=`: the relevant documents that moved, or for one run lie below the top."""
+        """The relevant documents that two runs rank differently, or one run ranks below `top`.
+
+        Columns: doc_id, grade, rank and, with two runs, other_rank. `doc_text` adds text.
+        """
         return self._table("moved")
 
     @property
     def missed(self) -> pd.DataFrame:
-        """With `query=`: the relevant documents that were never retrieved."""
+        """The relevant documents of `query` that no run retrieved.
+
+        Columns: doc_id, grade. `doc_text` adds text.
+        """
         return self._table("missed")
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
@@ -129,10 +181,13 @@ class Explanation(Printable):
         return extremes(self._frames["queries"], self._measure.sign, self.settings["limit"])
 
     def _grid(self, table: Frame, title: str, caption: str) -> Grid:
-        run, other = [*self.settings["systems"], ""][:2]
-        names = {"query_id": "query", "doc_id": "document", "value": run, "other_value": other}
-        for field in ("unjudged", "rank") if other else ():
-            names |= {field: f"{field}: {run}", f"other_{field}": f"{field}: {other}"}
+        run, *others = self.settings["systems"]
+        names = {"query_id": "query", "doc_id": "document", "value": run}
+        if others:
+            names["other_value"] = others[0]
+            for field in "unjudged", "rank":
+                names[field] = f"{field}: {run}"
+                names[f"other_{field}"] = f"{field}: {others[0]}"
         grid = Grid.of(table, title, caption, STYLES)
         for column in grid.columns:
             column.name = names.get(column.name, column.name)
@@ -144,21 +199,21 @@ class Explanation(Printable):
         columns = [Column("rank", [str(rank + 1) for rank in range(depth)], numeric=True)]
         for system in self.settings["systems"]:
             own = having(rankings, system=system).drop_columns(["system", "rank"])
-            documents, _, grades, *_ = side = Grid.of(own, styles=STYLES).columns
-            documents.name, grades.cells = system, [cell or "?" for cell in grades.cells]
+            side = Grid.of(own, styles=STYLES).columns
+            documents, _, grades = side[:3]
+            documents.name = system
+            grades.cells = [cell or "?" for cell in grades.cells]
             for column in side:
                 column.cells += [""] * (depth - len(own))
             columns += side
         return Grid(columns, f"Query {self.settings['query']}", "? marks an unjudged document.")
 
     def _documents(self, details: bool) -> list[Grid]:
-        is_pair = len(self.settings["systems"]) == 2
-        kinds = {
-            "moved": ("that moved", "No rank: not retrieved. ")
-            if is_pair
-            else ("further down", ""),
-            "missed": ("never retrieved", ""),
-        }
+        if len(self._scores) == 2:
+            moved = ("that moved", "No rank: not retrieved. ")
+        else:
+            moved = ("further down", "")
+        kinds = {"moved": moved, "missed": ("never retrieved", "")}
         grids = []
         for name, (title, caption) in kinds.items():
             table = self._frames[name]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -58,7 +59,7 @@ def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure
         raise InputError("differences need a second system")
     shown = panels[:MAX_PANELS]
     columns = min(len(shown), 2 if len(analysis.results) in (2, 4) else 3)
-    rows = -(-len(shown) // columns)
+    rows = math.ceil(len(shown) / columns)
     figure, first = new_figure(5.5 * columns, 3 * rows), None
     for place, (name, system, baseline) in enumerate(shown, 1):
         ax = figure.add_subplot(rows, columns, place, sharey=first)
@@ -74,10 +75,11 @@ def classifiers_figure(classifiers: Classifiers) -> Figure:
     reports = {
         name: each for name, each in classifiers.reports.items() if not each._outcomes.is_multilabel
     }
-    panels = min(2 * bool(classifiers.curves) + len(reports), MAX_PANELS)
+    curve_panels = 2 if classifiers.curves else 0
+    panels = min(curve_panels + len(reports), MAX_PANELS)
     if not panels:
         raise InputError("sets of labels have no confusion matrix to draw")
-    columns, rows = min(panels, 2), -(-panels // 2)
+    columns, rows = min(panels, 2), math.ceil(panels / 2)
     figure = new_figure(6.5 * columns, 4.8 * rows)
     places = (figure.add_subplot(rows, columns, place + 1) for place in range(panels))
     if classifiers.curves:

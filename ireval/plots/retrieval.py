@@ -11,8 +11,10 @@ from ireval.evaluation import Result, Results
 from ireval.output.grid import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, label, legend, style
 from ireval.stats.paired import difference
+from ireval.typing import MeasureName
 from ireval.util import arrow
 from ireval.util.arrays import Floats
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     having,
     numbers,
@@ -28,10 +30,34 @@ if TYPE_CHECKING:
 LABELLED_QUERIES = 60
 
 
+@checks_keywords()
 def cutoffs(
     results: Result | Results, measure: str = "P", *, ax: Axes | None = None, key: bool = True
 ) -> Axes:
-    """A measure against its cutoff N, at the cutoffs that were scored; see `ireval.curves`."""
+    """Plot a measure against its cutoff N, with a line for each system.
+
+    Parameters
+    ----------
+    results : Result or Results
+        From `ireval.curves`, or one query set of `Comparison.curves`.
+    measure : str, default "P"
+        The name, without a cutoff, of a measure that was scored at several cutoffs.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default on a new figure.
+    key : bool, default True
+        Draw the legend.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ireval
+    >>> results = ireval.curves("qrels/news.txt", "runs/news/*.txt")
+    >>> ireval.plots.cutoffs(results, "R").get_ylabel()
+    'R@N'
+    """
     ax = _lines(results, measure, "cutoff", ax, key)
     ax.set(xscale="log", xlabel="N", ylim=(0, None))
     ax.xaxis.set_major_formatter("{x:,.0f}")
@@ -39,25 +65,74 @@ def cutoffs(
     return ax
 
 
+@checks_keywords()
 def precision_recall(
     results: Result | Results, *, ax: Axes | None = None, key: bool = True
 ) -> Axes:
-    """Interpolated precision against recall, at the levels that `ireval.curves` scores."""
+    """Plot interpolated precision against recall, with a line for each system.
+
+    Parameters
+    ----------
+    results : Result or Results
+        From `ireval.curves`, or one query set of `Comparison.curves`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default on a new figure.
+    key : bool, default True
+        Draw the legend.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ireval
+    >>> results = ireval.curves("qrels/news.txt", "runs/news/*.txt")
+    >>> ireval.plots.precision_recall(results).get_xlabel()
+    'Recall'
+    """
     ax = _lines(results, "IPrec", "recall", ax, key)
     ax.set(xlabel="Recall", ylabel="Interpolated precision", xlim=(-0.02, 1.02), ylim=(0, 1.02))
     return ax
 
 
+@checks_keywords()
 def differences(
     source: Comparison | Explanation,
     system: str | None = None,
     *,
     baseline: str | None = None,
-    measure: Any = None,
+    measure: MeasureName | None = None,
     query_set: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A system's per-query differences from its baseline, sorted. By default the first of each."""
+    """Plot the sorted per-query differences between a system and its baseline.
+
+    Parameters
+    ----------
+    source : Comparison or Explanation
+        An explanation has one pair and one measure, so only `ax` applies to it.
+    system, baseline : str, optional
+        The two systems. By default the first pair that was tested.
+    measure : str, optional
+        One of the measures that were compared. By default the first.
+    query_set : str, optional
+        By default the first.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> comparison = ireval.compare("qrels/news.txt", runs, "nDCG@10", baseline="bm25")
+    >>> ireval.plots.differences(comparison).get_ylabel()
+    'Difference in nDCG@10'
+    """
     if hasattr(source, "_analysis"):
         analysis = source._analysis
         if not len(analysis.first):
@@ -77,11 +152,9 @@ def differences(
         queries, name = source._frames["queries"], source._measure.name
         if "difference" not in queries.column_names:
             raise InputError("differences need a second run")
-        (system, baseline), values, ids = (
-            source.settings["systems"],
-            numbers(queries, "difference"),
-            queries["query_id"].to_pylist(),
-        )
+        system, baseline = source.settings["systems"]
+        values = numbers(queries, "difference")
+        ids = queries["query_id"].to_pylist()
     order = np.argsort(-values, kind="stable")
     ax = _bars(axes(ax), values[order])
     if len(order) <= LABELLED_QUERIES:
@@ -99,8 +172,35 @@ def differences(
     return ax
 
 
-def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Each pair's difference and its interval on each query set. A filled mark is significant."""
+@checks_keywords()
+def intervals(
+    comparison: Comparison, measure: MeasureName | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Plot each pair's difference and its interval on each query set.
+
+    A filled marker is significant after correction. The intervals are not corrected.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `ireval.compare`.
+    measure : str, optional
+        One of the measures that were compared. By default the first.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> comparison = ireval.compare("qrels/news.txt", runs, "nDCG@10", baseline="bm25")
+    >>> ax = ireval.plots.intervals(comparison)
+    >>> ax.figure.savefig("intervals.png")
+    """
     analysis = comparison._analysis
     some = next(iter(analysis.results.values()))[0]
     name = some.measure(some.measures[0] if measure is None else measure).name
@@ -119,10 +219,8 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
             "color": COLOURS[place % len(COLOURS)],
             "marker": MARKERS[place % len(MARKERS)],
         }
-        values, sure = (
-            numbers(tests, "difference"),
-            numbers(tests, "p_adjusted") <= analysis.procedure.level,
-        )
+        values = numbers(tests, "difference")
+        significant = numbers(tests, "p_adjusted") <= analysis.procedure.level
         ax.hlines(
             rows,
             numbers(tests, "low"),
@@ -131,9 +229,16 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
             linewidth=1.2,
         )
         ax.plot(
-            values[~sure], rows[~sure], linestyle="", markersize=5, markerfacecolor="white", **look
+            values[~significant],
+            rows[~significant],
+            linestyle="",
+            markersize=5,
+            markerfacecolor="white",
+            **look,
         )
-        handles += ax.plot(values[sure], rows[sure], linestyle="", markersize=5, **look)
+        handles += ax.plot(
+            values[significant], rows[significant], linestyle="", markersize=5, **look
+        )
     names = [
         label(a) if analysis.baseline else f"{label(a)} − {label(b)}"
         for a, b in (pairs[i] for i in order)
@@ -154,7 +259,9 @@ def intervals(comparison: Comparison, measure: Any = None, *, ax: Axes | None = 
 def intervals_height(comparison: Comparison) -> float:
     """Inches that give each pair a readable row."""
     analysis = comparison._analysis
-    marks = len(analysis.results) + (len(analysis.results) > 1)
+    marks = len(analysis.results)
+    if marks > 1:
+        marks += 1  # the average over the sets
     return min(1.6 + len(analysis.first) * (0.12 + 0.09 * marks), 150)
 
 

@@ -16,6 +16,7 @@ from ireval.output.escapes import for_terminal
 from ireval.output.grid import shortened
 from ireval.ranking.listing import listing
 from ireval.stats.paired import difference
+from ireval.typing import TextSource
 from ireval.util.tables import (
     Frame,
     rows_of,
@@ -29,7 +30,9 @@ EXTREMES = 10  # losses, and gains, for each pair
 TOP = 10
 
 
-def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[str, Any]:
+def page_data(
+    comparison: Comparison, query_text: TextSource | None, doc_text: TextSource | None
+) -> dict[str, Any]:
     analysis = comparison._analysis
     queries = sum(len(results[0].query_ids) for results in analysis.results.values())
     baseline = int(analysis.second[0]) if len(analysis.second) else 0
@@ -45,12 +48,14 @@ def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[st
         ids, values = analysis.results[name][0].query_ids, analysis.values(name, 0)
         spread = np.ptp(values[systems], axis=0)
         kept = np.sort(np.argsort(-spread, kind="stable")[: max(1, int(share * len(ids)))])
-        chosen = [ids[place] for place in islice(_largest(analysis, name, systems), opened)]
+        chosen = [
+            ids[place] for place in islice(_largest_differences(analysis, name, systems), opened)
+        ]
         shown = [ids[place] for place in kept.tolist()]
         rankings = _rankings(comparison, name, names, chosen)
         documents |= {row[0] for own in rankings.values() for rows in own for row in rows}
-        texts = _fitted(
-            query_texts(query_text, query_set.scorer.qrels, shown),
+        texts = _shortened_to_fit(
+            query_texts(query_text, query_set.scorer.qrels, shown, notes=[]),
             MAX_TEXT // len(analysis.results),
         )
         sets.append(
@@ -76,12 +81,14 @@ def page_data(comparison: Comparison, query_text: Any, doc_text: Any) -> dict[st
         "systems": list(map(for_terminal, names)),
         "measures": [measure.name for measure in measures],
         "sets": sets,
-        "documents": list(_fitted(read_texts(doc_text, "document", documents), MAX_TEXT).items()),
+        "documents": list(
+            _shortened_to_fit(read_texts(doc_text, "document", documents), MAX_TEXT).items()
+        ),
         "is_whole": is_whole,
     }
 
 
-def _largest(analysis: Analysis, name: str, systems: list[int]) -> dict[int, None]:
+def _largest_differences(analysis: Analysis, name: str, systems: list[int]) -> dict[int, None]:
     """Each pair's largest loss and gain, then each pair's second largest, and so on."""
     values, found = analysis.values(name, 0), []
     shown = np.isin(analysis.first, systems) & np.isin(analysis.second, systems)
@@ -112,7 +119,7 @@ def _rankings(
     return rankings
 
 
-def _fitted(texts: dict[str, str], budget: int) -> dict[str, str]:
+def _shortened_to_fit(texts: dict[str, str], budget: int) -> dict[str, str]:
     width = max(20, min(300, budget // max(len(texts), 1)))
     if not all(map(str.isascii, texts.values())):
         width = max(20, min(300, budget // 3 // len(texts)))

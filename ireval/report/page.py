@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import io
 import json
-import os
 from contextlib import suppress
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -18,6 +17,8 @@ from ireval.output.readable import as_html
 from ireval.output.saving import whole_file
 from ireval.plots.figures import MAX_PAIRS, comparison_figure, curves_figure
 from ireval.report.data import page_data
+from ireval.typing import FilePath, TextSource
+from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     having,
 )
@@ -27,17 +28,38 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_ROWS = 2000  # of all tables together
-MAX_LINES = 40
+MAX_LINES = 40  # in a plot of curves
+MAX_ITEMS = 50  # of a setting that is a list
 
 
+@checks_keywords()
 def write_report(
     comparison: Comparison,
-    path: str | os.PathLike[str],
+    path: FilePath,
     *,
-    query_text: Any = None,
-    doc_text: Any = None,
+    query_text: TextSource | None = None,
+    doc_text: TextSource | None = None,
 ) -> None:
-    """Save a page that works offline. It reads the runs again, for the curves and rankings."""
+    """Save a comparison as one HTML page that works offline.
+
+    The runs are read again, for the curves and the rankings.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `compare`.
+    path : str or path
+        The file to write.
+    query_text, doc_text : table or dict, optional
+        The text to show beside each id.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
+    >>> comparison = ireval.compare("qrels/news.txt", runs, "nDCG@10", baseline="bm25")
+    >>> ireval.write_report(comparison, "report.html")
+    """
     import jinja2
 
     analysis, settings = comparison._analysis, comparison.settings
@@ -79,13 +101,15 @@ def _asset(name: str) -> str:
 
 
 def _pairs(key: str, value: str, entries: dict[str, Any]) -> Grid:
-    cells = [
-        ", ".join(map(str, each[:50])) + ", ..." * (len(each) > 50)
-        if isinstance(each, list)
-        else str(each)
-        for each in entries.values()
-    ]
+    cells = [_setting_text(each) for each in entries.values()]
     return Grid([Column(key, list(entries)), Column(value, cells)])
+
+
+def _setting_text(value: object) -> str:
+    if not isinstance(value, list):
+        return str(value)
+    text = ", ".join(map(str, value[:MAX_ITEMS]))
+    return f"{text}, ..." if len(value) > MAX_ITEMS else text
 
 
 def _image(figure: Figure) -> str:
