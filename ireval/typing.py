@@ -24,6 +24,9 @@ Ties: TypeAlias = Literal["id", "best", "worst"]
 Duplicates: TypeAlias = Literal["error", "best"]
 """What happens to a document that a query has twice."""
 
+HashLines: TypeAlias = Literal["comment", "data"]
+"""What a line is that starts with `#` and has the shape of data."""
+
 Test: TypeAlias = Literal[
     "t", "randomisation", "randomization", "bootstrap", "wilcoxon", "sign", "tukey"
 ]
@@ -139,6 +142,9 @@ Measures: TypeAlias = MeasureName | Iterable[MeasureName]
 
 Columns: TypeAlias = str | Sequence[str] | Mapping[str, str]
 """The role of each column in order, or a mapping from roles to the names in a header."""
+
+Grades: TypeAlias = str | Mapping[Any, float]
+"""The grade that each word or number in the qrels stands for, as in `Exact=2,Partial=1`."""
 
 IdSequence: TypeAlias = Iterable[str | int] | SupportsArray
 """Ids in order, as text or integers."""

@@ -131,7 +131,7 @@ def _read_qrels(found: _Input, source: Any, options: Options) -> QrelsData:
     if isinstance(source, Qrels):
         qrels = load_qrels(source, options)
     else:
-        reader, about = open_qrels(source, options.qrels_columns)
+        reader, about = open_qrels(source, options)
         found.watch(reader)
         qrels = checked_qrels(reader, about | {"name": found.name}, options.duplicates)
     found.facts.update(queries=len(qrels.rows.sizes), rows=len(qrels.rows))

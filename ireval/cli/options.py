@@ -188,7 +188,19 @@ order = option(
     type=choice(typing.Order),
     help="Rank by falling score, by the rank column, or by rising score. [default: score]",
 )
-reading = together(order, duplicates, qrels_columns, run_columns)
+grades = option(
+    INPUT,
+    "--grades",
+    metavar="LABEL=GRADE,...",
+    help="The grade for each word or number in the qrels, such as Exact=2,Partial=1,Irrelevant=0.",
+)
+hash_lines = option(
+    INPUT,
+    "--hash-lines",
+    type=choice(typing.HashLines),
+    help="What a line is that starts with # and has the shape of data. [default: ask]",
+)
+reading = together(order, duplicates, qrels_columns, run_columns, grades, hash_lines)
 exact_labels = option(
     INPUT,
     "--exact-labels",

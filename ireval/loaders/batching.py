@@ -30,11 +30,11 @@ def over_queries(reader: Reader, work: Callable[[Rows], R]) -> list[R]:
     """
     if reader.is_grouped:
         return [work(job()) for job in reader.jobs()]
+    reader.origin.start_reading()
     try:
         return _streamed(reader, work)
     except _Scattered:
-        if reader.origin.faults:
-            reader.origin.faults.clear()
+        reader.origin.start_reading()
     return list(
         in_threads(lambda pieces: work(_widened(concat(pieces)).grouped()), _bucketed(reader))
     )

@@ -11,16 +11,17 @@ from typing import Any
 from ireval.data.writing import Writable
 from ireval.errors import InputError
 from ireval.loaders.nested import NestedReader, are_text
+from ireval.loaders.options import ReadOptions
 from ireval.loaders.reading import Reader, TableReader
 from ireval.loaders.roles import SWAPPED, Kind, names_a_pair, role_of
 from ireval.loaders.tables import open_layout
 from ireval.sources.files import File, is_file, open_file
 from ireval.sources.json_text import json_kind, read_document, read_members
 from ireval.sources.origin import Origin
-from ireval.typing import Columns
 
 
-def open_reader(source: Any, kind: Kind, columns: Columns | None) -> Reader:
+def open_reader(source: Any, kind: Kind, options: ReadOptions) -> Reader:
+    columns = options.run_columns if kind == "run" else options.qrels_columns
     if isinstance(source, Writable):
         raise InputError(f"{source!r} cannot be the {kind}. {SWAPPED}")
     if is_file(source):
@@ -33,7 +34,9 @@ def open_reader(source: Any, kind: Kind, columns: Columns | None) -> Reader:
         reader = NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind)
         reader.is_grouped = are_text([source]) or set(map(type, source)) == {int}
         return reader
-    return TableReader(open_layout(source, kind, columns), kind)
+    layout = open_layout(source, kind, columns)
+    layout.table.hash_lines = options.hash_lines
+    return TableReader(layout, kind)
 
 
 def _is_table(file: File, kind: Kind) -> bool:

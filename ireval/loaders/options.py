@@ -6,9 +6,10 @@ from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
 from ireval.errors import check_choice
-from ireval.typing import Columns, Duplicates, Order, choices
+from ireval.typing import Columns, Duplicates, Grades, HashLines, Order, choices
 
 DUPLICATES, ORDERS = choices(Duplicates), choices(Order | None)
+HASH_LINES = choices(HashLines | None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,10 +20,13 @@ class ReadOptions:
     duplicates: Duplicates = "error"
     qrels_columns: Columns | None = None
     run_columns: Columns | None = None
+    grades: Grades | None = None
+    hash_lines: HashLines | None = None
 
     def __post_init__(self) -> None:
         check_choice("order", self.order, ORDERS)
         check_choice("duplicates", self.duplicates, DUPLICATES)
+        check_choice("hash_lines", self.hash_lines, HASH_LINES)
 
     def settings(self) -> dict[str, Any]:
         """The options as a result records them."""
@@ -36,3 +40,5 @@ class ReadKeywords(TypedDict, total=False):
     duplicates: Duplicates
     qrels_columns: Columns | None
     run_columns: Columns | None
+    grades: Grades | None
+    hash_lines: HashLines | None

@@ -59,19 +59,21 @@ def load_qrels(source: Any, options: ReadOptions) -> QrelsData:
     if isinstance(source, Qrels):
         source = source._data
     if not isinstance(source, QrelsData):
-        return checked_qrels(*open_qrels(source, options.qrels_columns), options.duplicates)
+        return checked_qrels(*open_qrels(source, options), options.duplicates)
     if source.conflict and options.duplicates == "best":
         return replace(source, conflict=None)
     return source
 
 
-def open_qrels(source: Any, columns: Columns | None) -> tuple[Reader, dict[str, Any]]:
+def open_qrels(source: Any, options: ReadOptions) -> tuple[Reader, dict[str, Any]]:
     """The reader of a source, and what the qrels will remember about it."""
     if not is_dataset(source):
-        return open_reader(source, "qrels", columns), {"name": name_of(source, "qrels")}
+        return open_reader(source, "qrels", options), {"name": name_of(source, "qrels")}
     dataset = Dataset(source)
     records, fields = dataset.qrels()
-    reader = open_reader(records, "qrels", columns or fields)
+    reader = open_reader(
+        records, "qrels", replace(options, qrels_columns=options.qrels_columns or fields)
+    )
     reader.origin.name = PREFIX + dataset.id
     about = {"official_measures": dataset.official_measures(), "dataset": reader.origin.name}
     return reader, {"name": dataset.id, **about}

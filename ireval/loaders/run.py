@@ -113,7 +113,7 @@ def open_run(source: Any, name: str | None, options: ReadOptions) -> RunData | R
         source = source._data
     if isinstance(source, RunData | RunStream):
         return source if name in (None, source.name) else replace(source, name=str(name))
-    reader = open_reader(source, "run", options.run_columns)
+    reader = open_reader(source, "run", options)
     if reader.origin.name == "the run":
         reader.origin.name = origin_of_run(name).name
     return RunStream(name or name_of(source, "run"), reader.origin, reader, options.duplicates)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ireval.errors import InputError
@@ -27,6 +28,24 @@ class Origin:
     name: str
     unit: str = "line"
     faults: list[Fault] | None = None
+    skipped: list[tuple[str, int]] = field(default_factory=list)
+
+    def skip(self, reason: str, rows: int) -> None:
+        """Count rows that are left out though they are no fault, such as `blank line`s."""
+        if rows:
+            self.skipped.append((reason, rows))
+
+    def skipped_by_reason(self) -> Counter[str]:
+        totals: Counter[str] = Counter()
+        for reason, rows in self.skipped:
+            totals[reason] += rows
+        return totals
+
+    def start_reading(self) -> None:
+        """Forget what an earlier pass over the source found."""
+        self.skipped.clear()
+        if self.faults:
+            self.faults.clear()
 
     def error(self, message: str, line: int | None = None, kind: str | None = None) -> InputError:
         place = self.name if line is None else f"{self.name}, {self.unit} {line}"

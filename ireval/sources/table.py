@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ireval.errors import examples, quote, suggest
 from ireval.sources.origin import Origin
+from ireval.typing import HashLines
 from ireval.util import arrow
 from ireval.util.arrays import Bools, Ints
 from ireval.util.arrow import Column
@@ -45,6 +46,7 @@ class Table(ABC):
     names: list[str]
     description: str
     is_file = True
+    hash_lines: HashLines | None = None  # in text that may have comments
     is_python = False  # Python's own objects, which threads could only take turns to read
     refuses_empty_rows = False  # where an empty row could be data
     refuses_new_columns = False  # in formats whose rows each name their own
