@@ -104,7 +104,8 @@ class Qrels(Writable):
     def to_dict(self) -> dict[str, dict[str, float]]:
         """`{query: {document: grade}}`, which has no place for subtopics or rounds."""
         self._data.require_one_grade()
-        if not self._fits_dicts():
+        self._note_empty_queries()
+        if len(self._subtopics()) > 1:
             note(f"{self.name}: a dict leaves out the subtopics or rounds; to_pandas() keeps them")
         assert self._data.pairs.values is not None
         return nested(self._data.pairs, tidy(self._data.pairs.values))
@@ -113,8 +114,8 @@ class Qrels(Writable):
         columns = columns_of(self.to_arrow()) | {"subtopic_id": self._second_column()}
         return frame(columns).select(["query_id", "subtopic_id", "doc_id", "relevance"])
 
-    def _fits_dicts(self) -> bool:
-        return len(self._subtopics()) <= 1
+    def _as_dicts(self) -> dict[str, dict[str, float]] | None:
+        return self.to_dict() if len(self._subtopics()) <= 1 else None
 
     def _second_column(self) -> Column | str:
         return "0" if self._data.rows.subtopics is None else self._data.rows.subtopics.to_arrow()

@@ -176,7 +176,10 @@ class Run(Writable):
         rows = self._whole(None)
         key = sort_key(rows, None)
         rows = replace(rows, values=0.0 - key)
-        if rows.ranks is None:
+        if rows.ranks is None and self._data.trend.is_ambiguous:
+            # Sorting by score would settle the question that the reader must still be asked.
+            rows = replace(rows, ranks=1.0 + positions(owners(rows.sizes)))
+        elif rows.ranks is None:
             keys = frame({"group": owners(rows.sizes), "key": key, "doc": rows.docs.to_arrow()})
             ways = [("group", "ascending"), ("key", "ascending"), ("doc", "descending")]
             order = arrow.to_numpy(pc.sort_indices(keys, ways)).view(np.int64)
@@ -189,10 +192,13 @@ class Run(Writable):
         tag = re.sub(r"[\x00- \ufeff]", "_", self.name) or "run"
         return frame(dict([query, ("Q0", "Q0"), *others, ("tag", tag)]))
 
-    def _fits_dicts(self) -> bool:
-        return not (
-            self._data.trend.has_ranks and (self._data.trend.rises or self._data.trend.is_ambiguous)
-        )
+    def _as_dicts(self) -> dict[str, dict[str, float]] | None:
+        trend = self._data.trend
+        in_order = trend.falls if trend.has_scores else trend.steps
+        if trend.has_ranks and in_order < trend.neighbours:  # the scores do not imply the ranks
+            return None
+        rows = self._whole(None)
+        return nested(rows, 0.0 - sort_key(rows, None))
 
 
 def _frame(rows: Rows) -> Frame:

@@ -9,14 +9,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 from xopen import xopen
 
 from ireval.data.rows import Rows
-from ireval.errors import InputError, check_choice, quote
+from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.output.exact import json_records, separated
 from ireval.output.saving import whole_file
 from ireval.typing import FileFormat, FilePath, choices
@@ -44,6 +44,11 @@ class Writable(ABC):
     """What qrels and runs share: going back to frames, dicts and files."""
 
     __iter__ = None  # iterate over `queries`, or over a frame
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The name in tables and messages."""
 
     @abstractmethod
     def _batches(self) -> Iterable[Rows]:
@@ -87,8 +92,21 @@ class Writable(ABC):
         """A column for each field of TREC text."""
 
     @abstractmethod
-    def _fits_dicts(self) -> bool:
-        """Whether nested dicts hold all that matters."""
+    def _as_dicts(self) -> dict[str, dict[str, float]] | None:
+        """Nested dicts, if they hold all that matters."""
+
+    def _note_empty_queries(self) -> None:
+        """Say that queries without documents are lost, since no row stands for them."""
+        empty = [
+            rows.queries[int(group)]
+            for rows in self._batches()
+            for group in np.flatnonzero(rows.sizes == 0)
+        ]
+        if empty:
+            note(
+                f"{self.name}: {count(len(empty), 'query')} without documents will be missing when "
+                f"this is read back, which can change a mean: {examples(empty)}"
+            )
 
     def to_pandas(self) -> pd.DataFrame:
         """A pandas frame with a row for each document of each query, as in `to_arrow`."""
@@ -102,6 +120,7 @@ class Writable(ABC):
 
     def to_trec(self) -> str:
         """TREC text. An id that it cannot hold is an error."""
+        self._note_empty_queries()
         return b"".join(self._trec_text()).decode()
 
     def write(self, path: FilePath, format: FileFormat | None = None) -> None:
@@ -133,11 +152,14 @@ class Writable(ABC):
                 self._write(stream, chosen)
 
     def _write(self, stream: BinaryIO, format: str) -> None:
+        if format == "json" and (dicts := self._as_dicts()) is not None:
+            stream.write(json.dumps(dicts, ensure_ascii=False).encode())
+            return
+        self._note_empty_queries()
         if format == "trec":
             stream.writelines(self._trec_text())
         elif format == "json":
-            content: Any = self.to_dict() if self._fits_dicts() else self.to_arrow().to_pylist()
-            stream.write(json.dumps(content, ensure_ascii=False).encode())
+            stream.write(json.dumps(self.to_arrow().to_pylist(), ensure_ascii=False).encode())
         elif format == "jsonl":
             table = self.to_arrow()
             if "score" in table.column_names and np.isinf(numbers(table, "score")).any():
