@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Any
 
 import click
 
 from ireval.cli import console
 from ireval.errors import InputError
+from ireval.output.saving import together
 from ireval.version import __version__
 
 # Each command is `command` in the module of its name.
@@ -27,7 +30,12 @@ COMMANDS = (
     "raters",
     "qrels",
 )
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+# Status 1 is kept for a failed check or gate, so that a script can tell it from a crash.
+FAILURE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+
+class Terminated(BaseException):
+    """A signal asked the process to end. Its number is the argument."""
 
 
 class Commands(click.Group):
@@ -37,17 +45,42 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"ireval.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with console.listening():
-                return super().invoke(ctx)
-        except InputError as error:
-            console.tell("error", error)
-            ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
-        except BrokenPipeError:
-            ctx.exit(CLOSED_PIPE)
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_status(ctx):  # --help and --version print here
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        status = 0
+        with _exit_status(ctx), console.listening(), together():
+            # A failed gate, or a reader that has seen enough, still leaves the files.
+            try:
+                super().invoke(ctx)
+            except click.exceptions.Exit as stop:
+                status = stop.exit_code
+            except BrokenPipeError:
+                status = CLOSED_PIPE
+        ctx.exit(status)
+
+
+@contextmanager
+def _exit_status(ctx: click.Context) -> Iterator[None]:
+    """Report whatever goes wrong, and exit with the status for it."""
+    try:
+        yield
+    except (click.exceptions.Exit, click.UsageError):
+        raise
+    except KeyboardInterrupt:
+        ctx.exit(INTERRUPTED)
+    except BrokenPipeError:
+        ctx.exit(CLOSED_PIPE)
+    except (InputError, OSError) as error:
+        console.tell("error", error)
+        ctx.exit(FAILURE)
+    except (Exception, SystemExit):
+        import traceback
+
+        console.tell("error", f"an unexpected failure\n{traceback.format_exc().rstrip()}")
+        ctx.exit(FAILURE)
 
 
 @click.group(
@@ -70,11 +103,26 @@ def main() -> None:
     # Once glibc has freed one large block, it keeps smaller ones for reuse. Until then it returns
     # each temporary array to the system, and the page faults cost a small run a fifth of its time.
     bytes(16 << 20)
+    if sys.stderr is None:  # it is closed, and `print` would fall back on standard output
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
+            signal.signal(number, _terminate)
     try:
         cli(prog_name="ireval")
+    except Terminated as stop:
+        signal.raise_signal(stop.args[0])
+    except OSError:  # click could not print a usage error
+        os._exit(FAILURE)
     except SystemExit as stop:
-        status = int(stop.code or 0)
-        if status != CLOSED_PIPE:
-            sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status)
+        # Results are flushed as they are written. This is for what an --import file printed.
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError):
+                stream.flush()
+        os._exit(int(stop.code or 0))
+
+
+def _terminate(number: int, frame: object) -> None:
+    """Unwind the stack, which removes the drafts of files, before the signal takes effect."""
+    signal.signal(number, signal.SIG_DFL)
+    raise Terminated(number)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
-from ireval.output.saving import picture_format, whole_file
+from ireval.output.saving import picture_format, report_file, writing_to
 from ireval.util import events
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.5
 REFRESH_SECONDS = 0.1
 CLEAR_LINE = "\r\x1b[K"
+
+Identity = tuple[int, int] | str
 
 
 def deliver(
@@ -38,7 +41,7 @@ def deliver(
 
 
 def draw(figure: Figure, path: str) -> None:
-    with whole_file(writable(path)) as stream:
+    with report_file(writable(path)) as stream:
         figure.savefig(stream, format=picture_format(path), dpi=150)
 
 
@@ -46,13 +49,28 @@ class Console(events.Listener):
     """One command's files, and on a terminal the progress of long work."""
 
     def __init__(self) -> None:
-        self.files: set[str] = set()
+        self.inputs: set[Identity] = set()
+        self.outputs: set[Identity] = set()
+        self.has_read_stdin = False
         self.due = time.monotonic() + QUIET_SECONDS
 
     def opening(self, path: str) -> None:
-        if path == "-" and path in self.files:
+        if path != "-":
+            self._add_input(path)
+            return
+        if sys.stdin is None:
+            raise InputError("standard input: it is closed")
+        if self.has_read_stdin:
             raise InputError("standard input: it can be read only once")
-        self.files.add(path)
+        self.has_read_stdin = True
+        with suppress(OSError):  # not every stream has a descriptor
+            self._add_input(sys.stdin.fileno())
+
+    def _add_input(self, file: str | int) -> None:
+        if identity := _identity(file):
+            if identity in self.outputs:
+                raise InputError(f"{file}: this input is also an output. Choose another name.")
+            self.inputs.add(identity)
 
     def progress(self, status: str) -> None:
         if time.monotonic() >= self.due and sys.stderr.isatty():
@@ -66,26 +84,40 @@ def writable(path: str) -> str:
     """The path of an output file, unless it is an input or an earlier output."""
     console = events.listener()
     assert isinstance(console, Console)
-    if (real := os.path.realpath(os.path.expanduser(path))) in console.files:
-        raise InputError(f"{path}: this is an input or another output. Choose another name.")
-    console.files.add(real)
+    if identity := _identity(os.path.expanduser(path)):
+        if identity in console.inputs | console.outputs:
+            raise InputError(f"{path}: this is an input or another output. Choose another name.")
+        console.outputs.add(identity)
     return path
+
+
+def _identity(file: str | int) -> Identity | None:
+    """What a file has in common under all its names. A pipe or a device has nothing to lose."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return os.path.realpath(str(file))
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def write(text: str) -> None:
     """Results are UTF-8, whatever the locale."""
     _clear()
+    if sys.stdout is None:
+        raise InputError("standard output: cannot write it: it is closed")
     if sys.stdout.isatty():
         text = for_terminal(text, keep="\t\n")
     data = memoryview(text.encode(errors="backslashreplace"))
-    while data:  # an unbuffered stream may take only a part
-        data = data[sys.stdout.buffer.write(data) :]
-    sys.stdout.buffer.flush()
+    with writing_to("standard output"):
+        while data:  # an unbuffered stream may take only a part
+            data = data[sys.stdout.buffer.write(data) :]
+        sys.stdout.buffer.flush()
 
 
 def tell(kind: str, message: object) -> None:
-    _clear()
-    print(f"{kind}: {for_terminal(str(message), keep=chr(10))}", file=sys.stderr, flush=True)
+    with suppress(OSError):  # there is nowhere left to report it
+        _clear()
+        print(f"{kind}: {for_terminal(str(message), keep=chr(10))}", file=sys.stderr, flush=True)
 
 
 @contextmanager

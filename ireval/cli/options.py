@@ -14,7 +14,9 @@ from typing import Any, TypeVar
 import click
 
 from ireval import typing
+from ireval.errors import InputError
 from ireval.output.saving import picture_format
+from ireval.util.events import listener
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -103,7 +105,16 @@ def taking_lists(*names: str, files: bool = False) -> type[click.Command]:
 
 def _run_files(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
     for path in paths:
-        runpy.run_path(path)
+        listener().opening(os.path.realpath(path))
+        try:
+            runpy.run_path(path)
+        except (Exception, SystemExit) as error:
+            import traceback
+
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == path]
+            place = f"{path}, line {lines[-1]}" if lines else path
+            raise InputError(f"{place}: {type(error).__name__}: {error}") from None
 
 
 def _check_plot_format(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:

@@ -11,7 +11,7 @@ from ireval.errors import check_choice
 from ireval.output.exact import as_csv, as_json, as_tsv
 from ireval.output.grid import Grid
 from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
-from ireval.output.saving import whole_file
+from ireval.output.saving import report_file
 from ireval.typing import FilePath, Format, choices
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import Frame
@@ -94,7 +94,7 @@ class Printable(ABC):
         Parameters
         ----------
         path : str or path
-            The file to write.
+            The file to write. One that holds qrels or a run is refused.
         format : {"table", "tsv", "csv", "json", "markdown", "latex"}, optional
             By default the extension decides: .tsv, .csv, .json, .md or .tex, otherwise `table`.
         details : bool, default False
@@ -108,7 +108,7 @@ class Printable(ABC):
         """
         format = format or EXTENSIONS.get(os.path.splitext(path)[1].lower(), "table")
         text = self.render(format, details=details)
-        with whole_file(path) as stream:
+        with report_file(path) as stream:
             stream.write(text.encode(errors="backslashreplace"))
 
     def __str__(self) -> str:

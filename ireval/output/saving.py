@@ -1,13 +1,26 @@
-"""Files that are written whole or not at all."""
+"""Files that are written whole or not at all, and that appear together."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from typing import BinaryIO, NamedTuple
 
 from ireval.errors import InputError
+from ireval.typing import FilePath
+
+MAX_LINKS = 40
+
+
+class Draft(NamedTuple):
+    given: FilePath
+    target: str
+    hidden: str
+
+
+_drafts: ContextVar[list[Draft] | None] = ContextVar("drafts", default=None)
 
 
 def picture_format(path: str) -> str:
@@ -19,27 +32,123 @@ def picture_format(path: str) -> str:
 
 
 @contextmanager
-def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def together() -> Iterator[list[Draft]]:
+    """Hold back the files written in this block until the outermost one ends without an error."""
+    drafts = _drafts.get()
+    if drafts is not None:
+        yield drafts
+        return
+    drafts = []
+    token = _drafts.set(drafts)
+    try:
+        yield drafts
+        _publish(drafts)
+    finally:
+        _drafts.reset(token)
+        for draft in drafts:
+            _remove(draft.hidden)
+
+
+@contextmanager
+def whole_file(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` once all of it is written."""
     name = os.path.expanduser(path)
-    try:
-        if os.path.exists(name) and not os.path.isfile(name):  # a pipe or a device
-            with open(name, "wb") as stream:
+    with writing_to(path):
+        if _is_stream(name):
+            # Opening /dev/stdout anew would empty the file that the shell is appending to.
+            descriptor = _descriptor(name)
+            with open(name if descriptor is None else os.dup(descriptor), "wb") as stream:
                 yield stream
             return
         target = os.path.realpath(name)
-        folder, base = os.path.split(target)
-        draft = os.path.join(folder, f".{os.urandom(6).hex()}.{base[-100:]}")
-        try:
-            with open(draft, "xb") as stream:
-                with suppress(FileNotFoundError):
-                    os.chmod(draft, os.stat(target).st_mode)
-                yield stream
-            os.replace(draft, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.remove(draft)
+        draft = Draft(path, target, _hidden_beside(target))
+        with together() as drafts:
+            drafts.append(draft)
+            try:
+                with open(draft.hidden, "xb") as stream:
+                    with suppress(FileNotFoundError):
+                        os.chmod(draft.hidden, os.stat(target).st_mode)
+                    yield stream
+            except BaseException:  # the caller may catch it, and go on to publish the rest
+                _remove(draft.hidden)
+                drafts.remove(draft)
+                raise
+
+
+@contextmanager
+def report_file(path: FilePath) -> Iterator[BinaryIO]:
+    """A `whole_file` for a result, which never takes the place of qrels or a run."""
+    name = os.path.expanduser(path)
+    if os.path.isfile(name) and not _is_stream(name):
+        from ireval.output.overwriting import may_hold_data
+
+        if may_hold_data(name):
+            raise InputError(
+                f"{os.fspath(path)}: this looks like qrels or a run, which a report never "
+                "replaces. Choose another name for the output, or remove the file first."
+            )
+    with whole_file(path) as stream:
+        yield stream
+
+
+@contextmanager
+def writing_to(name: FilePath) -> Iterator[None]:
+    """Turn a failure to write into an error that names the output."""
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"{os.fspath(path)}: cannot write it: {error.strerror or error}") from None
+        raise InputError(f"{os.fspath(name)}: cannot write it: {error.strerror or error}") from None
+
+
+def _publish(drafts: list[Draft]) -> None:
+    """Put each draft in its place. If one fails, put back what the earlier ones replaced."""
+    with ExitStack() as backups, ExitStack() as undo:
+        for draft in drafts:
+            with writing_to(draft.given):
+                if not os.path.exists(draft.target):
+                    undo.callback(_remove, draft.target)
+                elif len(drafts) > 1:
+                    backup = _hidden_beside(draft.target)
+                    backups.callback(_remove, backup)
+                    _back_up(draft.target, backup)
+                    undo.callback(os.replace, backup, draft.target)
+                os.replace(draft.hidden, draft.target)
+        undo.pop_all()
+
+
+def _back_up(path: str, backup: str) -> None:
+    try:
+        os.link(path, backup)
+    except OSError:  # not every file system has hard links
+        import shutil
+
+        shutil.copy2(path, backup)
+
+
+def _hidden_beside(path: str) -> str:
+    folder, base = os.path.split(path)
+    return os.path.join(folder, f".{os.urandom(6).hex()}.{base[-100:]}")
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        os.remove(path)
+
+
+def _is_stream(name: str) -> bool:
+    """Whether this is a pipe, a device or an open descriptor, which cannot be replaced."""
+    return _descriptor(name) is not None or (os.path.exists(name) and not os.path.isfile(name))
+
+
+def _descriptor(name: str) -> int | None:
+    """The number of the open file that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(MAX_LINKS):
+        folder, base = os.path.split(name)
+        if base.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(base)
+        if not os.path.islink(name):
+            break
+        name = os.path.join(folder, os.readlink(name))
+    return None

@@ -14,7 +14,7 @@ from ireval.errors import InputError
 from ireval.output.grid import Column, Grid, percent
 from ireval.output.printable import captioned_once, preview
 from ireval.output.readable import as_html
-from ireval.output.saving import whole_file
+from ireval.output.saving import report_file
 from ireval.plots.figures import MAX_PAIRS, comparison_figure, curves_figure
 from ireval.report.data import page_data
 from ireval.typing import FilePath, TextSource
@@ -92,7 +92,7 @@ def write_report(
         script=_asset("page.js"),
         style=_asset("page.css"),
     )
-    with whole_file(path) as stream:
+    with report_file(path) as stream:
         stream.write(page.encode(errors="backslashreplace"))
 
 

@@ -1,0 +1,74 @@
+"""Whether a file that a report would replace may hold qrels or a run.
+
+This is looser than loading the file, since one that needs options to load, or has a bad line, is
+just as worth keeping.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections import Counter
+
+from xopen import xopen
+
+SAMPLE_BYTES = 1 << 16
+SAMPLE_LINES = 50
+HEADER_LINES = 5  # a header may stand below a title
+TABLE_SIGNATURES = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, .xlsx and .xls
+
+# The start of our JSON, of HTML or SVG, and of PDF or PNG, or the rule under a table's header.
+REPORT = re.compile(r'\A(\{"settings":|<[!?]|%PDF|.PNG)|^(\\toprule|[-|: ]*--[-|: ]*)$', re.M)
+POOL_HEADER = re.compile(r"query_id\Wdoc_id\Wvalue\Wruns\Wbest_rank")
+QUERY = re.compile(r"(q|query|topic|question|user)[-_ ]?(id|no)?", re.I)
+JUDGED = re.compile(
+    r"(d|p|doc|document|corpus|passage|chunk|item|product|movie)[-_ ]?(id|no)?"
+    r"|rel|relevance|grade|rating|rank|score",
+    re.I,
+)
+NUMBER = re.compile(r"[-+L]?\.?\d[\d.]*(e[-+]?\d+)?", re.I)
+
+
+def may_hold_data(path: str) -> bool:
+    """Whether the file starts as qrels or a run might, and not as a report does."""
+    try:
+        # Opened by number, so that the content tells the compression, and not the name.
+        number = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        with open(number, "rb") as raw, xopen(raw, "rb", threads=0) as stream:
+            start: bytes = stream.read(SAMPLE_BYTES)
+    except Exception:  # it cannot be looked into, and each decompressor has its own error
+        return True
+    if start.startswith(TABLE_SIGNATURES):
+        return True
+    encoding = "utf-16" if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+    text = start.decode(encoding, errors="replace").strip()
+    if REPORT.search(text) or POOL_HEADER.fullmatch(text.partition("\n")[0]):
+        return False
+    if text.startswith(("{", "[")):
+        return text.count("{") + text.count("[") > 1
+    lines = [line for line in text.splitlines() if line.strip()]
+    if lines and all(line.startswith("#") for line in lines) and len(start) == SAMPLE_BYTES:
+        return True  # the data may follow the comments
+    lines = [line for line in lines if not line.startswith("#")][:SAMPLE_LINES]
+    return any(
+        _are_data([_cells(line, separator) for line in lines]) for separator in (None, *"\t,;|")
+    )
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    return [cell.strip('" ') for cell in line.split(separator)]
+
+
+def _are_data(rows: list[list[str]]) -> bool:
+    """Whether these rows are under a header of qrels or a run, or are even rows with a number."""
+    if not rows:
+        return False
+    for cells in rows[:HEADER_LINES]:
+        names_a_pair = any(map(QUERY.fullmatch, cells)) and any(map(JUDGED.fullmatch, cells))
+        if names_a_pair or cells[1:2] == ["Q0"]:
+            return True
+    width, even = Counter(map(len, rows)).most_common(1)[0]
+    if width < 2 or even <= len(rows) / 2 or len(rows[0]) != width:
+        return False
+    return any(map(NUMBER.fullmatch, rows[0]))
