@@ -6,7 +6,6 @@ import io
 import json
 import os
 import re
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +20,7 @@ from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.roles import names_a_pair
 from ireval.loaders.tables import is_headless, open_layout
-from ireval.output.saving import whole_file
+from ireval.output.saving import together, whole_file
 from ireval.sources.cells import as_ids
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import BLOCK_BYTES, File, open_file
@@ -36,6 +35,7 @@ from ireval.util.arrays import Bools, Ints
 from ireval.util.keywords import checks_keywords
 
 LABEL_NAMES = ("label", "truth", "class", "target", "gold", "y")
+COLUMN_NAMES = ("id", "name", "text", "file", "filename", "path")
 PARTS = ("train", "test")
 
 
@@ -49,7 +49,7 @@ def split_file(
     label: str | None = None,
     group: str | None = None,
     stratify: bool = True,
-    header: bool = True,
+    header: bool | None = None,
     exact_labels: bool = False,
     qrels_columns: Columns | None = None,
     force: bool = False,
@@ -72,8 +72,9 @@ def split_file(
         The column to stratify by. By default, one named label, truth, class, target, gold or y.
     group : str, optional
         Rows with the same value in this column stay in one part.
-    header : bool, default True
-        If False, the first row is data and the columns are named 1, 2, 3 and so on.
+    header : bool, optional
+        Whether the first row names the columns. If False, they are named 1, 2, 3 and so on. By
+        default it does, but a first row that looks like data is an error.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
     qrels_columns : str, list or mapping, optional
@@ -113,7 +114,7 @@ def split_file(
         members = list(document.items())
         contents = [_as_json(dict(members[place] for place in part)) for part in split]
     else:
-        if qrels_columns or (header and not group and _holds_qrels(file)):
+        if qrels_columns or (header is not False and not group and _holds_qrels(file)):
             table, lines, tested, split = _by_query(file, qrels_columns, training_factor, seed)
         else:
             table = _open_rows(file, header, [name for name in (label, group) if name])
@@ -141,44 +142,55 @@ def split_file(
         raise InputError(
             f"{os.fspath(output)}: cannot make this folder: {error.strerror}"
         ) from None
-    with ExitStack() as both:
+    with together():
         for path, content in zip(paths, contents, strict=True):
-            both.enter_context(whole_file(path)).write(content)
+            with whole_file(path) as stream:
+                stream.write(content)
     split.settings["files"] = paths
     split.notes.extend(notes)
     return split
 
 
-def _open_rows(file: File, header: bool, expected: list[str]) -> Table:
+def _open_rows(file: File, header: bool | None, expected: list[str]) -> Table:
     """Open a table. Refuse a header that may be data, since both parts would get a copy."""
     table = open_table(file, expected)
     if not isinstance(table, Delimited):
         return table
-    if not header:
+    if header is False:
         names = [str(place + 1) for place in range(len(table.names))]
         return replace(table, names=names, start=file.head[0].number)
-    rows = [
-        row.cells
-        for row in rows_of(
-            [line for line in file.head if line.number >= table.start], table.separator
-        )
-    ]
-    header_recurs = any(
-        name == cell != ""
-        for cells in rows
-        if cells != table.names
-        for name, cell in zip(table.names, cells, strict=False)
-    )
-    if (
-        not expected
-        and not _label_column(table)
-        and (header_recurs or any(number(name) is not None for name in table.names))
-    ):
+    if header or expected or _label_column(table):
+        return table
+    below = rows_of([line for line in file.head if line.number >= table.start], table.separator)
+    if not _is_header(table.names, [row.cells for row in below if row.cells != table.names]):
         raise file.origin.error(
             f"the first row, {examples(table.names)}, may be data. If it is, give --no-header "
-            "(header=False). If it is a header, name the column of labels with --label."
+            "(header=False). If it is a header, give --header (header=True), or name the column "
+            "of labels with --label."
         )
     return table
+
+
+def _is_header(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether no name looks like a value, and one stands out from the cells below it."""
+    columns = [
+        (name, [cells[place] for cells in rows if place < len(cells)])
+        for place, name in enumerate(names)
+        if name
+    ]
+    if any(name in cells or number(name) is not None for name, cells in columns):
+        return False
+    return any(_stands_out(name, cells) for name, cells in columns)
+
+
+def _stands_out(name: str, cells: list[str]) -> bool:
+    """Whether this is a usual name, text above numbers, or a word above cells of another shape."""
+    if name.lower() in COLUMN_NAMES:
+        return True
+    if sum(number(cell) is not None for cell in cells) > len(cells) / 2:
+        return True
+    is_word = re.compile(r"[^\W\d]+").fullmatch
+    return bool(is_word(name)) and sum(bool(is_word(cell)) for cell in cells) < len(cells) / 2
 
 
 def _read_rows(

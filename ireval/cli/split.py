@@ -37,7 +37,11 @@ from ireval.cli import console, options
     options.STATISTICS, "--no-stratify", is_flag=True, help="Split at random, ignoring the labels."
 )
 @options.option(
-    options.INPUT, "--no-header", is_flag=True, help="The first row is data; columns are 1, 2, 3."
+    options.INPUT,
+    "--header/--no-header",
+    default=None,
+    help="Whether the first row names the columns. Without a header they are 1, 2, 3. "
+    "[default: a header, unless it looks like data]",
 )
 @options.option(
     options.INPUT,
@@ -49,12 +53,11 @@ from ireval.cli import console, options
 @options.qrels_columns
 @options.option(options.OUTPUT, "--force", is_flag=True, help="Replace files that exist.")
 @options.format
-def command(no_stratify: bool, no_header: bool, format: str | None, **settings: Any) -> None:
+def command(no_stratify: bool, header: bool | None, format: str | None, **settings: Any) -> None:
     """Split a table, or qrels by query, for training and test."""
     from ireval.classification import split_file
 
-    console.deliver(
-        split_file(stratify=not no_stratify, header=not no_header, **options.given(settings)),
-        format,
-        None,
-    )
+    split = split_file(stratify=not no_stratify, header=header, **options.given(settings))
+    for path in split.settings["files"]:  # they are drafts until the command ends
+        console.writable(path)
+    console.deliver(split, format, None)
