@@ -80,6 +80,21 @@ def test_distances_still_need_an_order_after_a_round_trip(format):
     assert ireval.evaluate({"1": {"a": 1}}, f"copy.{format}", "RR", order="ascending")["RR"] == 1
 
 
+@pytest.mark.filterwarnings("ignore::ireval.Note")
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("order", [None, "score", "ascending"])
+def test_rising_scores_without_ranks_fare_the_same_after_a_round_trip(format, order):
+    def outcome(run):
+        try:
+            return ireval.evaluate({"1": {"d0": 1}}, run, "RR", order=order)["RR"]
+        except ireval.InputError as error:
+            return "--order ascending" in str(error)
+
+    run = ireval.read_run({"1": {f"d{place}": place / 64 for place in range(50)}})
+    run.write(f"copy.{format}")
+    assert repr(outcome(f"copy.{format}")) == repr(outcome(run))
+
+
 @pytest.mark.parametrize("failing", [1, 2])
 @pytest.mark.parametrize("step", ["chmod", "replace"])
 def test_both_parts_of_a_split_stay_old(folder, write, monkeypatch, step, failing):
