@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 
@@ -13,7 +14,8 @@ from ir_datasets.formats.trec import TrecSubQrels
 from ir_datasets.util import LocalDownload
 
 import ireval
-from ireval import InputError
+from ireval import InputError, raters
+from ireval.loaders import datasets
 
 
 class Offline(BaseQrels):
@@ -71,3 +73,67 @@ def test_a_filled_home_and_the_official_measures(write, tmp_path):
     )
     means = {row["measure"]: row["value"] for row in json.loads(done.stdout)["means"]}
     assert means == pytest.approx({"nDCG@10": 0.8597, "RR(rel=2)": 0.5, "AP(rel=2)": 0.5}, abs=5e-5)
+
+
+@pytest.fixture
+def like(register, write):
+    """A local dataset whose grades mean what those of a real one do."""
+
+    def like(real, text):
+        meanings = ir_datasets.load(real).qrels_defs()
+        return register("local/like", TrecQrels(LocalDownload(write("q", text)), meanings))
+
+    return like
+
+
+def test_what_the_grades_of_every_dataset_mean():
+    levels, excluding = {}, set()
+    for name in ir_datasets.registry:
+        if ir_datasets.registry[name].has_qrels():
+            about = datasets.Dataset(ir_datasets.registry[name]).about()
+            family = name.split("/")[0]
+            if about["lowest_relevant"] > 1:
+                levels[family] = about["lowest_relevant"]
+            if about["excluded_grade"] is not None:
+                excluding.add((family, about["excluded_grade"]))
+    from_two = ["clinicaltrials", "codec", "kilt", "msmarco-passage", "msmarco-passage-v2"]
+    assert levels == {"antique": 3, **dict.fromkeys(from_two, 2)}
+    assert excluding == {("bright", -100)}
+
+
+@pytest.mark.parametrize(
+    ("real", "level"), [("antique/test", 3), ("msmarco-passage-v2/trec-dl-2022", 2)]
+)
+def test_the_relevance_level_of_a_dataset(like, real, level):
+    name, run = like(real, "t 0 a 1\nt 0 b 2\nt 0 c 3\n"), {"t": ["a", "b", "c"]}
+    result = ireval.evaluate(name, run)
+    assert (result[f"RR(rel={level})"], result.notes) == (1 / level, [])
+    with pytest.warns(ireval.Note, match=f"count as relevant in RR. Give --rel {level}"):
+        assert ireval.evaluate(name, run, ["RR", "nDCG"])["RR"] == 1
+    assert f"RR(rel={level})@10" in ireval.explain(name, run).settings["measures"]
+    stated = ireval.evaluate(name, run, rel=1)
+    assert (stated["RR"], stated.notes) == (1, [])
+
+
+@pytest.mark.filterwarnings("ignore::ireval.Note")
+def test_excluded_documents_leave_the_ranking(like, write):
+    name = like("bright/aops", "t 0 g 1\nt 0 x -100\nt 0 y -100\nu 0 g 1\n")
+    run = {"t": {"x": 4, "y": 3, "g": 2, "z": 1}, "u": {"x": 2, "g": 1}}
+    path = write(
+        "run.txt", "t Q0 x 1 4 r\nt Q0 y 2 3 r\nt Q0 g 3 2 r\nu Q0 x 1 2 r\nu Q0 g 2 1 r\n"
+    )
+    matrix = ireval.Run.from_matrix(
+        [[3, 2, 1], [3, 1, 2]], query_ids=["t", "u"], doc_ids=list("xyg")
+    )
+    for source in run, path, matrix, pickle.loads(pickle.dumps(ireval.read_run(run))):
+        qrels = pickle.loads(pickle.dumps(ireval.read_qrels(name)))
+        result = ireval.evaluate(qrels, source, "RR", depth=2)
+        assert result["RR"] == 0.75
+        assert "2 documents removed" in result.notes[0]
+    assert ireval.evaluate(name, run, "nDCG@10", queries=["t"])["nDCG@10"] == 1
+    assert ireval.evaluate(name, {"t": ["x", "t", "g"]}, "RR", ignore_self=True)["RR"] == 0.5
+    assert ireval.compare(name, {"a": run, "b": path}, "RR").means["value"].tolist() == [0.75] * 2
+    assert ireval.explain(name, run, query="t").rankings["doc_id"].tolist() == ["g", "z"]
+    pool = raters.pool({"r": run}, qrels=name, depth=2)
+    assert sorted(pool.pairs["doc_id"]) == ["x", "z"]
+    assert "grade -100" in pool.notes[0]

@@ -18,7 +18,8 @@ class QrelsData:
     """Checked judgments, with one group of `rows` for each query.
 
     A pair has several rows only under different subtopics or rounds. If their grades differ,
-    `conflict` says so, and only a diversity measure can use the qrels.
+    `conflict` says so, and only a diversity measure can use the qrels. A query's group may be
+    empty. A dataset may say what its grades mean, in `lowest_relevant` and `excluded_grade`.
     """
 
     name: str
@@ -28,6 +29,8 @@ class QrelsData:
     conflict: str | None = None
     official_measures: tuple[str, ...] = ()
     dataset: str | None = None
+    lowest_relevant: int = 1
+    excluded_grade: int | None = None  # marks the documents to remove from a query's ranking
 
     @property
     def queries(self) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from ireval.errors import InputError, count, examples, quote
 from ireval.measures import Measure
 from ireval.ranking import Ranking
+from ireval.ranking.own_ids import OwnIds
 from ireval.ranking.step import Ranked
 
 JUDGED_DEPTH = 10
@@ -25,8 +26,8 @@ def require_overlap(ranked: Ranked, run: str) -> None:
 
 def cover(
     ranked: Ranked, measures: Sequence[Measure], unjudged: list[str]
-) -> tuple[dict[str, float], list[str]]:
-    """Count the missing, unjudged and short queries, and write the notes about them."""
+) -> tuple[dict[str, float], dict[str, str]]:
+    """Count the missing, unjudged and short queries, and write the notes, each under its kind."""
     ranking = ranked.ranking
     ids = ranking.judgments.ids
     present = np.zeros(ranking.size, dtype=np.bool_)
@@ -45,25 +46,65 @@ def cover(
         "judged_at_10": _judged_share(ranking),
     }
     level = f" of grade {rel:g} or more" if rel > 1 else ""
-    facts: list[tuple[int, str, Iterable[str]]] = [
-        (len(missing), "missing from the run, scored as empty", (ids[int(i)] for i in missing)),
-        (len(unjudged), "without judgments, left out", unjudged),
+    facts: list[tuple[str, int, str, Iterable[str]]] = [
         (
+            "missing query",
+            len(missing),
+            "missing from the run, scored as empty",
+            (ids[int(i)] for i in missing),
+        ),
+        ("unjudged query", len(unjudged), "without judgments, left out", unjudged),
+        (
+            "query without relevant documents",
             len(without_relevant),
             f"without a relevant document{level}, scored 0",
             (ids[int(i)] for i in without_relevant),
         ),
     ]
-    notes = [f"{count(n, 'query')} {fact}: {examples(some)}" for n, fact, some in facts if n]
+    notes = {
+        kind: f"{count(n, 'query')} {fact}: {examples(some)}" for kind, n, fact, some in facts if n
+    }
     if ranked.example and not len(ranking.judged.query):
         query, doc = ranked.example
         documents = ranking.judgments.documents
         judged = ranking.judgments.docs[int(documents.pair[documents.query.searchsorted(query)])]
-        notes.append(
+        notes["nothing judged"] = (
             f"nothing that was retrieved is judged. For query {quote(ids[query])} the run has "
             f"{quote(doc)} and the qrels have {quote(judged)}: do they use the same document ids?"
         )
+    qrels = ranking.judgments.qrels
+    if ranked.excluded:
+        notes["excluded documents"] = (
+            f"{count(ranked.excluded, 'document')} removed from the rankings: the dataset "
+            f"excludes those of grade {qrels.excluded_grade} from evaluation"
+        )
+    if ranked.own_ids and ranked.own_ids.is_systematic(ids):
+        notes["own id"] = (
+            f"{describe_own_ids(ranked.own_ids, ids)}. If the queries are documents of the "
+            "collection, remove each from its ranking with --ignore-self (ignore_self=True)."
+        )
+    if qrels.lowest_relevant > 1 and (message := _about_level(measures, qrels.lowest_relevant)):
+        notes["relevance level"] = message
     return coverage, notes
+
+
+def describe_own_ids(own: OwnIds, ids: list[str]) -> str:
+    some = examples(ids[int(query)] for query in own.queries)
+    return f"{count(len(own.queries), 'query')} with the query's own id among the results: {some}"
+
+
+def _about_level(measures: Sequence[Measure], level: int) -> str | None:
+    """The note on binary measures that fall below a dataset's level because none was given."""
+    names = [
+        m.name for m in measures if m.rel is not None and m.rel < level and "rel" not in m.given
+    ]
+    if not names:
+        return None
+    return (
+        f"the dataset defines grades below {level} as not relevant, but they count as relevant in "
+        f"{', '.join(names)}. Give --rel {level} (rel={level}) to follow the dataset, "
+        "or --rel 1 to keep this."
+    )
 
 
 def _cutoff(measures: Sequence[Measure]) -> int:

@@ -60,6 +60,6 @@ class Scorer:
             values=values,
             deepest=int(ranked.ranking.retrieved.max()),
             coverage=coverage,
-            notes=[*notes, about_order] if about_order else notes,
+            notes=[*notes.values(), about_order] if about_order else list(notes.values()),
             settings=self.settings,
         )

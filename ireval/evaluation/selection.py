@@ -35,6 +35,8 @@ def choose_measures(names: Any, qrels: QrelsData, rel: float | None, ties: str) 
     asked = _default_measures(qrels) if names is None else parse_measures(names)
     if not asked:
         raise InputError("no measure was given")
+    if names is None and rel is None and qrels.lowest_relevant > 1:
+        rel = float(qrels.lowest_relevant)
     grades = qrels.grades
     top, is_fractional = grades.max(), bool(np.any((grades > 0) & (grades < 1)))
     chosen: list[Measure] = []
@@ -79,7 +81,7 @@ def choose_queries(queries: Any) -> list[str]:
 
 def only_queries(qrels: QrelsData, wanted: list[str]) -> QrelsData:
     kept = qrels.only(wanted)
-    if not len(kept.rows):
+    if not len(kept.rows.sizes):
         raise qrels.origin.error(
             f"none of the chosen queries is judged. Chosen: {examples(wanted) or 'none'}. "
             f"Judged: {examples(qrels.queries)}."

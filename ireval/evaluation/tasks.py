@@ -148,7 +148,7 @@ def query_sets(sources: Mapping[str, Any], measures: Any, options: Options) -> d
     loaded = {name: load_qrels(source, options) for name, source in sources.items()}
     if measures is not None:
         measures = parse_measures(measures)
-    elif len({qrels.official_measures for qrels in loaded.values()}) > 1:
+    elif len({(each.official_measures, each.lowest_relevant) for each in loaded.values()}) > 1:
         measures = DEFAULT_MEASURES
     if options.queries is not None:
         options = replace(options, queries=choose_queries(options.queries))

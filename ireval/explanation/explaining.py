@@ -99,9 +99,12 @@ def explain(
     0      117     -0.6660
     1      118     -0.5866
     """
-    measures = DEFAULT_MEASURES if measures is None else measures
+    is_default = measures is None
+    measures = DEFAULT_MEASURES if is_default else measures
     (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, Options(**options)).values()
     scorer = query_set.scorer
+    if is_default and scorer.options.rel is None and (level := scorer.qrels.lowest_relevant) > 1:
+        scorer = Scorer(scorer.qrels, measures, replace(scorer.options, rel=level))
     first, ids = scorer.measures[0], scorer.judgments.ids
     top = min(first.cutoff or 10, 100) if top is None else top
     for name, value in ("top", top), ("limit", limit):
@@ -192,7 +195,7 @@ def _ranges(scored: _Scored, measure: Measure, chosen: slice | list[int]) -> dic
     if measure.definition.bounded_by_filling and not (
         arguments["judged_only"] or arguments.get("gains")
     ):
-        top_grade = float(scored.ranking.judgments.qrels.grades.max())
+        top_grade = float(scored.ranking.judgments.qrels.grades.max(initial=0))
         row["unjudged_low"] = row["value"] if measure.rel != 0 else None
         row["unjudged_high"] = value(scored.ranking.filled(measure.cutoff, top_grade))
     if measure.is_bounded_by_ties:

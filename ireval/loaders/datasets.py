@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,15 @@ from typing import Any
 from ireval.errors import InputError, suggest
 
 PREFIX = "irds:"
+
+# How the definitions in `qrels_defs()` say that a grade above 0 is not relevant. A bare "Excluded"
+# is a clinical trial that the patient may not join, which stays in the ranking.
+NOT_RELEVANT = re.compile(
+    r"^(not[ _-]|non-?|ir)relevant|^not[ -]valuable|^excluded$"
+    r"|does not answer|completely out of context",
+    re.IGNORECASE,
+)
+REMOVED = re.compile(r"excluded from (the )?evaluation", re.IGNORECASE)
 
 
 def is_dataset(source: object) -> bool:
@@ -46,6 +56,27 @@ class Dataset:
         fields = getattr(records[0], "_fields", ()) if records else ()
         roles = ("query_id", "doc_id", "relevance", "subtopic_id")
         return records, {role: role for role in roles if role in fields}
+
+    def about(self) -> dict[str, Any]:
+        """What the qrels remember of their dataset, as fields of `QrelsData`."""
+        meanings = self._grade_meanings()
+        lowest_relevant = 1
+        while NOT_RELEVANT.search(meanings.get(lowest_relevant, "")):
+            lowest_relevant += 1
+        removed = (grade for grade, meaning in meanings.items() if REMOVED.search(meaning))
+        return {
+            "name": self.id,
+            "dataset": PREFIX + self.id,
+            "official_measures": self.official_measures(),
+            "lowest_relevant": lowest_relevant,
+            "excluded_grade": next(removed, None),
+        }
+
+    def _grade_meanings(self) -> dict[int, str]:
+        try:
+            return dict(self.dataset.qrels_defs() or {})
+        except (AttributeError, NotImplementedError):  # a user's own dataset need not have them
+            return {}
 
     def official_measures(self) -> tuple[str, ...]:
         documentation = (

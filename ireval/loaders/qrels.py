@@ -75,8 +75,7 @@ def open_qrels(source: Any, options: ReadOptions) -> tuple[Reader, dict[str, Any
         records, "qrels", replace(options, qrels_columns=options.qrels_columns or fields)
     )
     reader.origin.name = PREFIX + dataset.id
-    about = {"official_measures": dataset.official_measures(), "dataset": reader.origin.name}
-    return reader, {"name": dataset.id, **about}
+    return reader, dataset.about()
 
 
 def checked_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> QrelsData:

@@ -13,6 +13,7 @@ from ireval.data.pairs import HashIndex
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
+from ireval.ranking.exclusions import Exclusions
 from ireval.util.arrays import Ints, offsets, owners, ranges
 from ireval.util.lazy import cached_property
 
@@ -69,11 +70,21 @@ class Judgments(Remembering):
         """Every judged document, ranked by falling grade."""
         return self.documents.best_first(self.documents.grade)
 
+    @cached_property
+    def exclusions(self) -> Exclusions | None:
+        """The pairs that the qrels mark for removal from every ranking."""
+        if self.qrels.excluded_grade is None:
+            return None
+        others = (self.grades != self.qrels.excluded_grade).nonzero()[0]
+        return Exclusions(self.qrels.pairs.without(others))
+
     def relevant(self, rel: float) -> Ints:
         """Each query's number of documents with a grade of `rel` or more."""
 
         def counted() -> Ints:
-            totals = np.add.reduceat(self.documents.grade >= rel, self._starts[:-1], dtype=np.int64)
+            totals = np.bincount(
+                self.documents.query[self.documents.grade >= rel], minlength=self.size
+            )
             totals.flags.writeable = False
             return totals
 
@@ -84,9 +95,13 @@ class Judgments(Remembering):
         found = map(self._numbers.get, queries.to_list(), repeat(-1))
         return np.fromiter(found, np.int64, len(queries))
 
-    def match(self, rows: Rows, numbers: Ints) -> tuple[Ints, Ints]:
-        """The judged pairs that are among the rows, and the row of each."""
+    def match(self, rows: Rows, numbers: Ints, docs: Ids | None = None) -> tuple[Ints, Ints]:
+        """The judged pairs that are among the rows, and the row of each.
+
+        `docs` is another spelling of each judged document, to look for instead.
+        """
+        docs = self.docs if docs is None else docs
         groups = (numbers >= 0).nonzero()[0]
         sizes = self.sizes[numbers[groups]]
         wanted = ranges(self._starts[numbers[groups]], sizes)
-        return rows.index.find(groups.repeat(sizes), self.docs, self._pairs[wanted])
+        return rows.index.find(groups.repeat(sizes), docs, self._pairs[wanted])

@@ -25,7 +25,7 @@ def listing(
     def list_batch(rows: Rows) -> Frame:
         if queries is not None:
             rows = rows.only(queries)
-        rows = rules.kept(rows)
+        rows, _ = rules.kept(rows, judgments.exclusions if judgments else None)
         grades = np.full(len(rows), -np.inf)
         if judgments:
             pairs, judged = judgments.match(rows, judgments.numbers(rows.queries))

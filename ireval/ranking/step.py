@@ -11,10 +11,13 @@ import numpy as np
 
 from ireval.data.batches import Batches, without_repeats
 from ireval.data.order import Trend, deciding
+from ireval.data.pairs import NO_ROWS
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice
 from ireval.ranking.documents import Documents
+from ireval.ranking.exclusions import Exclusions, own_id_rows
 from ireval.ranking.judgments import Judgments
+from ireval.ranking.own_ids import OwnIds, combine_own_ids, find_own_ids
 from ireval.ranking.structure import Ranking
 from ireval.typing import Order, Ties, choices
 from ireval.util.arrays import Floats, Ints, by_group, owners, ranges
@@ -40,13 +43,13 @@ class Rules:
         ):
             raise InputError(f"depth must be a whole number from 1 to 10^15, not {self.depth!r}")
 
-    def kept(self, rows: Rows) -> Rows:
-        """The rows that get a rank."""
+    def kept(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Rows, int]:
+        """The rows that get a rank, and how many the exclusions removed."""
         rows = without_repeats(rows, self.order)
-        if not self.ignore_self:
-            return rows
-        groups = np.arange(len(rows.sizes))
-        return rows.without(rows.index.find(groups, rows.queries, groups)[1])
+        removed = excluded = NO_ROWS if exclusions is None else exclusions.find(rows)
+        if self.ignore_self:
+            removed = np.union1d(excluded, own_id_rows(rows))
+        return rows.without(removed), len(excluded)
 
     def ranks(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
         """The ranks of the wanted rows, which have these grades. The other rows are unjudged."""
@@ -79,6 +82,8 @@ class Ranked(NamedTuple):
     present: Ints  # the numbers of the judged queries that the run has
     others: list[str]  # the ids of its other queries
     example: tuple[int, str] | None  # a judged query's number and one of its documents
+    excluded: int  # the number of documents that exclusions removed
+    own_ids: OwnIds | None
 
 
 class _Batch(NamedTuple):
@@ -89,6 +94,8 @@ class _Batch(NamedTuple):
     pair: Ints
     others: list[str]
     example: tuple[int, str] | None
+    excluded: int
+    own_ids: OwnIds | None
 
 
 def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
@@ -113,17 +120,23 @@ def _combine_batches(
     ranking = Ranking(judgments, retrieved, judged.top(rules.depth))
     others = [query for batch in batches for query in batch.others]
     example = next((batch.example for batch in batches if batch.example), None)
-    return Ranked(ranking, trend, present, others, example)
+    excluded = sum(batch.excluded for batch in batches)
+    own_ids = combine_own_ids([batch.own_ids for batch in batches if batch.own_ids])
+    return Ranked(ranking, trend, present, others, example, excluded, own_ids)
 
 
 def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
-    rows, numbers = rules.kept(rows), judgments.numbers(rows.queries)
+    rows, excluded = rules.kept(rows, judgments.exclusions)
+    numbers = judgments.numbers(rows.queries)
     pairs, wanted = judgments.match(rows, numbers)
-    ranks, groups = rules.ranks(rows, wanted, judgments.grades[pairs]), rows.group_of(wanted)
+    grades = judgments.grades[pairs]
+    ranks, groups = rules.ranks(rows, wanted, grades), rows.group_of(wanted)
     order, known = by_group(rows.edges[groups] + ranks), numbers >= 0
     example = None
-    if not len(pairs) and len(filled := (known & (rows.sizes > 0)).nonzero()[0]):
-        example = int(numbers[filled[0]]), rows.docs[int(rows.edges[filled[0]])]
+    if not len(pairs):
+        filled = (known & (rows.sizes > 0) & (judgments.sizes[numbers] > 0)).nonzero()[0]
+        if len(filled):
+            example = int(numbers[filled[0]]), rows.docs[int(rows.edges[filled[0]])]
     others = [] if known.all() else rows.queries.take((~known).nonzero()[0]).to_list()
     return _Batch(
         numbers[known],
@@ -133,4 +146,6 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
         pairs[order],
         others,
         example,
+        excluded,
+        find_own_ids(rows, numbers, wanted, grades, rules.order),
     )

@@ -146,6 +146,9 @@ def pool(
     if not len(ranked):
         raise InputError(f"the runs have none of the chosen queries: {examples(chosen or ())}")
     notes = []
+    if judgments and (grade := judgments.qrels.excluded_grade) is not None:
+        notes.append(f"documents of grade {grade} were removed first: the dataset excludes them")
+        note(notes[-1])
     if judgments and ranked["grade"].null_count == len(ranked):
         notes.append(
             "nothing in the runs' top ranks is judged yet: do they use the ids of the qrels?"
