@@ -10,6 +10,7 @@ from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
+from ireval.checking import near_ids
 from ireval.checking.result import Check, Problem
 from ireval.data import Qrels
 from ireval.data.batches import Batches
@@ -17,7 +18,7 @@ from ireval.data.order import Trend, sort_key
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.errors import InputError, count
-from ireval.evaluation.coverage import JUDGED_DEPTH
+from ireval.evaluation.coverage import JUDGED_DEPTH, cover, describe_own_ids
 from ireval.evaluation.options import Options
 from ireval.evaluation.scorer import Scorer
 from ireval.loaders.options import ReadKeywords, ReadOptions
@@ -25,8 +26,8 @@ from ireval.loaders.qrels import checked_qrels, load_qrels, open_qrels
 from ireval.loaders.reading import Reader
 from ireval.loaders.resolve import named_qrels, systems
 from ireval.loaders.run import RunStream, open_run
-from ireval.ranking.step import rank
-from ireval.sources.origin import EXAMPLES, Fault
+from ireval.ranking.step import Ranked, rank
+from ireval.sources.origin import EXAMPLES, Fault, Origin
 from ireval.typing import QrelsSources, RunSources
 from ireval.util.keywords import checks_keywords
 
@@ -93,10 +94,12 @@ class _Input:
         self.facts: dict[str, Any] = {"name": name, "kind": kind}
         self.problems: list[Problem] = []
         self._faults: list[Fault] = []
+        self.origin: Origin | None = None
 
     def watch(self, reader: Reader) -> None:
         """Have the reader list its bad rows, and go on."""
         reader.origin.faults, self.facts["read_as"] = self._faults, reader.description
+        self.origin = reader.origin
 
     def note(self, kind: str, message: str) -> None:
         self.problems.append(Problem(self.name, "note", message, kind))
@@ -116,6 +119,9 @@ class _Input:
             self.error(error, "unusable input")
         else:
             self._list_faults()
+        if self.origin:
+            for reason, rows in self.origin.skipped_by_reason().items():
+                self.note("skipped line", f"{count(rows, self.origin.unit)} skipped: {reason}")
 
     def _list_faults(self) -> None:
         for kind in dict.fromkeys(fault.kind for fault in self._faults):
@@ -130,6 +136,7 @@ class _Input:
 def _read_qrels(found: _Input, source: Any, options: Options) -> QrelsData:
     if isinstance(source, Qrels):
         qrels = load_qrels(source, options)
+        found.origin = qrels.origin
     else:
         reader, about = open_qrels(source, options)
         found.watch(reader)
@@ -153,35 +160,63 @@ def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Option
     opened = open_run(source, found.name, options)
     if isinstance(opened, RunStream):
         found.watch(opened.reader)
-    run = _Counted(opened, found.facts, options.order)
+    near = near_ids.NearDocuments(scorer.judgments) if scorer else None
+    run = _Counted(opened, found.facts, options.order, near)
     if scorer is None:
         _, trend = run.map(len)
         trend.check(options.order, run.origin.name)
         return
     (ranked,) = rank(run, [(scorer.judgments, scorer.rules)])
+    if queries := near_ids.near_queries(ranked):
+        found.note("similar query id", near_ids.describe(queries, "query id"))
+    if run.near_documents:
+        found.note("similar document id", near_ids.describe(run.near_documents, "document id"))
     try:
-        ranked.trend.check(options.order, run.origin.name)
+        if about_order := ranked.trend.check(options.order, run.origin.name):
+            found.note("order", about_order)
     except InputError as error:  # the queries are still worth checking
         found.error(error, "order")
         ranked = ranked._replace(trend=Trend(True, True, unlike_grades=True))
     scores = scorer.score(run, ranked)
     found.facts["unjudged_at_10"] = 1 - scores.coverage["judged_at_10"]
-    for message in scores.notes:
-        found.note("coverage", message)
+    _note_coverage(found, ranked, scorer)
+
+
+def _note_coverage(found: _Input, ranked: Ranked, scorer: Scorer) -> None:
+    _, notes = cover(ranked, scorer.measures, ranked.others)
+    if ranked.own_ids and "own id" not in notes:
+        notes["own id"] = (
+            f"{describe_own_ids(ranked.own_ids, scorer.judgments.ids)}. Among numbers this may be "
+            "chance. Use --ignore-self only if the queries are documents of the collection."
+        )
+    for kind, message in notes.items():
+        found.note(kind, message)
 
 
 class _Counted(Batches):
-    """A run that counts its queries, rows and ties as it passes."""
+    """A run that counts its queries, rows and ties as it passes, and finds similar ids."""
 
-    def __init__(self, run: Batches, facts: dict[str, Any], order: str | None) -> None:
+    def __init__(
+        self,
+        run: Batches,
+        facts: dict[str, Any],
+        order: str | None,
+        near: near_ids.NearDocuments | None,
+    ) -> None:
         self.name, self.origin = run.name, run.origin
         self.run, self.facts, self.order = run, facts, order
+        self.near = near
+        self.near_documents: list[near_ids.Spellings] = []
 
     def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
-        done, trend = self.run.map(lambda rows: (work(rows), self._counts(rows)))
-        queries, rows, tied = np.sum([counts for _, counts in done], axis=0).tolist()
+        def examine(rows: Rows) -> tuple[R, tuple[int, int, int], list[near_ids.Spellings]]:
+            return work(rows), self._counts(rows), self.near.find(rows) if self.near else []
+
+        done, trend = self.run.map(examine)
+        self.near_documents = [each for _, _, near in done for each in near]
+        queries, rows, tied = np.sum([counts for _, counts, _ in done], axis=0).tolist()
         self.facts.update(queries=queries, rows=rows, tied=tied / max(rows, 1))
-        return [result for result, _ in done], trend
+        return [result for result, _, _ in done], trend
 
     def _counts(self, rows: Rows) -> tuple[int, int, int]:
         key = sort_key(rows, self.order)
