@@ -22,7 +22,7 @@ def expected_reciprocal_rank(
     `sum over ranks i of s(i) / i × product over j < i of (1 - s(j))`, where
     `s = (2^grade - 1) / 2^max_rel`. TREC's Web track used a top grade of 4.
     """
-    if (top := ranking.judgments.grades.max()) > max_rel:
+    if (top := ranking.judgments.grades.max(initial=0)) > max_rel:
         raise InputError(
             f"the qrels have grade {top:g}, above ERR's max_rel. Write ERR(max_rel={top:g})."
         )
