@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from ireval.errors import InputError, count, examples
 from ireval.evaluation.selection import choose_queries
-from ireval.labels.classes import encode
-from ireval.labels.columns import Cells
 from ireval.loaders.roles import role_of
 from ireval.loaders.tables import data_lines, headless
 from ireval.sources.cells import as_ids, is_pandas
@@ -68,11 +67,20 @@ def _read(source: Any, judged: Collection[str]) -> dict[str, list[str]]:
     ids = as_ids(columns["query"], "query id", table.origin)
     if ids.null_count:
         raise table.origin.error("the query id is missing", int(lines[arrow.is_null(ids).argmax()]))
-    names, (codes,) = encode([Cells("set", columns["set"], table.origin, lines, table.is_file)])
+    names = arrow.plain(columns["set"])
+    if names.null_count:
+        raise table.origin.error("the set is missing", int(lines[arrow.is_null(names).argmax()]))
     groups: dict[str, list[str]] = {}
-    for own, code in zip(ids.to_pylist(), codes.tolist(), strict=True):
-        groups.setdefault(str(names[code]), []).append(own)
+    for own, written in zip(ids.to_pylist(), names.to_pylist(), strict=True):
+        groups.setdefault(_set_name(written), []).append(own)
     return groups
+
+
+def _set_name(value: object) -> str:
+    """Text as it is written. A frame may hold fold 1 as 1.0."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return unicodedata.normalize("NFC", str(value))
 
 
 def _names_queries(name: str) -> bool:
