@@ -18,14 +18,13 @@ def command() -> None:
     type=options.choice(typing.Merge),
     help="How to combine the grades of a pair. [default: majority]",
 )
-@options.duplicates
-@options.qrels_columns
+@options.reading
 @options.output
 def merge(output: str | None, **settings: Any) -> None:
     """Merge several judges' qrels into one.
 
-    A tie between grades goes to the lower. The result is TREC text, or JSON, JSON Lines or
-    Parquet by the extension of -o.
+    A tie between grades goes to the lower. A negative grade counts only where no judge gave
+    another. The result is TREC text, or JSON, JSON Lines or Parquet by the extension of -o.
     """
     from ireval.raters import merge_qrels
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, count, note
 from ireval.loaders import read_qrels
-from ireval.loaders.options import ReadOptions
+from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import named_qrels, named_runs
 from ireval.output.grid import Grid, p_value, signed
@@ -27,12 +27,9 @@ from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Ballot, Votes
 from ireval.stats.orders import kendall_tau, tau_ap
 from ireval.typing import (
-    Columns,
     Correction,
-    Duplicates,
     Measures,
     Merge,
-    Order,
     QrelsSources,
     RunSources,
     Scale,
@@ -69,11 +66,9 @@ ORDERS = {
 }
 
 
-class RunKeywords(TypedDict, total=False):
-    """The options of `compare` that `compare_qrels` passes on."""
+class RunKeywords(ReadKeywords, total=False):
+    """The reading options, and those of `compare` that `compare_qrels` passes on."""
 
-    order: Order | None
-    run_columns: Columns | None
     depth: int | None
     ties: Ties
     ignore_self: bool
@@ -84,13 +79,11 @@ class RunKeywords(TypedDict, total=False):
     seed: int
 
 
-@checks_keywords()
+@checks_keywords(ReadKeywords)
 def merge_qrels(
     qrels: QrelsSources,
     method: Merge = "majority",
-    *,
-    qrels_columns: Columns | None = None,
-    duplicates: Duplicates = "error",
+    **reading: Unpack[ReadKeywords],
 ) -> Qrels:
     """Merge several judges' qrels into one.
 
@@ -99,9 +92,11 @@ def merge_qrels(
     qrels : list, pattern or dict
         The qrels of two or more judges.
     method : {"majority", "mean", "median"}, default "majority"
-        How the grades of a pair become one. A tie between grades goes to the lower.
-    qrels_columns, duplicates : optional
-        How the qrels are read, as in `ireval.evaluate`.
+        How the grades of a pair become one. A tie between grades goes to the lower. A negative
+        grade marks a pair as unjudged, so it counts only where no judge gave another.
+    **reading
+        How the qrels are read, as in `ireval.evaluate`: `qrels_columns`, `grades`, `hash_lines`
+        and `duplicates`. `order` and `run_columns` have no effect.
 
     Returns
     -------
@@ -116,8 +111,10 @@ def merge_qrels(
     <Qrels 'qrels': 40 queries, 951 judgments>
     """
     check_choice("method", method, choices(Merge))
-    judges = _judges(qrels, qrels_columns, duplicates, notes=[])
-    pairs, votes = _votes({name: _ids_and_grades(each.pairs) for name, each in judges})
+    judges = _judges(qrels, ReadOptions(**reading), notes=[])
+    pairs, votes = _votes(
+        {name: _ids_and_grades(each.pairs) for name, each in judges}, keeps_unjudged=True
+    )
     values = votes._values(method)
     if method == "mean":
         grades = mean_values(votes)
@@ -211,11 +208,11 @@ def compare_qrels(
     rel: float | None = None,
     scale: Scale = "nominal",
     level: float = 0.05,
-    qrels_columns: Columns | None = None,
-    duplicates: Duplicates = "error",
     **options: Unpack[RunKeywords],
 ) -> Judges:
     """Measure how far judges agree on grades and, given runs, on which systems are better.
+
+    A negative grade marks a pair as unjudged, so it is no vote in the agreement.
 
     Parameters
     ----------
@@ -231,10 +228,9 @@ def compare_qrels(
         How far apart two grades are, for Krippendorff's alpha.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
-    qrels_columns, duplicates : optional
-        How the qrels are read, as in `ireval.evaluate`.
     **options
-        `order`, `run_columns`, `depth`, `ties`, `ignore_self`, `baseline`, `test`, `correction`,
+        `order`, `duplicates`, `qrels_columns`, `run_columns`, `grades` and `hash_lines`, as in
+        `ireval.evaluate`. `depth`, `ties`, `ignore_self`, `baseline`, `test`, `correction`,
         `samples` and `seed`, as in `ireval.compare`.
 
     Returns
@@ -258,13 +254,19 @@ def compare_qrels(
     0  nDCG@10  1.0        0
     """
     notes: list[str] = []
-    judges = dict(_judges(qrels, qrels_columns, duplicates, notes))
+    given: dict[str, Any] = dict(options)
+    reading = {each.name: given[each.name] for each in fields(ReadOptions) if each.name in given}
+    judges = dict(_judges(qrels, ReadOptions(**reading), notes))
     votes = _votes({name: each.pairs for name, each in judges.items()}, rel)[1]
+    if unjudged := sum(len(each.pairs) for each in judges.values()) - int(votes.totals.sum()):
+        notes.append(f"{count(unjudged, 'negative grade')} left out of the agreement, as unjudged")
+        note(notes[-1])
     if not (votes.totals > 1).any():
         raise InputError("the judges have no (query, document) pair in common")
     agreed = agreement(votes, scale, level=level)
     notes += agreed.notes
     settings: dict[str, Any] = {"judges": list(judges), "rel": rel, "scale": scale, "level": level}
+    settings |= ReadOptions(**reading).settings()
     if runs is None:
         if measures is not None:
             raise InputError("measures need runs to score (--runs)")
@@ -279,6 +281,9 @@ def compare_qrels(
             f"{count(left_out, 'query')} that not every judge has, left out of the systems' scores"
         )
         note(notes[-1])
+    # The qrels are loaded, and their grades must not be mapped twice.
+    options.pop("qrels_columns", None)
+    options.pop("grades", None)
     analyses = {}
     for name, judge in judges.items():
         comparison = compare(
@@ -287,7 +292,6 @@ def compare_qrels(
             measures or "nDCG@10",
             rel=rel,
             level=level,
-            duplicates=duplicates,
             queries=shared,
             **options,
         )
@@ -320,14 +324,14 @@ def _conclusions(analyses: dict[str, Analysis]) -> dict[str, Frame]:
 
 
 def _judges(
-    qrels: QrelsSources, columns: Columns | None, duplicates: Duplicates, notes: list[str]
+    qrels: QrelsSources, reading: ReadOptions, notes: list[str]
 ) -> Iterator[tuple[str, QrelsData]]:
     """Load one judge at a time, adding to `notes`."""
     sources = named_qrels(qrels)
     if len(sources) < 2:
         raise InputError("give the qrels of two or more judges")
     for name, source in sources.items():
-        judge = load_qrels(source, ReadOptions(qrels_columns=columns, duplicates=duplicates))
+        judge = load_qrels(source, reading)
         judge.require_one_grade()
         if len(judge.pairs) < len(judge.rows):
             notes.append(
@@ -345,8 +349,13 @@ def _ids_and_grades(pairs: Rows) -> Rows:
     )
 
 
-def _votes(judges: dict[str, Rows], rel: float | None = None) -> tuple[Frame, Votes]:
-    """The distinct pairs, and the judges' grades as votes on them."""
+def _votes(
+    judges: dict[str, Rows], rel: float | None = None, keeps_unjudged: bool = False
+) -> tuple[Frame, Votes]:
+    """The distinct pairs, and the judges' grades as votes on them.
+
+    A negative grade is no vote. With `keeps_unjudged` it is one, on a pair that has no other.
+    """
     rows = list(judges.values())
     queries, query_codes = _shared_codes([each.queries.to_arrow() for each in rows])
     docs, doc_codes = _shared_codes([each.docs.to_arrow() for each in rows])
@@ -359,6 +368,15 @@ def _votes(judges: dict[str, Rows], rel: float | None = None) -> tuple[Frame, Vo
     query, doc = np.divmod(arrow.to_numpy(distinct), 1 << 32)
     pairs = frame({"query_id": arrow.take(queries, query), "doc_id": arrow.take(docs, doc)})
     grades = [each.values for each in rows if each.values is not None]
+    if any((own < 0).any() for own in grades):
+        takes_negative = np.full(len(pairs), keeps_unjudged)
+        for item, own in zip(items, grades, strict=True):
+            takes_negative[item[own >= 0]] = False
+        kept = [(own >= 0) | takes_negative[item] for item, own in zip(items, grades, strict=True)]
+        items = [item[keep] for item, keep in zip(items, kept, strict=True)]
+        grades = [own[keep] for own, keep in zip(grades, kept, strict=True)]
+    if not any(map(len, grades)):
+        raise InputError("every grade is negative, which marks a pair as unjudged")
     if rel is not None:
         grades = [(own >= rel).astype(np.float64) for own in grades]
     values = np.unique(np.concatenate(list(map(np.unique, grades))))

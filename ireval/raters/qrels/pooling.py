@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation.selection import choose_queries
-from ireval.loaders.options import ReadOptions
+from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import named_runs, one_qrels
 from ireval.loaders.run import open_run
@@ -19,7 +19,7 @@ from ireval.output.printable import Printable
 from ireval.ranking import Judgments
 from ireval.ranking.listing import listing
 from ireval.ranking.step import Rules
-from ireval.typing import Columns, Duplicates, Order, QrelsSource, Queries, RunSources
+from ireval.typing import QrelsSource, Queries, RunSources
 from ireval.util import arrow
 from ireval.util.arrays import Ints, inverse
 from ireval.util.keywords import checks_keywords
@@ -85,7 +85,7 @@ class Pool(Printable):
         return [Grid.of(self._pairs, caption=caption)]
 
 
-@checks_keywords()
+@checks_keywords(ReadKeywords)
 def pool(
     runs: RunSources,
     depth: int,
@@ -93,11 +93,8 @@ def pool(
     *,
     budget: int | None = None,
     queries: Queries | None = None,
-    order: Order | None = None,
-    duplicates: Duplicates = "error",
     ignore_self: bool = False,
-    qrels_columns: Columns | None = None,
-    run_columns: Columns | None = None,
+    **options: Unpack[ReadKeywords],
 ) -> Pool:
     """List the unjudged (query, document) pairs in the runs' top ranks, the most valuable first.
 
@@ -113,8 +110,11 @@ def pool(
         Leave out the pairs that these qrels already judge.
     budget : int, optional
         Keep only this many pairs.
-    queries, order, duplicates, ignore_self, qrels_columns, run_columns : optional
+    queries, ignore_self : optional
         As in `ireval.evaluate`.
+    **options
+        `order`, `duplicates`, `qrels_columns`, `run_columns`, `grades` and `hash_lines`, as in
+        `ireval.evaluate`.
 
     Returns
     -------
@@ -129,14 +129,14 @@ def pool(
     """
     if budget is not None and not (isinstance(budget, Integral) and 0 < budget < 2**32):
         raise InputError(f"budget must be a whole number of pairs above 0, not {budget!r}")
-    rules = Rules(order, depth=depth, ignore_self=ignore_self)
+    reading = ReadOptions(**options)
+    rules = Rules(reading.order, depth=depth, ignore_self=ignore_self)
     query_set, judgments = "", None
     if qrels is not None:
         query_set, source = one_qrels(qrels)
-        judged = load_qrels(source, ReadOptions(qrels_columns=qrels_columns, duplicates="best"))
+        judged = load_qrels(source, replace(reading, duplicates="best"))
         judgments = Judgments(judged)
     sources = named_runs(runs, query_set)
-    reading = ReadOptions(run_columns=run_columns, duplicates=duplicates)
     chosen = None if queries is None else choose_queries(queries)
 
     def top(name: str) -> Frame:
@@ -155,7 +155,7 @@ def pool(
         )
         note(notes[-1])
     pairs = _by_value(ranked.filter(ranked["grade"].is_null()))
-    settings = {"runs": list(sources), "depth": depth, "budget": budget, "order": order}
+    settings = {"runs": list(sources), "depth": depth, "budget": budget} | reading.settings()
     return Pool(pairs[:budget], len(pairs), notes, settings)
 
 
