@@ -233,7 +233,7 @@ def compare(
         decisions, index = with_positive(decisions, positive, notes)
         for number, name in enumerate(labels):
             outcomes = decisions.outcomes(number)
-            check_same_classes(outcomes, quote(name), notes)
+            check_same_classes(outcomes, quote(name), notes, exact=exact_labels)
             reports[name] = Report(outcomes, index, replace(options, measures=label_measures), [])
             notes += [f"{name}: {message}" for message in reports[name].notes]
         tests.append(mcnemar(decisions, list(labels), baseline, procedure))

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
-from ireval.labels.classes import encode, find_class, refuse_scores
+from ireval.labels.classes import encode, find_class, from_text, refuse_scores
 from ireval.labels.columns import Cells, as_cells
 from ireval.typing import Label
 from ireval.util import arrow
@@ -121,9 +121,13 @@ def read_decisions(columns: dict[str, Any], exact: bool, notes: list[str]) -> De
 
 
 def check_same_classes(
-    outcomes: Outcomes, name: str, notes: list[str], known: Sequence[Label] = ()
+    outcomes: Outcomes,
+    name: str,
+    notes: list[str],
+    known: Sequence[Label] = (),
+    exact: bool = False,
 ) -> None:
-    """Refuse predictions that are coded differently from the truth, which would score 0."""
+    """Refuse predictions that are coded differently from the truth, which would score too low."""
     counts, classes = outcomes.counts(outcomes.frequencies), outcomes.classes
     true = list(known) or [classes[index] for index in np.flatnonzero(counts.tp + counts.fn)]
     predicted = [classes[index] for index in np.flatnonzero(counts.tp + counts.fp)]
@@ -134,11 +138,35 @@ def check_same_classes(
             f"the truth has fractional labels that {name} never has, and each counts as a class"
         )
     are_disjoint = min(len(true), len(predicted)) > 1 and set(true).isdisjoint(predicted)
+    # Taken as written, a truth of 1.10 is text, though it is as fractional as a predicted 1.1.
+    truth_has_fractions |= any(isinstance(from_text(str(label)), float) for label in true)
     if are_disjoint or (predicted_has_fractions and not truth_has_fractions):
         raise InputError(
             f"{name} does not hold the truth's classes: it has {examples(predicted)}, and the "
             f"truth has {examples(true)}. Is it a column of scores, or coded in another way?"
         )
+    if not (exact or known or outcomes.is_multilabel) and _is_recoded(classes, counts):
+        raise InputError(
+            f"{name} may be coded in another way: it has {examples(predicted)}, and the truth "
+            f"has {examples(true)}. Write each class the same way in both. If they are all "
+            "different classes, give --exact-labels (exact_labels=True)."
+        )
+
+
+def _is_recoded(classes: list[Label], counts: FullCounts) -> bool:
+    """Whether a class goes by two names, as in 0/1 against -1/1, or the numbers are off by one."""
+    in_truth, in_predictions = counts.tp + counts.fn, counts.tp + counts.fp
+    true, predicted = (
+        {classes[index] for index in np.flatnonzero(each)} for each in (in_truth, in_predictions)
+    )
+    if len(true) < 2 or len(true) != len(predicted) or len(true - predicted) != 1:
+        return False
+    if true | predicted == {-1, 0, 1} and 1 in true & predicted:
+        return True
+    if min(in_truth[in_predictions == 0].sum(), in_predictions[in_truth == 0].sum()) < 2:
+        return False  # one stray label is an ordinary mistake
+    numbers = [label for label in true if isinstance(label, int)]
+    return len(true) == 2 or any({each + step for each in numbers} == predicted for step in (-1, 1))
 
 
 def choose_positive(

@@ -377,7 +377,7 @@ def evaluate(
     columns = aligned({"truth": truth, "predicted": predicted})
     decisions, index = with_positive(read_decisions(columns, exact_labels, notes), positive, notes)
     outcomes = decisions.outcomes(0)
-    check_same_classes(outcomes, "predicted", notes)
+    check_same_classes(outcomes, "predicted", notes, exact=exact_labels)
     report = Report(outcomes, index, options, notes)
     for message in report.notes:
         note(message)

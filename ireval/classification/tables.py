@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.classification.comparing import Classifiers, compare
 from ireval.classification.options import (
     CompareKeywords,
 )
 from ireval.classification.outcomes import choose_positive
-from ireval.errors import InputError, examples, quote
-from ireval.labels.classes import encode, find_class, from_text
+from ireval.errors import InputError, examples
+from ireval.labels.classes import encode, find_class
 from ireval.labels.columns import Cells, read_cells
+from ireval.labels.sets import as_sets, refuse_sets
 from ireval.sources.opening import open_table
 from ireval.typing import Label, TableSource
-from ireval.util import arrow
-from ireval.util.arrays import offsets
 from ireval.util.keywords import checks_keywords
 
 
@@ -50,7 +45,8 @@ def classify(
         The columns of scores, one for each classifier. Columns that are named after the classes
         belong to one classifier.
     separator : str, optional
-        What separates the labels in a cell, if an item can have several.
+        What separates the labels in a cell, if an item can have several. The brackets and
+        quotes of a list such as `['a', 'b']` are dropped.
     **options
         The keywords of `compare`, such as `positive` and `measures`.
 
@@ -72,42 +68,15 @@ def classify(
     table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
     cells = read_cells(table, [truth, *predicted, *score], numbers=set(score) - {truth, *predicted})
     if separator:
-        cells |= {name: _as_sets(cells[name], separator) for name in (truth, *predicted)}
+        cells |= {name: as_sets(cells[name], separator) for name in (truth, *predicted)}
     elif not options.get("exact_labels"):
-        _refuse_sets([cells[name] for name in (truth, *predicted)])
+        refuse_sets([cells[name] for name in (truth, *predicted)])
     scores: dict[str, Any] = {name: cells[name] for name in score}
     if score and not separator:
         classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
         if _are_of_one_classifier(scores, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
     return compare(cells[truth], {name: cells[name] for name in predicted}, scores, **options)
-
-
-def _refuse_sets(columns: list[Cells]) -> None:
-    """Refuse cells like `a|b` that look like sets of labels when no separator was given."""
-    labels = [
-        each
-        for cells in columns
-        for each in cells.values.unique().to_pylist()
-        if isinstance(each, str)
-    ]
-    for separator in "|;,":
-        sets = {
-            label: frozenset(map(str.strip, label.split(separator))) for label in sorted(labels)
-        }
-        uses = Counter(sets.values())
-        for label, parts in sets.items():
-            has_parts_alone = all(frozenset([part]) in uses for part in parts)
-            if (
-                len(parts) > 1
-                and not isinstance(from_text(label), int | float)
-                and (uses[parts] > 1 or has_parts_alone)
-            ):
-                raise columns[0].error(
-                    f"{quote(label)} may be a set of labels. "
-                    f"If it is, give --separator '{separator}'. "
-                    "If it is one class, give --exact-labels."
-                )
 
 
 def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:
@@ -128,13 +97,3 @@ def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], posit
             "Give the positive class's column alone, or name each after its class."
         )
     return False
-
-
-def _as_sets(cells: Cells, separator: str) -> Cells:
-    text = arrow.plain(cells.values).cast(arrow.TEXT).fill_null(arrow.scalar(""))
-    pieces = pc.split_pattern(text, separator)
-    labels = pc.utf8_trim_whitespace(pieces.flatten())
-    is_label = ~arrow.equals(labels, "")
-    edges = offsets(is_label.astype(np.int64))[arrow.to_numpy(pieces.offsets)]
-    sets = pa.LargeListArray.from_arrays(arrow.from_numpy(edges), arrow.where(labels, is_label))
-    return replace(cells, values=sets)

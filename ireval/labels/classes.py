@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ireval.errors import InputError, count, examples, note, quote
+from ireval.errors import InputError, count, examples, note
 from ireval.labels.columns import MISSING, Cells
+from ireval.labels.missing import MARKERS, missing_label, missing_markers
 from ireval.typing import Label
 from ireval.util.arrays import Array
 
 MAX_FRACTIONAL = 1000
 PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,17})([.,]0{1,2}|\.\d+|,\d{1,2})?([eE][-+]\d{1,2})?")
-LOOKS_MISSING = {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"}
+PADDED_NUMBER = re.compile(r"[-+]?(\d{1,15}\.?|\d*\.\d+)")  # also 007, 7. and .5
 KEEP_APART = "If they are different classes, give --exact-labels (exact_labels=True)."
 
 
@@ -42,6 +43,7 @@ def encode(
     columns: Sequence[Cells],
     *,
     exact: bool = False,
+    numeric: bool = False,
     missing: Collection[str] = (),
     allow_missing: bool = False,
     on_note: Callable[[str], None] = note,
@@ -49,27 +51,37 @@ def encode(
     """Find the classes of all the columns, and give each label the index of its class.
 
     `missing` holds the text that stands for no label. `exact` keeps look-alike labels apart.
+    `numeric` says that the labels are quantities, so it does not matter how a number is written.
     """
     found = [cells.distinct() for cells in columns]
     absent = {"", *missing, *map(from_text, missing)}
+    distinct = [values for values, _ in found]
+    parses_text = not exact and (numeric or _are_numbers_as_text(distinct))
     meanings: list[list[Label | None]] = []
-    for cells, (values, _) in zip(columns, found, strict=True):
-        pairs = [(value, _meaning(value, cells, exact)) for value in values]
+    for cells, values in zip(columns, distinct, strict=True):
+        parses = parses_text or cells.is_from_file
+        pairs = [(value, _meaning(value, parses, exact, numeric)) for value in values]
         meanings.append([None if {value, label} & absent else label for value, label in pairs])
     labels = dict.fromkeys(label for own in meanings for label in own if label is not None)
+    twins = {} if exact else _rounded_twins(labels)
     if not exact:
-        if any(cells.is_from_file for cells in columns):
-            labels = _without_missing(labels, columns[0], allow_missing)
-        _check_spellings(labels, columns, [values for values, _ in found], meanings, on_note)
+        dropped = missing_markers(labels, columns, allow_missing, on_note) | set(twins)
+        labels = {label: None for label in labels if label not in dropped}
+        alike = _look_alikes(labels)
+        if not alike and not numeric:
+            alike = _respelt_fraction(distinct, meanings)
+        if alike:
+            _report_look_alikes(alike, columns, allow_missing, on_note)
     classes = sorted(labels, key=lambda label: (isinstance(label, str), label))
     code_of: dict[Label | None, int] = {label: place for place, label in enumerate(classes)}
+    code_of |= {rounded: code_of[label] for rounded, label in twins.items()}
     coded = []
     for cells, own, (_, codes) in zip(columns, meanings, found, strict=True):
         table = [code_of.get(label, MISSING) for label in own]
         if table != list(range(len(table))):
             codes = np.array([*table, MISSING], dtype=np.int32)[codes]
         if not allow_missing and len(codes) and codes.min() == MISSING:
-            raise cells.error("the label is missing", int(codes.argmin()))
+            raise missing_label(cells, int(codes.argmin()))
         coded.append(codes)
     return Labelled(classes, coded)
 
@@ -95,69 +107,86 @@ def _int_if_whole(value: float) -> int | float:
     return int(value) if value.is_integer() else value
 
 
-def _meaning(value: Any, cells: Cells, exact: bool) -> Label:
-    if isinstance(value, str):
-        if not cells.is_from_file:
-            return value
-        label = from_text(value)
-        return value if exact and not isinstance(label, str) and str(label) != value else label
-    return value if isinstance(value, int) else _int_if_whole(float(value))
+def _as_number(label: Label) -> Label:
+    """The number that text such as `007` or `.5` stands for. Other labels stay as they are."""
+    if isinstance(label, str) and PADDED_NUMBER.fullmatch(label):
+        return _int_if_whole(float(label))
+    return label
 
 
-def _without_missing(
-    labels: dict[Label, None], cells: Cells, allow_missing: bool
-) -> dict[Label, None]:
-    """Among numbers, NA can only mean a missing label. Among words it may be a class."""
-    suspects = [label for label in labels if label in LOOKS_MISSING]
-    others = {label: None for label in labels if label not in LOOKS_MISSING}
-    words = [label for label in others if isinstance(label, str)]
-    # Among numbers, a ? or a #DIV/0! probably marks a missing label, so ask the user.
-    if len(words) < len(others) and all(re.fullmatch(r"[-?.*/–]+|#.+[!?]", word) for word in words):
-        suspects = [*words, *suspects]
-    if suspects and words:
-        remedy = (
-            f"give --missing {suspects[0]} (missing=)" if allow_missing else "remove those rows"
-        )
-        raise InputError(
-            f"{cells.origin.name if cells.origin else cells.name}: "
-            f"{quote(suspects[0])} may be a class or a missing label. "
-            f"If it is missing, {remedy}. If it is a class, "
-            "give --exact-labels (exact_labels=True)."
-        )
-    return others
+def _meaning(value: Any, parses_text: bool, exact: bool, numeric: bool) -> Label:
+    if not isinstance(value, str):
+        return value if isinstance(value, int) else _int_if_whole(float(value))
+    if not parses_text:
+        return value
+    label = from_text(value)
+    if exact:
+        return label if isinstance(label, str) or str(label) == value else value
+    return _as_number(label) if numeric else label
 
 
-def _check_spellings(
-    labels: Collection[Label],
-    columns: Sequence[Cells],
-    values: list[list[Any]],
-    meanings: list[list[Label | None]],
-    on_note: Callable[[str], None],
-) -> None:
+def _are_numbers_as_text(distinct: list[list[Any]]) -> bool:
+    """Whether these are numbers with gaps that became text, as after `astype(str)`."""
+    text = {value for values in distinct for value in values if isinstance(value, str)}
+    if text.isdisjoint(MARKERS):
+        return False
+    meanings = [from_text(value) for value in text - MARKERS]
+    fractions = [label for label in meanings if isinstance(label, float)]
+    has_words = any(isinstance(label, str) for label in meanings)
+    return not has_words and len(set(fractions)) == len(fractions)
+
+
+def _rounded_twins(labels: Collection[Label]) -> dict[Label, Label]:
+    """Map each label that is another in lower precision, such as a float32 0.1, to that other."""
+    fractions = [label for label in labels if isinstance(label, float)]
+    twins: dict[Label, Label] = {}
+    if not 1 < len(fractions) < MAX_FRACTIONAL:
+        return twins
+    for precision in np.float16, np.float32:
+        with np.errstate(over="ignore"):
+            narrow = np.array(fractions).astype(precision)
+        for label, rounded in zip(fractions, narrow, strict=True):
+            if float(rounded) != label and float(rounded) in labels and str(rounded) == str(label):
+                twins[float(rounded)] = label
+    return twins
+
+
+def _look_alikes(labels: Collection[Label]) -> list[Any]:
+    """The first labels that differ only in letter case, a final full stop or padding."""
     alike: dict[str, list[Label]] = {}
     for label in labels:
         key = unicodedata.normalize("NFKC", str(label)).casefold().strip().removesuffix(".")
-        alike.setdefault(re.sub(r"^0+(?=\d+$)", "", key), []).append(label)
-    look_alikes: list[Any] = next((each for each in alike.values() if len(each) > 1), [])
-    # 1.1 and 1.10 in one column are more likely two codes than one number.
-    for own, meant in zip(values, meanings, strict=True):
-        first: dict[Label, Any] = {}
-        for value, number in zip(own, meant, strict=True):
-            if isinstance(number, float) and first.setdefault(number, value) != value:
-                look_alikes = [first[number], value]
-    if not look_alikes:
-        return
+        key = re.sub(r"^0+(?=\d+$)", "", key)
+        alike.setdefault(re.sub(r"^(-?)(?=\.\d+$)", r"\g<1>0", key), []).append(label)
+    return next((each for each in alike.values() if len(each) > 1), [])
+
+
+def _respelt_fraction(distinct: list[list[Any]], meanings: list[list[Label | None]]) -> list[Any]:
+    """Two spellings of one fraction. `1.1` and `1.10` may be two versions or two codes."""
+    first: dict[float, str] = {}
+    for values, meant in zip(distinct, meanings, strict=True):
+        for value, number in zip(values, meant, strict=True):
+            if isinstance(number, float) and isinstance(value, str):
+                digits = value.replace(",", ".").replace("−", "-")
+                if first.setdefault(number, digits) != digits:
+                    return [first[number], value]
+    return []
+
+
+def _report_look_alikes(
+    alike: list[Any], columns: Sequence[Cells], are_votes: bool, on_note: Callable[[str], None]
+) -> None:
+    """Refuse look-alike labels in a file. Python's own strings get a note."""
     origin = next((cells.origin for cells in columns if cells.is_from_file), None)
+    problem = f"the labels {examples(alike)} differ only in how they are written"
+    are_numbers = all(PADDED_NUMBER.fullmatch(str(label)) for label in alike)
+    remedy = "Spell them alike."
+    if are_votes and are_numbers:
+        remedy = "Spell them alike or, if they are amounts, give --scale interval or ordinal."
     if origin:
-        raise origin.error(
-            f"the labels {examples(look_alikes)} differ only in how they are written. "
-            f"Spell them alike. {KEEP_APART}"
-        )
-    if len({isinstance(label, str) for label in look_alikes}) > 1:
+        raise origin.error(f"{problem}. {remedy} {KEEP_APART}")
+    if len({isinstance(label, str) for label in alike}) > 1:
         raise InputError(
-            f"the labels {examples(look_alikes)} are a number and text. Give all as one type."
+            f"the labels {examples(alike)} are a number and text. Give all as one type."
         )
-    on_note(
-        f"the labels {examples(look_alikes)} differ only in how they are written, "
-        "and count as different classes"
-    )
+    on_note(f"{problem}, and count as different classes")
