@@ -219,7 +219,11 @@ def test_who_and_what_is_disputed():
     [
         ("a,b\n1,2\n", "", "--layout"),
         ("clip,a,b\n101,3,0\n102,1,2\n103,0,3\n", "--layout counts", "looks like the items' ids"),
-        ("a,b,notes\n" + "x,y,seen\ny,y,\n" * 3, "--layout raters", "no label in common"),
+        (
+            "a,b,notes\n" + "x,y,seen\ny,y,\n" * 3,
+            "--layout raters",
+            "may not be a rater.*--columns a b ",
+        ),
         ("1,2\n1,1\n2,1\n", "--layout raters", "are labels too"),
         ("a,b\n1,?\n2,1\n", "--layout raters", "may be a class or a missing"),
         ("id,a,b\n1,1,2\n2,1,1\n", "--layout raters", "looks like the items' ids"),

@@ -8,7 +8,7 @@ from ireval.cli import console, options
 
 @click.command(
     "raters",
-    cls=options.taking_lists("--columns"),
+    cls=options.taking_lists("--columns", "--item"),
     epilog=options.example("ireval raters votes.csv --layout raters --item id --predicted model"),
 )
 @click.argument("source", metavar="FILE")
@@ -24,8 +24,12 @@ from ireval.cli import console, options
 @options.option(
     options.INPUT,
     "--item",
-    metavar="COL",
-    help="The column of item ids. [default: the column item, or else the row numbers]",
+    multiple=True,
+    metavar="COL...",
+    help="The column or columns of item ids. [default: the column item, or else the row numbers]",
+)
+@options.option(
+    options.INPUT, "--no-header", is_flag=True, help="The first row is data; columns are 1, 2, 3."
 )
 @options.option(
     options.INPUT,
@@ -76,8 +80,11 @@ from ireval.cli import console, options
     options.OUTPUT, "-q", "--per-item", is_flag=True, help="Also print each item's ground truth."
 )
 @options.printing
-def command(per_item: bool, format: str | None, output: str | None, **settings: Any) -> None:
+def command(
+    no_header: bool, per_item: bool, format: str | None, output: str | None, **settings: Any
+) -> None:
     """Turn votes into a ground truth, agreement and a human baseline."""
     from ireval.raters import summarise
 
-    console.deliver(summarise(**options.given(settings)), format, output, per_item)
+    summary = summarise(header=not no_header, **options.given(settings))
+    console.deliver(summary, format, output, per_item)

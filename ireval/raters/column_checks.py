@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import shlex
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 
-from ireval.errors import examples
-from ireval.labels.classes import find_class
+from ireval.errors import examples, quote
+from ireval.labels.classes import Labelled, find_class, from_text
 from ireval.labels.columns import MISSING, Cells
 from ireval.sources.cells import as_numbers
-from ireval.sources.table import plain
+from ireval.sources.table import Table, plain
 from ireval.typing import Label
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
 
 ID_NAMES = ("id", "itemid", "unit", "subject", "index", "name")
+OTHER_NAMES = {
+    *("seconds", "secs", "minutes", "time", "duration", "timestamp", "date", "confidence"),
+    *("mean", "average", "avg", "median", "majority", "consensus", "total", "sum", "agreement"),
+    *("batch", "fold", "split", "comment", "comments", "notes"),
+}
+MIN_VOTES = 5
+NO_HEADER = "If the first row is votes, give --no-header (header=False)."
 SAMPLE_ROWS = 1000
 ADVICE = "Name the ids with --item, or the votes' columns with --columns."
 
@@ -36,26 +46,55 @@ def refuse_ids(columns: list[Cells]) -> None:
             raise cells.error(f"this looks like the items' ids. {ADVICE}")
 
 
-def refuse_missing_header(columns: list[Cells], classes: list[Label]) -> None:
-    """Refuse a file whose header consists of labels, since it is probably a row of votes."""
-    names = [cells.name for cells in columns]
-    if columns[0].is_from_file and all(find_class(name, classes) is not None for name in names):
-        raise columns[0].error(
-            f"the raters' names, {examples(names)}, are labels too. Add a header, "
-            "or confirm it with --columns."
+def refuse_repeated_names(table: Table, names: list[str]) -> None:
+    """Refuse a header that names a rater twice, as a row of votes would."""
+    name, uses = Counter(names).most_common(1)[0]
+    if uses > 1 and table.is_file:
+        raise table.origin.error(
+            f"{uses} columns are named {quote(name)}. {NO_HEADER} If it is a header, rename one."
         )
 
 
-def refuse_comments(columns: list[Cells], classes: list[Label], codes: list[Array]) -> None:
-    """Refuse a column of text that shares no label with the others, if they share some."""
-    used = [set(column[:SAMPLE_ROWS].tolist()) - {MISSING} for column in codes]
-    for position, cells in enumerate(columns):
-        others = used[:position] + used[position + 1 :]
-        used_by_others: set[int] = set().union(*others)
-        others_overlap = sum(map(len, others)) > len(used_by_others)
-        is_text = any(isinstance(classes[code], str) for code in used[position])
-        if others_overlap and is_text and len(cells) > 4 and not used[position] & used_by_others:
-            raise cells.error(f"it has no label in common with the other raters. {ADVICE}")
+def refuse_missing_header(columns: list[Cells], classes: list[Label]) -> None:
+    """Refuse a file whose header is mostly labels, since it is probably a row of votes."""
+    names = [cells.name for cells in columns]
+    labels = [
+        name
+        for name in names
+        if find_class(name, classes) is not None or isinstance(from_text(name), float)
+    ]
+    if columns[0].is_from_file and 2 * len(labels) >= len(names):
+        raise columns[0].error(
+            f"the raters' names {examples(labels)} are labels too. {NO_HEADER} "
+            f"If it is a header, give --columns {shlex.join(names)}."
+        )
+
+
+def refuse_extra_columns(columns: list[Cells], labelled: Labelled) -> None:
+    """Refuse columns such as times or comments, by their names or by their unshared labels."""
+    samples = [codes[codes != MISSING][:SAMPLE_ROWS] for codes in labelled.codes]
+    users = np.bincount(np.concatenate([np.unique(sample) for sample in samples]))
+    shared = [float((users[sample] > 1).mean()) if len(sample) else np.nan for sample in samples]
+    # On a continuous scale no rater repeats another's labels, so these tell nothing.
+    raters_share_labels = sum(share >= 0.8 for share in shared) >= 2
+
+    def is_extra(cells: Cells, sample: Array, share: float) -> bool:
+        if len(sample) and plain(cells.name) in OTHER_NAMES:
+            return True
+        if len(sample) >= MIN_VOTES:
+            return raters_share_labels and share < 0.5
+        is_text = any(isinstance(labelled.classes[code], str) for code in sample)
+        return share == 0 and is_text and len(cells) >= MIN_VOTES and bool((users > 1).any())
+
+    extra = [each[0] for each in zip(columns, samples, shared, strict=True) if is_extra(*each)]
+    names = [cells.name for cells in columns]
+    raters = [name for name in names if name not in {cells.name for cells in extra}]
+    if extra and raters:
+        raise extra[0].error(
+            "this may not be a rater: it has few labels in common with the others, or a name "
+            f"that says so. To leave it out, give --columns {shlex.join(raters)} (columns=). "
+            "If it is a rater, name it there too."
+        )
 
 
 def _counts_up(column: Column, others: list[Column]) -> bool:

@@ -6,17 +6,22 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
-import pyarrow as pa
 
 from ireval.errors import InputError, check_choice, examples, quote
 from ireval.labels.classes import Labelled, encode, find_class, from_text
 from ireval.labels.columns import MISSING, Cells, read_cells
-from ireval.raters.column_checks import refuse_comments, refuse_ids, refuse_missing_header
+from ireval.labels.missing import MARKERS
+from ireval.raters.column_checks import (
+    refuse_extra_columns,
+    refuse_ids,
+    refuse_missing_header,
+    refuse_repeated_names,
+)
+from ireval.raters.items import as_names, ids_of, item_ids, open_votes
 from ireval.raters.votes import Ballot, Votes, sparse_counts
-from ireval.sources.cells import as_ids, as_numbers, is_pandas
-from ireval.sources.opening import open_table
+from ireval.sources.cells import as_numbers, is_pandas
 from ireval.sources.table import Table, plain
-from ireval.typing import Label, SupportsArray, TableSource, VoteLayout, choices
+from ireval.typing import Label, Scale, SupportsArray, TableSource, VoteLayout, choices
 from ireval.util import arrow
 from ireval.util.arrays import Array, by_group, offsets
 from ireval.util.arrow import Column
@@ -29,7 +34,8 @@ TOTAL_NAMES = ("total", "sum", "n", "votes", "count")
 class ReadingOptions(TypedDict, total=False):
     """The options that `from_counts` and `summarise` pass on to `read_votes`."""
 
-    item: str | None
+    item: str | Sequence[str] | None
+    header: bool
     columns: str | Sequence[str]
     classes: str | Sequence[Label] | None
     missing: Label | Collection[Label]
@@ -42,11 +48,13 @@ def read_votes(
     source: Votes | TableSource | SupportsArray,
     layout: VoteLayout | None = None,
     *,
-    item: str | None = None,
+    item: str | Sequence[str] | None = None,
+    header: bool = True,
     columns: str | Sequence[str] = (),
     classes: str | Sequence[Label] | None = None,
     missing: Label | Collection[Label] = (),
     exact_labels: bool = False,
+    scale: Scale = "nominal",
     skip: Collection[str] = (),
 ) -> Votes:
     """Read the labels that several raters gave to items.
@@ -58,9 +66,11 @@ def read_votes(
     layout : {"long", "raters", "counts"}, optional
         Whether the table has a row for each vote, a column for each rater, or a column of
         counts for each class. Needed unless the columns are named item, rater and label.
-    item : str, optional
+    item : str or sequence of str, optional
         The column of item ids. By default it is the column `item` or a frame's index. Without
-        either, the rows are numbered from 0.
+        either, the rows are numbered from 0. Several columns make ids such as `q1|d7`.
+    header : bool, default True
+        If False, a file's first row is data and the columns are named 1, 2, 3 and so on.
     columns : str or sequence of str, optional
         The raters' or the classes' columns, by default all but `item` and those in `skip`.
         For a long table, the rater's column and the label's.
@@ -71,6 +81,8 @@ def read_votes(
         Values that stand for no vote. An empty cell always does.
     exact_labels : bool, default False
         Take labels as written, even if two look alike or one looks like a missing value.
+    scale : {"nominal", "ordinal", "interval"}, default "nominal"
+        On an ordinal or interval scale a number may be written in any way: `00` is 0.
     skip : collection of str, optional
         Columns that hold no votes, where `columns` is not given.
 
@@ -93,33 +105,43 @@ def read_votes(
     is_long = layout in (None, "long")
     if not is_long:
         source = _with_flat_index(source)
-    table = _open(source, layout, item, has_columns=bool(columns))
-    item = item or _default_item(source, table)
+    check_choice("scale", scale, choices(Scale))
+    table = _open(source, layout, as_names(item), header, has_columns=bool(columns))
+    keys = table.named(as_names(item) or as_names(_default_item(source, table)))
     no_vote = _as_texts(missing)
+    is_numeric = scale != "nominal" and classes is None
 
     def encoded(cells: list[Cells]) -> Labelled:
-        labelled = encode(cells, exact=exact_labels, missing=no_vote, allow_missing=True)
+        labelled = encode(
+            cells, exact=exact_labels, numeric=is_numeric, missing=no_vote, allow_missing=True
+        )
         return _in_order(labelled, classes)
 
     is_ordered = classes is not None
     if is_long:
-        ids, raters, labels = read_cells(table, _long_columns(table, item, columns)).values()
-        votes = _from_long(ids, raters, encoded([labels]), is_ordered)
+        *ids, raters, labels = read_cells(table, _long_columns(table, keys, columns)).values()
+        votes = _from_long(item_ids(ids), raters, encoded([labels]), is_ordered)
     else:
-        names = list(dict.fromkeys(table.named(columns))) or _other_columns(table, [*skip, item])
+        names = list(dict.fromkeys(table.named(columns))) or _other_columns(table, [*skip, *keys])
+        if not columns and layout == "raters":
+            refuse_repeated_names(table, names)
         numeric = names if layout == "counts" else ()
-        read = read_cells(table, [*names, item] if item else names, numeric)
+        read = read_cells(table, [*names, *keys], numeric)
         cells = [read[name] for name in names]
-        items = _distinct_ids(read[item]) if item else _row_ids(source, len(cells[0]))
-        if not columns and not item:
+        if keys:
+            items = _distinct_ids(item_ids([read[key] for key in keys]))
+        else:
+            items = _row_ids(source, len(cells[0]))
+        if not columns and not keys:
             refuse_ids(cells)
         if layout == "counts":
             votes = _from_counts(items, cells, classes, no_vote, table)
         else:
             labelled = encoded(cells)
-            if not columns:
+            if not columns and header:
                 refuse_missing_header(cells, labelled.classes)
-                refuse_comments(cells, labelled.classes, labelled.codes)
+            if not columns:
+                refuse_extra_columns(cells, labelled)
             ballots = dict(zip(names, map(_ballot, labelled.codes), strict=True))
             votes = _from_ballots(items, labelled.classes, ballots, is_ordered)
     if votes is None or not votes.counts.nnz:
@@ -138,7 +160,8 @@ def from_counts(frame: TableSource | SupportsArray, **options: Unpack[ReadingOpt
     frame : path, frame, array or list of rows
         A row for each item and a column for each class. The columns' names are the classes.
     **options
-        `item`, `columns`, `classes`, `missing`, `exact_labels` and `skip`, as in `read_votes`.
+        `item`, `header`, `columns`, `classes`, `missing`, `exact_labels` and `skip`, as in
+        `read_votes`.
 
     Returns
     -------
@@ -162,19 +185,23 @@ def _with_flat_index(source: Any) -> Any:
     return source
 
 
-def _open(source: Any, layout: VoteLayout | None, item: str | None, has_columns: bool) -> Table:
+def _open(
+    source: Any, layout: VoteLayout | None, keys: list[str], header: bool, has_columns: bool
+) -> Table:
     """Open the table, and name its columns if it has no header."""
-    expected: Sequence[str] = ()
-    if item:
-        expected = [item]
-    elif layout in (None, "long") and not has_columns:
-        expected = LONG_HEADER
-    table = open_table(source, expected, "the votes")
+    is_plain_long = layout in (None, "long") and not has_columns and not keys
+    table = open_votes(source, LONG_HEADER if is_plain_long else keys, header, "the votes")
+    is_triples = layout == "long" and len(table.names) == 3
     if not any(table.names):
-        if layout == "long" and len(table.names) == 3:
-            table.names = list(LONG_HEADER)
-        else:
-            table.names = [str(position) for position in range(len(table.names))]
+        positions = map(str, range(len(table.names)))
+        table.names = list(LONG_HEADER if is_triples else positions)
+    elif is_triples and is_plain_long and not header:
+        table.names = list(LONG_HEADER)
+    elif is_triples and is_plain_long and set(LONG_HEADER).isdisjoint(map(plain, table.names)):
+        raise table.origin.error(
+            f"no column is named 'item'. The columns are {examples(table.names)}. Name them with "
+            "--item and --columns. If that row is an item, a rater and a label, give --no-header."
+        )
     if layout is None and not set(LONG_HEADER) <= set(map(plain, table.names)):
         raise table.origin.error(
             f"the columns are {examples(table.names, 12)}, not item, rater and label, so say how "
@@ -198,12 +225,12 @@ def _as_texts(values: object) -> list[str]:
     return [str(values)]
 
 
-def _long_columns(table: Table, item: str | None, columns: str | Sequence[str]) -> list[str]:
+def _long_columns(table: Table, keys: list[str], columns: str | Sequence[str]) -> list[str]:
     """The names of the item's, the rater's and the label's columns."""
     names = table.named(columns) or ["rater", "label"]
     if len(names) != 3:
-        names = [item or "item", *names]
-    if len(set(names)) != 3:
+        names = [*(keys or ["item"]), *names]
+    if len(set(names)) != len(names) or len(names) != max(len(keys), 1) + 2:
         raise InputError(
             "for a long table, --columns (columns= in Python) takes two names: "
             "the rater's column and the label's"
@@ -211,7 +238,7 @@ def _long_columns(table: Table, item: str | None, columns: str | Sequence[str]) 
     return names
 
 
-def _other_columns(table: Table, skipped: list[str | None]) -> list[str]:
+def _other_columns(table: Table, skipped: list[str]) -> list[str]:
     """The named columns but those in `skipped`. pandas calls a nameless one `Unnamed: 0`."""
     positions = {table.position(name) for name in skipped if name}
     names = [
@@ -255,16 +282,8 @@ def _in_order(labelled: Labelled, classes: str | Sequence[Label] | None) -> Labe
     return Labelled(given, [new_codes[codes] for codes in labelled.codes])
 
 
-def _ids(cells: Cells, what: str) -> Column:
-    assert cells.origin
-    if cells.values.null_count:
-        raise cells.error(f"the {what} is missing", int(arrow.is_null(cells.values).argmax()))
-    is_usable = pa.types.is_integer(cells.values.type) or pa.types.is_dictionary(cells.values.type)
-    return cells.values if is_usable else as_ids(cells.values, what, cells.origin)
-
-
 def _distinct_ids(cells: Cells) -> Column:
-    ids = _ids(cells, "item")
+    ids = ids_of(cells, "item")
     if (row := arrow.first_repeat(ids)) is not None:
         raise cells.error(f"item {quote(cells[row])} has a second row", row)
     return arrow.plain(ids)
@@ -280,8 +299,8 @@ def _row_ids(source: Any, size: int) -> Column:
 
 def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) -> Votes | None:
     """Group the rows by rater. A vote that is repeated exactly counts once."""
-    items, item = arrow.codes(_ids(ids, "item"))
-    names, rater = arrow.codes(_ids(raters, "rater"))
+    items, item = arrow.codes(ids_of(ids, "item"))
+    names, rater = arrow.codes(ids_of(raters, "rater"))
     (label,) = labelled.codes
     rows = by_group(rater, by_group(item, np.flatnonzero(label != MISSING))).astype(np.int32)
     repeats = np.flatnonzero((np.diff(rater[rows]) == 0) & (np.diff(item[rows]) == 0)) + 1
@@ -290,7 +309,8 @@ def _from_long(ids: Cells, raters: Cells, labelled: Labelled, is_ordered: bool) 
         first, second = int(rows[conflicts[0] - 1]), int(rows[conflicts[0]])
         raise raters.error(
             f"rater {quote(raters[second])} gave item {quote(ids[second])} another "
-            f"label on {raters.place(first)}",
+            f"label on {raters.place(first)}. If several columns make an item, "
+            "give them all to --item.",
             second,
         )
     rows = np.delete(rows, repeats)
@@ -335,7 +355,7 @@ def _read_counts(cells: Cells, missing: Collection[str]) -> Array:
     values = arrow.plain(cells.values)
     numbers = as_numbers(values)
     if values.type == arrow.TEXT:
-        is_missing = arrow.is_null(values) | arrow.is_in(values, [*missing, "NA"])
+        is_missing = arrow.is_null(values) | arrow.is_in(values, [*missing, *MARKERS])
     elif arrow.is_number(values):
         is_missing = np.isnan(numbers)
     else:

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ireval.errors import count, quote
+from ireval.errors import count, examples, quote
 from ireval.labels.classes import encode
 from ireval.labels.columns import MISSING, read_cells
 from ireval.loaders.resolve import opened
@@ -16,12 +16,13 @@ from ireval.output.printable import Printable
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.column_checks import ID_NAMES
+from ireval.raters.items import as_names, item_ids, open_votes
 from ireval.raters.reading import ReadingOptions, read_votes
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
 from ireval.sources.cells import as_ids
 from ireval.sources.opening import open_table
-from ireval.sources.table import plain
+from ireval.sources.table import Table, plain
 from ireval.typing import Label, MajorityTies, Scale, SupportsArray, TableSource, VoteLayout
 from ireval.util import arrow
 from ireval.util.arrays import Ints
@@ -178,7 +179,8 @@ def summarise(
     level : float, default 0.05
         The significance level. Intervals have confidence `1 - level`.
     **reading
-        `item`, `columns`, `classes`, `missing`, `exact_labels` and `skip`, as in `read_votes`.
+        `item`, `header`, `columns`, `classes`, `missing`, `exact_labels` and `skip`, as in
+        `read_votes`.
 
     Returns
     -------
@@ -197,13 +199,16 @@ def summarise(
     source = opened(source)
     if predicted and predictions is None:
         reading["skip"] = [*reading.get("skip", ()), predicted]
-    votes = read_votes(source, layout, **reading)
-    item = reading.get("item")
+    votes = read_votes(source, layout, scale=scale, **reading)
+    keys = as_names(reading.get("item"))
+    expected = as_names(predicted)
     labels = None
     if predictions is not None:
-        labels = _read_predictions(predictions, predicted, item, votes, is_separate=True)
+        table = open_table(predictions, expected, "the predictions")
+        labels = _read_predictions(table, predicted, keys, votes, is_separate=True)
     elif predicted is not None:
-        labels = _read_predictions(source, predicted, item, votes, is_separate=False)
+        table = open_votes(source, expected, reading.get("header", True), "the predictions")
+        labels = _read_predictions(table, predicted, keys, votes, is_separate=False)
     settings = {
         "layout": layout or "long",
         "scale": scale,
@@ -219,29 +224,30 @@ def summarise(
 
 
 def _read_predictions(
-    source: Any, predicted: str | None, item: str | None, votes: Votes, is_separate: bool
+    table: Table, predicted: str | None, item: list[str], votes: Votes, is_separate: bool
 ) -> list[Label] | dict[str, Label]:
     """Read the predicted labels: by id if the table has the items' column, else in row order."""
-    table = open_table(source, [predicted] if predicted else [], "the predictions")
-    key = next(
-        (name for name in table.names if plain(name) in (plain(item or "item"), "item")), None
-    )
-    others = [name for name in table.names if name and name != key]
+    by_spelling = {plain(name): name for name in table.names}
+    wanted = table.named(item) or ["item"]
+    keys = [by_spelling[plain(name)] for name in wanted if plain(name) in by_spelling]
+    if len(keys) < len(wanted):
+        keys = [by_spelling["item"]] if "item" in by_spelling else []
+    others = [name for name in table.names if name and name not in keys]
     if predicted is None and len(others) != 1:
         raise table.origin.error("say which column holds the predictions, with --predicted")
     has_ids = any(plain(name) in ID_NAMES for name in table.names) and is_separate
-    if key is None and (has_ids or not _has_numbered_items(votes)):
+    if not keys and (has_ids or not _has_numbered_items(votes)):
         raise table.origin.error(
-            f"the predictions need a column {quote(item or 'item')} with the items' ids, "
+            f"the predictions need a column {examples(wanted)} with the items' ids, "
             "and so do the votes (--item)"
         )
     name = predicted or others[0]
-    cells = read_cells(table, [name, key] if key else [name])
+    cells = read_cells(table, [name, *keys])
     classes, (codes,) = encode([cells[name]], exact=True)
     labels = [classes[code] for code in codes.tolist()]
-    if key is None:
+    if not keys:
         return labels
-    ids = as_ids(cells[key].values, "item", table.origin).to_pylist()
+    ids = as_ids(item_ids([cells[key] for key in keys]).values, "item", table.origin).to_pylist()
     by_item: dict[str, Label] = {}
     for row, (item_id, label) in enumerate(zip(ids, labels, strict=True)):
         if by_item.setdefault(item_id, label) != label:
