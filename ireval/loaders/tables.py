@@ -108,9 +108,11 @@ def _open_text(file: File, kind: Kind, given: Given) -> Table:
 def headless(file: File, lines: list[Line], separator: str) -> Table:
     first = rows_of(lines, separator)[:1] or rows_of(lines, BLANKS)
     names = [""] * len(first[0].cells)
+    above = [line for line in file.head if line.number < lines[0].number and not line.is_comment]
+    start = above[-1].number + 1 if above else 1
     if separator == BLANKS:
-        return Spaced(file, names, lines[0].number)
-    return Delimited(file, separator, names, lines[0].number, comments=True)
+        return Spaced(file, names, start)
+    return Delimited(file, separator, names, start, comments=True)
 
 
 def _tell_layout(table: Table, kind: Kind) -> str:

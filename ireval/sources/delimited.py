@@ -6,17 +6,20 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ireval.errors import InputError, count, quote
+from ireval.sources.comments import Comments
 from ireval.sources.fields import read_fields
 from ireval.sources.files import Block, File
-from ireval.sources.records import ends_in_quotes, split_records, without_comments
+from ireval.sources.records import Records, joined_rows, split_records, whole_records
 from ireval.sources.table import Part, Table
+from ireval.sources.workbook import Sheet
 from ireval.util import arrow
-from ireval.util.arrays import Array
+from ireval.util.arrays import Array, Bools, Ints
 from ireval.util.arrow import Column
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
@@ -28,7 +31,7 @@ TOTALS_ROW = re.compile(
 
 @dataclass
 class Delimited(Table):
-    """Records of `len(names)` fields from line `start` on."""
+    """Records from line `start` on, with a field for each name but the last `absent` ones."""
 
     file: File
     separator: str
@@ -37,71 +40,88 @@ class Delimited(Table):
     comments: bool
     quoting: bool = True
     empty_columns: Collection[int] = ()
+    absent: int = 0
 
     def __post_init__(self) -> None:
         self.origin = self.file.origin
         self.description = f"{SEPARATORS[self.separator]}-separated table"
 
+    @property
+    def width(self) -> int:
+        return len(self.names) - self.absent
+
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
-        held: Block | None = None
-        for block in self.file.blocks(self.start):
-            if held and self.quoting and ends_in_quotes(held.data):
-                block = Block(held.first_line, held.lines + block.lines, held.data + block.data)
-            elif held:
-                yield partial(self._part, held, wanted, numbers, last=False)
-            held = block
-        if held:
-            yield partial(self._part, held, wanted, numbers, last=True)
+        if max(wanted.values(), default=0) >= self.width:
+            raise self.origin.error(
+                f"the header has {len(self.names)} fields, but the rows have {self.width}, so "
+                f"none has the column {quote(self.names[max(wanted.values())])}."
+            )
+        self.file.count_lines_above(self.start, self.names)
+        comments = None
+        if self.comments:
+            places = [wanted[key] for key in numbers]
+            comments = Comments(self.file, self.separator, self.width, places, self.hash_lines)
+        blocks = comments.blocks(self.start) if comments else self.file.blocks(self.start)
+        if self.quoting:
+            blocks = whole_records(blocks, self.separator)
+        for block, following in pairwise(chain(blocks, [None])):
+            assert block
+            yield partial(self._part, block, wanted, numbers, comments, last=following is None)
 
     def _part(
-        self, block: Block, wanted: Mapping[str, int], numbers: Collection[str], last: bool
+        self,
+        block: Block,
+        wanted: Mapping[str, int],
+        numbers: Collection[str],
+        comments: Comments | None,
+        last: bool,
     ) -> Part:
-        shape = self.separator, len(self.names)
-        text = without_comments(block.data, *shape) if self.comments else block.data
+        block, erased = comments.erase(block) if comments else (block, 0)
+        text, shape = block.data, (self.separator, self.width)
         records = split_records(text, *shape, self.quoting)
-        lines, record = records.lines + block.first_line, records.text
-        fits = records.widths == len(self.names)
+        lines = records.lines + block.first_line
+        fits = records.widths == self.width
         columns = read_fields(records.only(fits), *shape, wanted, numbers, records.quoted)
         if records.quoted or b" " in text or not text.isascii():
             columns = {key: _trimmed(cells) for key, cells in columns.items()}
 
-        is_data, maybe_empty = np.diff(records.starts) > 1, ~fits
-        is_data[fits] &= ~self._repeats_header(columns, wanted)
+        is_data = ~records.is_empty()
+        self.origin.skip("blank line", len(is_data) - int(np.count_nonzero(is_data)) - erased)
+        is_header = self._repeats_header(columns, wanted)
+        self.origin.skip("repeated header", int(np.count_nonzero(is_header)))
+        is_data[fits] &= ~is_header
+        maybe_empty = ~fits
         maybe_empty[fits] = np.logical_and.reduce(list(map(arrow.is_null, columns.values())))
-        for row in (is_data & maybe_empty).nonzero()[0].tolist():
-            is_data[row] = not EMPTY_ROW.fullmatch(record(row))
-            if self.refuses_empty_rows and not is_data[row] and records.widths[row] > 1:
-                raise self.origin.error(
-                    "this empty row may be an item without labels. Add a column of ids, "
-                    "or remove it.",
-                    int(lines[row]),
-                )
+        is_data[self._empty_rows(records, is_data & maybe_empty, lines)] = False
+
         if last and is_data.any():
             final = int(is_data.nonzero()[0][-1])
-            self._refuse_totals(record(final), records.data, int(lines[final]))
-        if self.comments:
-            hashed = records.first_bytes() == ord("#")
-            self.origin.reject(
-                "row that starts with #",
-                (hashed & fits).nonzero()[0],
-                lambda row: self._maybe_comment(record(row), int(lines[row])),
-            )
-            is_data &= ~hashed
-        self.origin.reject(
-            "malformed line",
-            (is_data & ~fits).nonzero()[0],
-            lambda row: self._misfit(record(row), int(records.widths[row]), int(lines[row])),
-        )
-        return Part(columns, lines[fits]).where(is_data[fits])
+            self._refuse_totals(records.text(final), records.data, int(lines[final]))
+        joined = joined_rows(records, *shape)
+        self.origin.reject("stray quote", joined, partial(self._stray_quote, records, lines))
+        is_data[joined] = False
+        misfits = (is_data & ~fits).nonzero()[0]
+        self.origin.reject("malformed line", misfits, partial(self._misfit, records, lines))
+        part = Part(columns, lines[fits]).where(is_data[fits])
+        if isinstance(self.file, Sheet):
+            self.file.refuse_altered(wanted, numbers, part.lines)
+        return part
 
-    def _maybe_comment(self, record: bytes, line: int) -> InputError:
-        return self.origin.error(
-            f"this may be a comment or a row: {quote(record.decode())}. "
-            "Put a blank after the # of a comment, or quotes around the value.",
-            line,
-        )
+    def _empty_rows(self, records: Records, candidates: Bools, lines: Ints) -> list[int]:
+        """The rows among the candidates that have only separators, quotes and blanks."""
+        rows = candidates.nonzero()[0].tolist()
+        rows = [row for row in rows if EMPTY_ROW.fullmatch(records.text(row))]
+        with_cells = [row for row in rows if records.widths[row] > 1]
+        if self.refuses_empty_rows and with_cells:
+            raise self.origin.error(
+                "this empty row may be an item without labels. Add a column of ids, or remove it.",
+                int(lines[with_cells[0]]),
+            )
+        self.origin.skip("empty row", len(with_cells))
+        self.origin.skip("blank line", len(rows) - len(with_cells))
+        return rows
 
     def _repeats_header(self, columns: dict[str, Column], wanted: Mapping[str, int]) -> Array:
         """Files that were joined end to end have their header more than once.
@@ -130,12 +150,21 @@ class Delimited(Table):
                 line,
             )
 
-    def _misfit(self, record: bytes, width: int, line: int) -> InputError:
+    def _stray_quote(self, records: Records, lines: Ints, row: int) -> InputError:
+        end = lines[row] + records.text(row).count(b"\n")
         return self.origin.error(
-            f"expected {count(len(self.names), 'field')}, but found {width}: "
-            f"{quote(record.decode())}. Is the line cut short, is there a title or a total, "
-            f"or has a value a {SEPARATORS[self.separator]} in it and no quotes around it?",
-            line,
+            f"a quote opens here and closes on line {end}, but each of these lines looks like a "
+            'row. If they are rows, write each quote twice within quotes, as in "size 5""". '
+            "If they are one value, remove its line breaks.",
+            int(lines[row]),
+        )
+
+    def _misfit(self, records: Records, lines: Ints, row: int) -> InputError:
+        return self.origin.error(
+            f"expected {count(self.width, 'field')}, but found {records.widths[row]}: "
+            f"{quote(records.text(row).decode())}. Is the line cut short, is there a title or a "
+            f"total, or has a value a {SEPARATORS[self.separator]} in it and no quotes around it?",
+            int(lines[row]),
         )
 
 

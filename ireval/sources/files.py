@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import os
+import platform
+import re
 import sys
 import weakref
 from codecs import BOM_UTF8
@@ -26,6 +28,8 @@ CACHED_BYTES = 1 << 19  # a piece that stays in the processor's cache between tw
 HEAD_BYTES = 16 << 10
 HEAD_LINES = 200
 MAX_LINE_BYTES = 1 << 20
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ONLY_COMMENTS = re.compile(rb"\s*+(?:#.*+\s*+)*+")
 
 
 class Block(NamedTuple):
@@ -63,15 +67,30 @@ def is_file(source: object) -> bool:
     return isinstance(source, str | os.PathLike | File) or hasattr(source, "read")
 
 
+def split_sheet(name: str) -> tuple[str, str | None]:
+    """The file and the sheet in `book.xlsx#Sheet`, unless a file has that whole name."""
+    if "#" in name and not os.path.exists(os.path.expanduser(name)):
+        for mark in re.finditer("#", name):
+            if os.path.isfile(os.path.expanduser(name[: mark.start()])):
+                return name[: mark.start()], name[mark.end() :]
+    return name, None
+
+
 def open_file(source: Any) -> File:
-    return source if isinstance(source, File) else File(source)
+    if not isinstance(source, File):
+        return File(source)
+    source.require_unchanged()
+    return source
 
 
 class File:
     """A source that can be read more than once. A pipe is copied to disk as it is read."""
 
+    sheet: str | None = None  # from a name like `book.xlsx#Sheet`
+
     def __init__(self, source: str | os.PathLike[str] | IO[Any]) -> None:
         self.path: str | None = None  # set for a regular file, which can be opened again
+        self._stamps: dict[str, tuple[int, ...]] = {}
         if not isinstance(source, str | os.PathLike):
             self.given = getattr(source, "name", None)
             self.origin = Origin(str(self.given or "open file"))
@@ -79,8 +98,10 @@ class File:
             return
         self.given = name = os.fspath(source)
         self.origin = Origin("standard input" if name == "-" else name)
+        name, self.sheet = split_sheet(name)
         if name != "-" and os.path.isfile(os.path.expanduser(name)):
             self.path = os.path.realpath(os.path.expanduser(name))
+            self.require_unchanged()
         listener().opening(self.path or name)
         if name == "-":
             self._copy_from(sys.stdin.buffer)
@@ -98,8 +119,20 @@ class File:
         with self._reading():
             self._read_on = _reader(stream)
 
+    def require_unchanged(self) -> None:
+        """Refuse a file that was written to or replaced since it was first opened."""
+        if not self.path:
+            return
+        with self._reading():
+            status = os.stat(self.path)
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns
+        # A worker on another machine may have a copy of the file, with a stamp of its own.
+        if self._stamps.setdefault(platform.node(), stamp) != stamp:
+            raise self.origin.error("the file has changed since it was first read. Start again.")
+
     def chunks(self, size: int) -> Iterator[bytes]:
         """The content from its start, decompressed."""
+        self.require_unchanged()
         with self._reading():
             if self.path:
                 # Opened by number, so that the content tells the compression, and not the name.
@@ -108,11 +141,12 @@ class File:
                     xopen(raw, "rb", threads=0) as stream,
                 ):
                     yield from iter(partial(stream.read, size), b"")
-                return
-            position = 0
-            while chunk := self._replay(position, size):
-                position += len(chunk)
-                yield chunk
+            else:
+                position = 0
+                while chunk := self._replay(position, size):
+                    position += len(chunk)
+                    yield chunk
+        self.require_unchanged()
 
     def blocks(self, start: int = 1, size: int | None = None) -> Iterator[Block]:
         """The content from line `start` on, as checked text with every line end made LF."""
@@ -134,22 +168,37 @@ class File:
             if len(rest) > MAX_LINE_BYTES:
                 self._checked(rest.decode(errors="ignore").encode(), line)
 
+    def count_lines_above(self, start: int, names: list[str]) -> None:
+        """Count as skipped the lines before `start`, but for a header of these names."""
+        header_lines = "".join(names).count("\n") + 1 if any(names) else 0
+        self.origin.skip("line above the data", max(start - 1 - header_lines, 0))
+
     @cached_property
     def start(self) -> bytes:
         """The first bytes, which tell the format."""
-        return next(self.chunks(HEAD_BYTES), b"").removeprefix(BOM_UTF8)
+        start = next(self.chunks(HEAD_BYTES), b"").removeprefix(BOM_UTF8)
+        if self.sheet is not None and not start.startswith(WORKBOOK_STARTS):
+            raise self.origin.error("there is no such file, and only a workbook has sheets")
+        return start
 
     @cached_property
     def head(self) -> list[Line]:
-        """The first lines that are not blank: a few hundred, not counting comments."""
+        """The first lines that are not blank: a few hundred, and as many comments at most."""
         found: list[Line] = []
-        wanted = HEAD_LINES
+        comments = 0
         for block in self.blocks(size=HEAD_BYTES):
+            if block.data.isspace():
+                continue
+            if comments == HEAD_LINES and ONLY_COMMENTS.fullmatch(block.data):
+                continue
             for number, text in enumerate(block.data.decode().split("\n"), block.first_line):
-                if text.strip():
-                    found.append(Line(number, text))
-                    wanted -= not found[-1].is_comment
-                if not wanted:
+                line = Line(number, text)
+                if not text.strip() or (line.is_comment and comments == HEAD_LINES):
+                    continue
+                found.append(line)
+                if line.is_comment:
+                    comments += 1
+                if len(found) - comments == HEAD_LINES:
                     return found
         if not found:
             raise self.origin.error("the file is empty")
@@ -163,14 +212,17 @@ class File:
             raise self._not_text(found, first_line + data.count(b"\n", 0, error.start)) from None
 
     def __getstate__(self) -> dict[str, Any]:
-        """Only the names, since another machine may see other content under them."""
-        return {name: getattr(self, name) for name in ("path", "given", "origin")}
+        """No content, since another machine may see other content under these names."""
+        return {
+            name: getattr(self, name) for name in ("path", "given", "sheet", "origin", "_stamps")
+        }
 
     @cached_property
     def sha256(self) -> str:
         """The hash of a file's bytes on disk, or of what came through a pipe."""
         import hashlib
 
+        self.require_unchanged()
         if self.path:
             with self._reading(), open(self.path, "rb") as stream:
                 return hashlib.file_digest(stream, "sha256").hexdigest()

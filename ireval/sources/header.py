@@ -87,14 +87,25 @@ def under(file: File, separator: str, header: Row, below: list[Row], comments: b
     names = header.cells
     if separator == BLANKS:
         return Spaced(file, names, header.next_line)
+    absent = 0
     if below:
         # Empty columns at the right may be in the header alone, or in the rows alone.
         width = len(below[0].cells)
         if not any(names[width:]) and not any(any(row.cells[len(names) :]) for row in below):
             names = (names + [""] * width)[:width]
+        if 1 < width < len(names) and _all_have_width(below, width):
+            absent = len(names) - width  # some exports name last columns that no row has
     filled = {place for row in below for place, cell in enumerate(row.cells) if cell}
     empty = set(range(len(names))) - filled if below else set()
-    return Delimited(file, separator, names, header.next_line, comments, empty_columns=empty)
+    return Delimited(
+        file, separator, names, header.next_line, comments, empty_columns=empty, absent=absent
+    )
+
+
+def _all_have_width(rows: list[Row], width: int) -> bool:
+    """Whether the rows have this width. One that the sample cuts within quotes tells nothing."""
+    whole = [row for row in rows if not row.cells[-1].startswith('"')]
+    return bool(whole) and all(len(row.cells) == width for row in whole)
 
 
 def _may_be_data(row: Row, header: Row) -> bool:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ireval.sources.files import File, is_file, open_file
+from ireval.sources.files import WORKBOOK_STARTS, File, is_file, open_file
 from ireval.sources.frames import from_memory
-from ireval.sources.header import find_header, first_row_table
+from ireval.sources.header import TextTable, find_header, first_row_table
 from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.origin import Origin
 from ireval.sources.table import Table, plain
+from ireval.sources.workbook import Sheet
 
 
 def open_source(source: Any, name: str, open_text: Callable[[File], Table]) -> Table:
@@ -24,11 +25,20 @@ def open_source(source: Any, name: str, open_text: Callable[[File], Table]) -> T
         from ireval.sources.parquet import Parquet
 
         return Parquet(file)
-    if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise file.origin.error("this is a workbook or a zip archive. Save the table as CSV.")
+    if file.start.startswith(WORKBOOK_STARTS):
+        return _open_sheet(Sheet(file), open_text)
     if (kind := json_kind(file)) == "lines":
         return JsonLines(file)
     return from_memory(read_document(file), file.origin) if kind else open_text(file)
+
+
+def _open_sheet(sheet: Sheet, open_text: Callable[[File], Table]) -> Table:
+    table = open_text(sheet)
+    # A single column may hold whole lines that were pasted in. Otherwise the cells are the fields.
+    if isinstance(table, TextTable) and table.separator != "," and sheet.width > 1:
+        raise sheet.origin.error("the columns are not clear. Name each of them in the first row.")
+    table.description = "workbook"
+    return table
 
 
 def open_table(source: Any, expected: Collection[str] = (), name: str = "the table") -> Table:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ireval.errors import InputError, count, quote
+from ireval.sources.comments import Comments
 from ireval.sources.fields import read_fields
 from ireval.sources.files import CACHED_BYTES, Block, File, count_bytes
 from ireval.sources.records import split_records
@@ -40,9 +41,18 @@ class Spaced(Table):
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
-        return (partial(self.part, b, wanted, numbers) for b in self.file.blocks(self.start))
+        places = [wanted[key] for key in numbers]
+        comments = Comments(self.file, " ", len(self.names), places, self.hash_lines, self.ragged)
+        self.file.count_lines_above(self.start, self.names)
+        for block in self.blocks(comments):
+            yield partial(self._part, block, wanted, numbers, comments)
 
-    def part(self, block: Block, wanted: Mapping[str, int], numbers: Collection[str]) -> Part:
+    def blocks(self, comments: Comments) -> Iterator[Block]:
+        return comments.blocks(self.start)
+
+    def _part(
+        self, block: Block, wanted: Mapping[str, int], numbers: Collection[str], comments: Comments
+    ) -> Part:
         lines = np.arange(block.first_line, block.first_line + block.lines)
         data, width = block.data, len(self.names)
         is_tidy = _is_tidy(data, block.lines * width)
@@ -56,18 +66,22 @@ class Spaced(Table):
                 # A repeated header shows as text in a column of numbers.
                 if not any(self.names) or all(columns[key].type != arrow.TEXT for key in numbers):
                     return Part(columns, lines)
-        data, is_kept = self._data_lines(block)
+        data, is_kept = self._data_lines(block, comments)
         return Part(read_fields(data, " ", width, wanted, numbers), lines[is_kept])
 
-    def _data_lines(self, block: Block) -> tuple[bytes, Bools]:
+    def _data_lines(self, block: Block, comments: Comments) -> tuple[bytes, Bools]:
         """The text without blank lines, comments and headers, and which lines it has."""
-        data, width = _squeeze(block), len(self.names)
+        block, erased = comments.erase(block)
+        data, width, headers = _squeeze(block), len(self.names), 0
         if any(self.names):  # files that were joined end to end have their header more than once
-            data = re.sub(b"(?m)^%s$" % re.escape(" ".join(self.names).encode()), b"", data)
+            header = re.escape(" ".join(self.names).encode())
+            data, headers = re.subn(b"(?m)^%s$" % header, b"", data)
         if self.ragged:
             data = _first_fields(data, width)
         records = split_records(data, " ", width, quoting=False)
-        is_data = ~np.isin(records.first_bytes(), [NEWLINE, HASH])
+        is_data = ~records.is_empty()
+        self.origin.skip("repeated header", headers)
+        self.origin.skip("blank line", int(np.count_nonzero(~is_data)) - erased - headers)
         fits = records.widths == width
         misfits = (is_data & ~fits).nonzero()[0]
         self.origin.reject("malformed line", misfits, partial(self._misfit, block))
@@ -84,7 +98,7 @@ class Spaced(Table):
 
 def _is_tidy(data: bytes, fields: int) -> bool:
     """Whether each field is followed by one blank or line end, all blanks are alike, and no line
-    is a comment."""
+    starts with #."""
     text = np.frombuffer(data, np.uint8)
     blanks = 0
     for start in range(0, len(text), CACHED_BYTES):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -18,11 +17,11 @@ from ireval.loaders.run import RunStream
 from ireval.loaders.tables import Layout
 from ireval.ranking import Judgments, Ranking
 from ireval.ranking.step import Rules, rank
-from ireval.sources.files import open_file
+from ireval.sources.comments import Comments
+from ireval.sources.files import Block, open_file
 from ireval.sources.spaced import Spaced, split
-from ireval.sources.table import Part
 from ireval.trec_eval.catalogue import SUMMARY_ONLY, Catalogue, Line
-from ireval.typing import FileSource, QrelsSource, TrecEvalVersion, choices
+from ireval.typing import FileSource, HashLines, QrelsSource, TrecEvalVersion, choices
 from ireval.util.arrays import Floats, Ints
 from ireval.util.keywords import checks_keywords
 
@@ -34,18 +33,18 @@ class _Tagged(Spaced):
 
     tag = ""
 
-    def parts(
-        self, wanted: Mapping[str, int], numbers: Collection[str] = ()
-    ) -> Iterator[Callable[[], Part]]:
-        for block in self.file.blocks():
+    def blocks(self, comments: Comments) -> Iterator[Block]:
+        for block in super().blocks(comments):
             # Step back from the block's end to its last line that is not blank or a comment.
-            end, fields = len(block.data), ["#"]
-            while end > 0 and (not fields or fields[0].startswith("#")):
+            end = len(block.data)
+            while end > 0:
                 start = block.data.rfind(b"\n", 0, end - 1) + 1
-                fields, end = split(block.data[start:end].decode()), start
-            if len(fields) > 5 and not fields[0].startswith("#"):
-                self.tag = fields[5]
-            yield partial(self.part, block, wanted, numbers)
+                line, end = block.data[start:end], start
+                fields = split(line.decode())
+                if len(fields) > 5 and not comments.is_comment(line):
+                    self.tag = fields[5]
+                    break
+            yield block
 
 
 @checks_keywords()
@@ -111,8 +110,10 @@ def run(
         raise InputError(f"the relevance level must be 0 or more, not {rel}")
     requests = [measures] if isinstance(measures, str) else measures
     lines = list(Catalogue(version, rel, collection_size).lines(requests))
-    judgments = Judgments(_whole_grades(load_qrels(qrels, ReadOptions())))
+    hash_lines: HashLines = "data" if version == 9 else "comment"  # comments came with version 10
+    judgments = Judgments(_whole_grades(load_qrels(qrels, ReadOptions(hash_lines=hash_lines))))
     table = _Tagged(open_file(results), [""] * 6, ragged=True)
+    table.hash_lines = hash_lines
     stream = RunStream("run", table.origin, TableReader(Layout(table, ROLES), "run"), "error")
     (ranked,) = rank(
         stream, [(judgments, Rules("score", depth=depth, single_precision=version == 9))]
