@@ -75,3 +75,9 @@ def test_a_workbook_is_hashed_and_never_overwritten(book, command):
     refusal = command("eval", f"{path}#Grades", f"{path}#A", "-o", path, status=2)
     assert "is an input" in refusal.output
     assert path.read_bytes() == content
+
+
+def test_a_workbook_is_not_split(book, command, tmp_path):
+    path = book(Items=[["id", "truth"], *([n, "a"] for n in range(10))])
+    refusal = command("split", path, "--group", "id", "-o", tmp_path / "parts", status=2)
+    assert "Save the sheet as CSV" in refusal.output

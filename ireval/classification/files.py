@@ -23,7 +23,7 @@ from ireval.loaders.tables import is_headless, open_layout
 from ireval.output.saving import together, whole_file
 from ireval.sources.cells import as_ids
 from ireval.sources.delimited import Delimited
-from ireval.sources.files import BLOCK_BYTES, File, open_file
+from ireval.sources.files import BLOCK_BYTES, WORKBOOK_STARTS, File, open_file
 from ireval.sources.header import rows_of
 from ireval.sources.json_text import JsonLines, json_kind, read_document
 from ireval.sources.opening import open_table
@@ -95,6 +95,8 @@ def split_file(
     (240, 60)
     """
     file = open_file(source)
+    if file.start.startswith(WORKBOOK_STARTS):
+        raise file.origin.error("a workbook cannot be split. Save the sheet as CSV.")
     name = re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", str(file.given or ""))
     paths = [
         os.path.join(os.path.expanduser(output), part + (os.path.splitext(name)[1] or ".txt"))
