@@ -222,3 +222,26 @@ def test_a_negative_grade_is_no_disagreement(rel):
     with pytest.warns(Note) as notes:
         assert raters.compare_qrels(judges, rel=rel).agreement["alpha"] == 1
     assert "1 negative grade" in str(notes[0].message)
+
+
+def test_a_second_header_asks(command, write):
+    path = write("v.csv", "item,a,b\nClip,Ann,Bo\nx,1,1\ny,2,2\n")
+    error = command("raters", path, "--layout", "raters", status=2).stderr
+    assert re.search("line 2.*second header", error)
+
+
+def test_a_fraction_with_an_exponent_is_a_number(write):
+    assert accuracy(write("t.csv", "y,p\n1.5,1.5E+00\n2.5,2.5E+00\n")) == 1
+
+
+def test_set_names_that_look_alike_get_a_note():
+    qrels = {query: {"d": 1} for query in "wxyz"}
+    runs = {"a": {query: ["d"] for query in qrels}, "b": {query: ["e", "d"] for query in qrels}}
+    with pytest.warns(Note) as notes:
+        ireval.compare(qrels, runs, "RR", groups={"EU": ["w", "x"], "eu": ["y", "z"]})
+    assert any("almost alike" in str(each.message) for each in notes)
+
+
+def test_votes_under_no_name_ask(command, write):
+    path = write("v.csv", "Clips,Votes,,\nitem,a,b,c\nx,1,1,1\ny,2,2,2\n")
+    assert "no name" in command("raters", path, "--layout", "raters", status=2).stderr

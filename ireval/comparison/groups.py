@@ -9,6 +9,7 @@ from typing import Any
 
 from ireval.errors import InputError, count, examples
 from ireval.evaluation.selection import choose_queries
+from ireval.labels.classes import look_alikes
 from ireval.loaders.roles import role_of
 from ireval.loaders.tables import data_lines, headless
 from ireval.sources.cells import as_ids, is_pandas
@@ -39,6 +40,8 @@ def usable_groups(
         notes.append(
             f"{count(len(empty), 'group')} without a query to score, left out: {examples(empty)}"
         )
+    if alike := look_alikes(members):
+        notes.append(f"the groups {examples(alike)} are spelt almost alike, and are kept apart")
     wanted = set(chosen or grouped)
     return {
         name: [q for q in each if q in wanted]

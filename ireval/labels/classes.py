@@ -67,7 +67,7 @@ def encode(
     if not exact:
         dropped = missing_markers(labels, columns, allow_missing, on_note) | set(twins)
         labels = {label: None for label in labels if label not in dropped}
-        alike = _look_alikes(labels)
+        alike = look_alikes(labels)
         if not alike and not numeric:
             alike = _respelt_fraction(distinct, meanings)
         if alike:
@@ -151,7 +151,7 @@ def _rounded_twins(labels: Collection[Label]) -> dict[Label, Label]:
     return twins
 
 
-def _look_alikes(labels: Collection[Label]) -> list[Any]:
+def look_alikes(labels: Collection[Label]) -> list[Any]:
     """The first labels that differ only in letter case, a final full stop or padding."""
     alike: dict[str, list[Label]] = {}
     for label in labels:
@@ -162,11 +162,12 @@ def _look_alikes(labels: Collection[Label]) -> list[Any]:
 
 
 def _respelt_fraction(distinct: list[list[Any]], meanings: list[list[Label | None]]) -> list[Any]:
-    """Two spellings of one fraction. `1.1` and `1.10` may be two versions or two codes."""
-    first: dict[float, str] = {}
+    """Two spellings of one fraction. `1.1` and `1.10` may be two versions, but `1.1e+00` is a number."""
+    first: dict[Label | None, str] = {}
     for values, meant in zip(distinct, meanings, strict=True):
         for value, number in zip(values, meant, strict=True):
-            if isinstance(number, float) and isinstance(value, str):
+            is_fraction = isinstance(number, float) and isinstance(value, str)
+            if is_fraction and "e" not in value.lower():
                 digits = value.replace(",", ".").replace("−", "-")
                 if first.setdefault(number, digits) != digits:
                     return [first[number], value]

@@ -55,6 +55,16 @@ def refuse_repeated_names(table: Table, names: list[str]) -> None:
         )
 
 
+def refuse_nameless(table: Table) -> None:
+    """Refuse values under no name, which would be left out. The first column may be an index."""
+    for position, name in enumerate(table.names):
+        if table.is_file and position and not name and position not in table.empty_columns:
+            raise table.origin.error(
+                f"column {position + 1} has values, but no name. {NO_HEADER} If it is a title "
+                "above the header, remove it. Otherwise name the raters with --columns."
+            )
+
+
 def refuse_missing_header(columns: list[Cells], classes: list[Label]) -> None:
     """Refuse a file whose header is mostly labels, since it is probably a row of votes."""
     names = [cells.name for cells in columns]
@@ -67,6 +77,21 @@ def refuse_missing_header(columns: list[Cells], classes: list[Label]) -> None:
         raise columns[0].error(
             f"the raters' names {examples(labels)} are labels too. {NO_HEADER} "
             f"If it is a header, give --columns {shlex.join(names)}."
+        )
+
+
+def refuse_second_header(columns: list[Cells], labelled: Labelled) -> None:
+    """Refuse a first row of words above numbers, as survey tools write under the header."""
+    first = {int(codes[0]) for codes in labelled.codes} - {MISSING}
+    words = {code for code, label in enumerate(labelled.classes) if isinstance(label, str)}
+    if not words or words != first or len(words) == len(labelled.classes):
+        return
+    if not any(np.isin(codes[1:], list(words)).any() for codes in labelled.codes):
+        raise columns[0].error(
+            "this row has words where the others have numbers, so it may be a second header. "
+            "If it is, keep only the row with the raters' names. "
+            "If it is votes, give --exact-labels (exact_labels=True).",
+            0,
         )
 
 

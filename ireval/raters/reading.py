@@ -15,7 +15,9 @@ from ireval.raters.column_checks import (
     refuse_extra_columns,
     refuse_ids,
     refuse_missing_header,
+    refuse_nameless,
     refuse_repeated_names,
+    refuse_second_header,
 )
 from ireval.raters.items import as_names, ids_of, item_ids, open_votes
 from ireval.raters.votes import Ballot, Votes, sparse_counts
@@ -125,6 +127,7 @@ def read_votes(
         names = list(dict.fromkeys(table.named(columns))) or _other_columns(table, [*skip, *keys])
         if not columns and layout == "raters":
             refuse_repeated_names(table, names)
+            refuse_nameless(table)
         numeric = names if layout == "counts" else ()
         read = read_cells(table, [*names, *keys], numeric)
         cells = [read[name] for name in names]
@@ -138,6 +141,8 @@ def read_votes(
             votes = _from_counts(items, cells, classes, no_vote, table)
         else:
             labelled = encoded(cells)
+            if table.is_file and not exact_labels:
+                refuse_second_header(cells, labelled)
             if not columns and header:
                 refuse_missing_header(cells, labelled.classes)
             if not columns:
