@@ -162,7 +162,7 @@ def look_alikes(labels: Collection[Label]) -> list[Any]:
 
 
 def _respelt_fraction(distinct: list[list[Any]], meanings: list[list[Label | None]]) -> list[Any]:
-    """Two spellings of one fraction. `1.1` and `1.10` may be two versions, but `1.1e+00` is a number."""
+    """Two spellings of one fraction, such as the versions `1.1` and `1.10`. Exponents pass."""
     first: dict[Label | None, str] = {}
     for values, meant in zip(distinct, meanings, strict=True):
         for value, number in zip(values, meant, strict=True):
