@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         evaluate_all,
     )
     from ireval.explanation import Explanation, explain
-    from ireval.loaders import read_qrels, read_run
+    from ireval.loaders import read_qrels, read_run, read_runs
     from ireval.measures import measure
     from ireval.ranking import Documents, Ranking
     from ireval.report import write_report
@@ -57,6 +57,7 @@ __all__ = [
     "raters",
     "read_qrels",
     "read_run",
+    "read_runs",
     "run_plan",
     "trec_eval",
     "write_report",
@@ -77,7 +78,7 @@ _HOMES = {
     ],
     "explanation": ["Explanation", "explain"],
     "data": ["Qrels", "Run"],
-    "loaders": ["read_qrels", "read_run"],
+    "loaders": ["read_qrels", "read_run", "read_runs"],
     "measures": ["measure"],
     "ranking": ["Documents", "Ranking"],
     "report": ["write_report"],

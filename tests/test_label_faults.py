@@ -245,3 +245,13 @@ def test_set_names_that_look_alike_get_a_note():
 def test_votes_under_no_name_ask(command, write):
     path = write("v.csv", "Clips,Votes,,\nitem,a,b,c\nx,1,1,1\ny,2,2,2\n")
     assert "no name" in command("raters", path, "--layout", "raters", status=2).stderr
+
+
+def test_qrels_commands_take_the_reading_options(command, write):
+    first, second = write("a.txt", "7 0 x 1\n7 0 y 4\n"), write("b.txt", "7 0 x 1\n7 0 y 4\n")
+    runs = write("r.txt", "7 Q0 x 1 2 r\n7 Q0 z 2 1 r\n"), write("s.txt", "7 Q0 y 1 2 s\n")
+    options = "--grades", "1=3,4=0", "--hash-lines", "comment"
+    assert command("qrels", "merge", first, second, *options).stdout == "7 0 x 3\n7 0 y 0\n"
+    assert "nDCG@10" in command("qrels", "agree", first, second, *options, "--runs", *runs).stdout
+    pooled = command("qrels", "pool", *runs, "--depth", 2, "--qrels", first, *options).stdout
+    assert "1 of 1 unjudged" in pooled

@@ -25,7 +25,8 @@ from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.loaders.qrels import checked_qrels, load_qrels, open_qrels
 from ireval.loaders.reading import Reader
 from ireval.loaders.resolve import named_qrels, systems
-from ireval.loaders.run import RunStream, open_run
+from ireval.loaders.run import open_run
+from ireval.loaders.streaming import RunStream
 from ireval.ranking.step import Ranked, rank
 from ireval.sources.origin import EXAMPLES, Fault, Origin
 from ireval.typing import QrelsSources, RunSources
@@ -61,7 +62,7 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeyw
     """
     chosen, sets = Options(**options), named_qrels(qrels)
     has_runs = not (isinstance(runs, tuple | list) and not runs)
-    by_system = systems(runs, sets) if has_runs else {}
+    by_system = systems(runs, sets, chosen) if has_runs else {}
     inputs, grades = [], Counter[float]()
     for name, source in sets.items():
         inputs.append(judged := _Input(name, "qrels"))
@@ -176,7 +177,7 @@ def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Option
             found.note("order", about_order)
     except InputError as error:  # the queries are still worth checking
         found.error(error, "order")
-        ranked = ranked._replace(trend=Trend(True, True, unlike_grades=True))
+        ranked = ranked._replace(trend=Trend(True, True))
     scores = scorer.score(run, ranked)
     found.facts["unjudged_at_10"] = 1 - scores.coverage["judged_at_10"]
     _note_coverage(found, ranked, scorer)

@@ -25,7 +25,8 @@ from ireval.sources.cells import as_ids
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import BLOCK_BYTES, WORKBOOK_STARTS, File, open_file
 from ireval.sources.header import rows_of
-from ireval.sources.json_text import JsonLines, json_kind, read_document
+from ireval.sources.json_lines import JsonLines
+from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.opening import open_table
 from ireval.sources.parquet import Parquet
 from ireval.sources.table import Table, plain
@@ -232,7 +233,7 @@ def _by_query(
         load_qrels(file, ReadOptions(qrels_columns=columns, duplicates="best")).queries
     )
     split = replace(holdout(len(queries), factor, seed), _unit="query")
-    table, roles, _ = open_layout(file, "qrels", columns)
+    table, (roles, *_) = open_layout(file, "qrels", columns)
     cells, lines = table.read_at({"query": roles["query_id"], "doc": roles["doc_id"]})
     ids = as_ids(cells["query"], "query id", table.origin)
     return table, lines, arrow.is_in(ids, [queries[place] for place in split.test]), split

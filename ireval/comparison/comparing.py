@@ -107,7 +107,7 @@ def compare(
         raise InputError(
             f"the name {AVERAGE!r} is kept for the row over all sets. Rename that set."
         )
-    study = Study(sets, systems(runs, sets))
+    study = Study(sets, systems(runs, sets, first.options))
     baseline = None if chosen.baseline is None else str(chosen.baseline)
     pairs_of(list(study.runs), baseline)  # a mistyped baseline fails before the long work
     can_gate = first.measures[0].definition.aggregate == "mean" and len(study.runs) > 1

@@ -126,4 +126,4 @@ def _open_text(judged: Collection[str], file: File) -> Table:
     # A first row that names no judged query, and no set of a later row, is a header.
     if rest and not {*judged, *(cell for row in rest for cell in row.cells)} & set(first.cells):
         return under(file, separator, first, rest, comments=True)
-    return headless(file, lines, separator)
+    return headless(file, 1, separator)

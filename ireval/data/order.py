@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,9 @@ from ireval.data.rows import Rows
 from ireval.errors import InputError
 from ireval.util.arrays import Floats
 
-LONG_RISE = 20
+NEARLY_ALL = 0.75  # of the steps between different scores
+BEYOND_CHANCE = 3.5  # standard deviations
+LARGEST_USUAL_GRADE = 4
 
 
 def deciding(rows: Rows, order: str | None) -> tuple[Floats, bool]:
@@ -33,11 +36,13 @@ class Trend:
 
     has_ranks: bool = False
     has_scores: bool = False
+    rankings: int = 0  # of two documents or more
     neighbours: int = 0
     steps: int = 0  # neighbours whose ranks differ
     falls: int = 0  # steps down in score
     rises: int = 0
-    unlike_grades: bool = False
+    like_grades: bool = False  # whether the scores are all small whole numbers
+    has_zero: bool = False  # among those
 
     @classmethod
     def of(cls, rows: Rows) -> Trend:
@@ -45,31 +50,43 @@ class Trend:
         if ranks is not None:
             steps = steps & (ranks[1:] != ranks[:-1])
         neighbours, stepped = int(np.count_nonzero(rows.joined)), int(np.count_nonzero(steps))
+        rankings = int(np.count_nonzero(rows.sizes > 1))
         if scores is None:
-            return cls(True, False, neighbours, stepped, unlike_grades=True)
+            return cls(True, False, rankings, neighbours, stepped)
         falls = int(np.count_nonzero(steps & (scores[1:] < scores[:-1])))
         rises = int(np.count_nonzero(steps & (scores[1:] > scores[:-1])))
-        sample = scores[:200]
-        unlike_grades = ranks is not None or bool(
-            ((np.rint(sample) != sample) | (abs(sample) > 4)).any()
+        like_grades = ranks is None and all(
+            score.is_integer() and abs(score) <= LARGEST_USUAL_GRADE
+            for score in map(float, scores[:200])
         )
-        return cls(ranks is not None, True, neighbours, stepped, falls, rises, unlike_grades)
+        has_zero = like_grades and not scores.all()
+        counts = rankings, neighbours, stepped, falls, rises
+        return cls(ranks is not None, True, *counts, like_grades, has_zero)
 
     @classmethod
     def total(cls, trends: list[Trend]) -> Trend:
         return cls(
             any(each.has_ranks for each in trends),
             any(each.has_scores for each in trends),
+            sum(each.rankings for each in trends),
             sum(each.neighbours for each in trends),
             sum(each.steps for each in trends),
             sum(each.falls for each in trends),
             sum(each.rises for each in trends),
-            any(each.unlike_grades for each in trends),
+            all(each.like_grades for each in trends),
+            any(each.has_zero for each in trends),
         )
 
     @property
     def is_ambiguous(self) -> bool:
-        return self.has_ranks and self.has_scores and self.steps > 0 and self.falls == 0
+        """Whether the scores may be distances, or only a filler beside the ranks."""
+        moves = self.rises + self.falls
+        mostly_rise = self.rises >= NEARLY_ALL * moves
+        if self.has_ranks or not self.has_scores:
+            return self.has_scores and self.steps > 0 and mostly_rise
+        # Among n scores in random order, the number of rises has the variance (n + 1) / 12.
+        deviation = math.sqrt((moves + 2 * min(self.rankings, moves)) / 12)
+        return mostly_rise and self.rises - moves / 2 > BEYOND_CHANCE * deviation
 
     def check(self, order: str | None, name: str) -> str | None:
         """Refuse an order that this run cannot have. Returns a note, if one is due."""
@@ -82,19 +99,22 @@ class Trend:
         if order or not self.has_scores:
             return None
         if self.is_ambiguous:
-            raise InputError(
-                f"{name}: the ranks go up, but the scores never fall with them: they "
-                f"{'rise, as distances do' if self.rises else 'are all tied'}. Say what decides "
-                "with --order rank, --order ascending or --order score (order= in Python)."
-            )
+            raise InputError(f"{name}: {self._doubt()} (order= in Python).")
         if self.has_ranks and self.rises:
             return (
                 f"the ranks disagree with the scores in {self.rises:,} of {self.steps:,} steps. "
                 "The scores decide; --order rank follows the ranks"
             )
-        if self.rises >= LONG_RISE and not self.falls:
-            return (
-                "the documents are listed by rising score. The highest is ranked first; "
-                "for distances use --order ascending"
-            )
         return None
+
+    def _doubt(self) -> str:
+        if not self.rises:
+            return (
+                "the ranks go up, but the scores are all tied. Say what decides, with --order rank "
+                "or --order score"
+            )
+        return (
+            f"the scores rise down the rankings, in {self.rises:,} of {self.rises + self.falls:,} "
+            "steps, as distances do. If a lower score is better, give --order ascending. If a "
+            "higher one is, give --order score"
+        )

@@ -62,7 +62,11 @@ class Qrels(Writable):
         {'0': {'elm': 2}, '1': {'ash': 1}}
         """
         origin = Origin("the qrels", unit="entry")
-        return cls(QrelsData("qrels", judged_cells(grades, query_ids, doc_ids, origin), origin))
+        return cls(
+            QrelsData(
+                "qrels", judged_cells(grades, query_ids, doc_ids, origin), origin, is_stated=True
+            )
+        )
 
     def __len__(self) -> int:
         return len(self._data.rows)

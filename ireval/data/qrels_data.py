@@ -27,6 +27,7 @@ class QrelsData:
     origin: Origin
     merged: int = 0  # repeated judgments that became one
     conflict: str | None = None
+    is_stated: bool = False  # whether the user loaded these as qrels, or named their columns
     official_measures: tuple[str, ...] = ()
     dataset: str | None = None
     lowest_relevant: int = 1

@@ -119,7 +119,7 @@ class Run(Writable):
         """
         origin = origin_of_run(name)
         matrix = score_matrix(scores, query_ids, doc_ids, origin)
-        trend = Trend(has_scores=True, unlike_grades=True)
+        trend = Trend(has_scores=True)
         return cls(RunData(name or "run", origin, matrix, trend))
 
     def __len__(self) -> int:

@@ -61,6 +61,10 @@ def evaluate(
         For a document that a query has twice: stop, or keep its best place or grade.
     qrels_columns, run_columns : str, list or dict, optional
         A layout that is not recognised, as for `read_qrels` and `read_run`.
+    grades : str or dict, optional
+        The grade for each word or number in the qrels, as in `"Exact=2,Partial=1,Irrelevant=0"`.
+    hash_lines : {"comment", "data"}, optional
+        What a line is that starts with `#` and has the shape of data. By default an error.
 
     Examples
     --------

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ireval.data.batches import Batches
+from ireval.data.batches import Batches, RunData
 from ireval.data.qrels_data import QrelsData
 from ireval.evaluation.coverage import cover, require_overlap
 from ireval.evaluation.options import Options
@@ -13,9 +13,10 @@ from ireval.evaluation.scores import Scores
 from ireval.evaluation.selection import (
     choose_measures,
     choose_queries,
-    has_scores_for_grades,
     only_queries,
 )
+from ireval.evaluation.swapping import seem_swapped
+from ireval.loaders.qrels import notes_on
 from ireval.loaders.roles import SWAPPED
 from ireval.loaders.run import open_run
 from ireval.ranking import Judgments
@@ -32,6 +33,7 @@ class Scorer:
         self.measures = choose_measures(measures, qrels, rel, options.ties)
         scored = qrels if self.queries is None else only_queries(qrels, self.queries)
         self.judgments = Judgments(scored)
+        self.notes = notes_on(qrels)
         names = [measure.name for measure in self.measures]
         self.settings = {"measures": names, **options.settings(), "rel": rel}
 
@@ -42,9 +44,11 @@ class Scorer:
         """The scores, with their notes kept but not yet issued."""
         ranked = ranked or rank(run, [(self.judgments, self.rules)])[0]
         about_order = ranked.trend.check(self.rules.order, run.origin.name)
-        if not ranked.trend.unlike_grades and has_scores_for_grades(self.qrels):
+        is_stated = self.options.order or self.options.run_columns or isinstance(run, RunData)
+        if not is_stated and seem_swapped(self.qrels, ranked.trend):
             raise self.qrels.origin.error(
-                f"the grades look like scores, and the run's scores like grades. {SWAPPED}"
+                f"the grades look like scores, and the run's scores like grades. {SWAPPED} "
+                "If they are right, give --order score (order= in Python)."
             )
         require_overlap(ranked, run.origin.name)
         values = {measure.name: measure(ranked.ranking) for measure in self.measures}
@@ -60,6 +64,6 @@ class Scorer:
             values=values,
             deepest=int(ranked.ranking.retrieved.max()),
             coverage=coverage,
-            notes=[*notes.values(), about_order] if about_order else list(notes.values()),
+            notes=[*self.notes, *notes.values(), *filter(None, [about_order])],
             settings=self.settings,
         )

@@ -11,6 +11,7 @@ import numpy as np
 
 from ireval.data.qrels_data import QrelsData
 from ireval.errors import InputError, examples, note, quote
+from ireval.evaluation.swapping import are_all_different
 from ireval.loaders.roles import SWAPPED, role_of
 from ireval.measures import Measure, parse_measures
 from ireval.sources.cells import as_ids, from_list
@@ -18,16 +19,6 @@ from ireval.sources.files import is_file, open_file
 from ireval.sources.origin import Origin
 
 DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
-MANY_GRADES = 20
-
-
-def has_scores_for_grades(qrels: QrelsData) -> bool:
-    grades = qrels.grades[:500].tolist()
-    distinct = len(set(grades))
-    all_differ = (
-        distinct == len(grades) > 3 and max(grades) > 5 and any(grade % 1 for grade in grades)
-    )
-    return distinct > MANY_GRADES or all_differ
 
 
 def choose_measures(names: Any, qrels: QrelsData, rel: float | None, ties: str) -> list[Measure]:
@@ -46,7 +37,7 @@ def choose_measures(names: Any, qrels: QrelsData, rel: float | None, ties: str) 
                 raise qrels.origin.error(
                     f"some grades lie between 0 and 1, so {measure.name} needs to be told which "
                     "count as relevant: give --rel 0.5, say (rel= in Python)."
-                    + (f" {SWAPPED}" if has_scores_for_grades(qrels) else "")
+                    + (f" {SWAPPED}" if are_all_different(qrels) else "")
                 )
             measure = replace(measure, shows_rel=True)
         _check(measure, qrels, top, ties)

@@ -15,6 +15,7 @@ from ireval.evaluation.selection import DEFAULT_MEASURES, choose_queries
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import named_qrels, systems
 from ireval.loaders.run import in_memory
+from ireval.loaders.streaming import RunStream
 from ireval.measures import parse_measures
 from ireval.ranking.step import rank
 from ireval.sources.files import File
@@ -94,11 +95,16 @@ class Task:
                 )
             others = [query for query in ranked.others if query in in_no_set]
             scores.append(scorer.score(run, ranked._replace(others=others)))
-        is_hashed = self.is_hashed and isinstance(self.source, File)
-        return scores, self.source.sha256 if is_hashed else None
+        return scores, self.file.sha256 if self.is_hashed and self.file else None
+
+    @property
+    def file(self) -> File | None:
+        file = self.source.file if isinstance(self.source, RunStream) else self.source
+        return file if isinstance(file, File) else None
 
     def __getstate__(self) -> dict[str, Any]:
-        if isinstance(self.source, File) and not self.source.path:  # a worker cannot read our pipe
+        is_pipe = self.file and not self.file.path  # which a worker cannot read
+        if is_pipe or isinstance(self.source, RunStream):
             run = self.sets[0].scorer.open(self.source, self.system)
             return vars(self) | {"source": in_memory(run)}
         return vars(self)
@@ -114,13 +120,13 @@ class Study:
     @classmethod
     def of(cls, qrels: Any, runs: Any, measures: Any, options: Options) -> Study:
         sets = query_sets(named_qrels(qrels), measures, options)
-        return cls(sets, systems(runs, sets))
+        return cls(sets, systems(runs, sets, options))
 
     @classmethod
     def on(cls, scorer: Scorer, runs: Any) -> Study:
         """Runs on the one query set of a scorer."""
         sets = {scorer.qrels.name: QuerySet(scorer, scorer.qrels)}
-        return cls(sets, systems(runs, sets))
+        return cls(sets, systems(runs, sets, scorer.options))
 
     def score(
         self, executor: Executor | None = None, hashes: dict[str, str] | None = None
@@ -130,8 +136,8 @@ class Study:
         scored: dict[tuple[str, str], Scores] = {}
         for task, (own, sha256) in zip(tasks, _run_all(tasks, executor), strict=True):
             scored |= {(each.query_set, each.system): each for each in own}
-            if hashes is not None and sha256:
-                hashes[task.source.origin.name] = sha256
+            if hashes is not None and task.file:
+                hashes[task.file.origin.name] = sha256 or task.file.sha256
         return {name: [scored[name, system] for system in self.runs] for name in self.sets}
 
     def _tasks(self, is_hashed: bool) -> list[Task]:

@@ -113,7 +113,7 @@ def explain(
     query = None if query is None else str(query)
     if query is not None and query not in ids:
         raise InputError(f"query {quote(query)} is not among the judged queries: {examples(ids)}")
-    runs = named_runs(run if other is None else [run, other], scorer.qrels.name)
+    runs = named_runs(run if other is None else [run, other], scorer.options, scorer.qrels.name)
     if len(runs) > 2:
         raise InputError(f"explain takes one run or two, but found {len(runs)}")
     scored = [_score(scorer, scorer.open(source, name)) for name, source in runs.items()]

@@ -1,137 +1,215 @@
-"""The layout of text without a header, told from its first rows. In doubt, ask."""
+"""The known layouts of rows without a header, and what each of their columns must look like."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from ireval.loaders.roles import SWAPPED, Kind
-
-Sample = Sequence[Sequence[str]]
-
-TREC: dict[Kind, str] = {
-    "qrels": "query_id subtopic_id doc_id relevance",
-    "run": "query_id - doc_id rank score",
-}
-# A third column of whole numbers is taken for ranks until the whole run has shown that it is.
-PRESUMED_RANKS = "query_id doc_id rank"
-RANK_OR_SCORE = (
-    "the third column holds whole numbers that do not count up within each query, so it may be "
-    'a rank or a score. Say which: --run-columns "query_id doc_id rank" or "query_id doc_id score" '
-    f"(columns= in Python). Or is this a file of qrels? {SWAPPED}"
-)
-
-
-class Unclear(Exception):
-    """The rows fit no layout, or more than one."""
+from ireval.loaders.roles import Kind, Roles
+from ireval.util.lazy import cached_property
 
 
 def number(cell: str) -> float | None:
+    """A cell's value, as people write numbers and NTCIR writes grades."""
     try:
-        return float(cell.replace(",", ".").replace("−", "-"))
+        return float(cell.removeprefix("L").replace(",", ".").replace("−", "-"))
     except ValueError:
-        return None
+        return {"true": 1.0, "false": 0.0}.get(cell.lower())
 
 
-def qrels_layout(rows: Sample) -> str:
-    columns = list(zip(*rows, strict=True))
-    like_a_run = Unclear(f"this looks like a run, not like qrels. {SWAPPED}")
-    if len(columns) == 2:
-        first, *rest = (any(map(str.isdigit, "".join(row))) for row in rows)
-        if rest and all(rest) and not first:
-            raise Unclear("the first row may be a header with unknown names.")
-        return "query_id doc_id"
-    if len(columns) == 3:
-        if set(columns[1]) <= {"0", "Q0"} and not _are_grades(columns[2]):
-            raise Unclear("the second column holds no document ids.")
-        if _counts_up(columns[0], columns[2]) and _largest(columns[2]) > 5:
-            raise like_a_run
-        return "query_id doc_id relevance"
-    if len(columns) == 4:
-        if _are_documents(columns[0], columns[1]):
-            if _counts_up(columns[0], columns[2]):
-                raise like_a_run
-            if _are_grades(columns[2]) and len(set(columns[2])) < len(set(columns[1])):
-                raise Unclear("the documents seem to be in the second column, not in the third.")
-        return TREC["qrels"]
-    if len(columns) > 4 and _is_constant(columns[1]) and _are_numbers(columns[3] + columns[4]):
-        raise like_a_run
-    raise Unclear("qrels have 4 fields (query, 0, document, grade), 3 or 2.")
+class Cells:
+    """The first cells of a column, beside those of the column that is taken for the queries."""
+
+    def __init__(self, text: Sequence[str], queries: Sequence[str] = ()) -> None:
+        self.text, self.queries = text, queries or [""] * len(text)
+
+    @cached_property
+    def values(self) -> list[float]:
+        """The numbers, or none unless most cells are numbers. A bad cell gets its own error."""
+        values = [value for cell in self.text if (value := number(cell)) is not None]
+        return values if 2 * len(values) > sum(map(bool, self.text)) else []
+
+    @cached_property
+    def by_query(self) -> list[list[float]]:
+        groups = defaultdict(list)
+        for query, cell in zip(self.queries, self.text, strict=True):
+            if (value := number(cell)) is not None:
+                groups[query].append(value)
+        return list(groups.values())
+
+    def stretches(self) -> int:
+        return len(list(groupby(self.text)))
+
+    def are_marker(self) -> bool:
+        return set(self.text) <= {"0", "Q0"}
+
+    def are_whole(self) -> bool:
+        return bool(self.values) and all(value.is_integer() for value in self.values)
+
+    def are_fractions(self) -> bool:
+        return bool(self.values) and not self.are_whole()
+
+    def are_small(self) -> bool:
+        """Whether these are the few small whole numbers that most grades are."""
+        return self.are_whole() and max(map(abs, self.values)) < 10
+
+    def are_times(self) -> bool:
+        return bool(self.values) and all(1e6 <= value < 1e19 for value in self.values)
+
+    def are_few(self) -> bool:
+        distinct = len(set(self.text))
+        are_low = bool(self.values) and max(self.values) <= 20
+        return distinct == 1 or 2 * distinct <= len(self.text) or are_low
+
+    def are_unique(self) -> bool:
+        """Whether these mostly differ within each query."""
+        return len(set(zip(self.queries, self.text, strict=True))) > 0.7 * len(self.text)
+
+    def are_documents(self) -> bool:
+        has_points = self.are_fractions() and all("." in cell for cell in self.text if cell)
+        return self.are_unique() and not has_points
+
+    def count_up(self) -> bool:
+        """Whether each query's numbers go up in ones from 0 or 1, in some order."""
+        return self.are_whole() and all(
+            min(own) in (0, 1) and sorted(own) == [min(own) + step for step in range(len(own))]
+            for own in self.by_query
+        )
+
+    def count_far(self) -> bool:
+        """Whether they count up further than grades, or small ids, would by chance."""
+        return self.count_up() and max(self.values) > 5 and all(map(_rises, self.by_query))
+
+    def may_be_grades(self) -> bool:
+        return not self.count_far() and not self.are_times()
+
+    def are_ranks(self) -> bool:
+        are_plausible = self.are_whole() and 0 <= min(self.values) <= max(self.values) <= 1e5
+        return are_plausible and (self.are_unique() or len(set(self.text)) == 1)
+
+    def fall(self) -> bool:
+        steps = [step for own in self.by_query for step in pairwise(own)]
+        return bool(self.values and steps) and all(after < before for before, after in steps)
 
 
-def run_layout(rows: Sample) -> str:
-    columns = list(zip(*rows, strict=True))
-    if len(columns) == 3:
-        is_fractional = any((value := number(cell)) and value % 1 for cell in columns[2])
-        return "query_id doc_id score" if is_fractional else PRESUMED_RANKS
-    if len(columns) == 4:
-        by_rank = sorted(rows, key=lambda row: (row[0], number(row[2]) or 0))
-        counts_up = _counts_up([row[0] for row in by_rank], [row[2] for row in by_rank])
-        if _are_documents(columns[0], columns[1]) and counts_up:
-            return "query_id doc_id rank score"
-        if _are_grades(columns[3]):
-            raise Unclear(f"this looks like qrels, not like a run. {SWAPPED}")
-        if (
-            not _is_constant(columns[1])
-            and _varies_like_ids(columns[1])
-            and all(map(str.isdigit, columns[2]))
-        ):
-            return "query_id doc_id rank score"
-    if len(columns) > 4 and _are_swapped(columns[0], columns[3], columns[4]):
-        raise Unclear("the fifth field counts up like a rank, and the fourth falls like a score.")
-    if len(columns) > 6 and _are_numbers(columns[5]) and not _is_constant(columns[5]):
-        raise Unclear("the sixth field varies like a score, so an id may have a blank in it.")
-    if len(columns) > 5 or (len(columns) == 5 and not _varies_like_ids(columns[1])):
-        return TREC["run"] + " -" * (len(columns) - 5)
-    raise Unclear("a run has 6 fields (query, Q0, document, rank, score, tag), 5, 4 or 3.")
+def _rises(values: list[float]) -> bool:
+    return values == sorted(values)
 
 
-def _are_swapped(queries: Sequence[str], ranks: Sequence[str], scores: Sequence[str]) -> bool:
-    """Unless the ranks count down to 1, as they do in a run that is listed from its end."""
-    if (
-        len(set(queries)) == len(queries)
-        or not _are_numbers(ranks)
-        or not _counts_up(queries, scores)
-    ):
+class Slot(NamedTuple):
+    role: str | None
+    fits: Callable[[Cells], object]
+
+
+SLOTS = {
+    "query": Slot("query_id", lambda cells: not cells.are_fractions() or not cells.are_unique()),
+    "topic": Slot("query_id", lambda cells: 1 < cells.stretches() < len(cells.text)),
+    "Q0": Slot(None, Cells.are_marker),
+    "0": Slot("subtopic_id", Cells.are_marker),
+    "iteration": Slot(None, lambda cells: not cells.are_marker()),
+    "round": Slot("subtopic_id", lambda cells: cells.are_few() and not cells.are_marker()),
+    "id": Slot("doc_id", lambda cells: True),
+    "doc": Slot("doc_id", Cells.are_documents),
+    "other_doc": Slot("doc_id", lambda cells: cells.are_documents() and not cells.are_marker()),
+    "big_doc": Slot("doc_id", lambda cells: cells.are_documents() and not cells.are_small()),
+    "any_grade": Slot("relevance", Cells.may_be_grades),
+    "grade": Slot("relevance", lambda cells: cells.values and cells.may_be_grades()),
+    "small_grade": Slot("relevance", lambda cells: cells.are_small() and max(cells.values) > 0),
+    "any_rank": Slot("rank", lambda cells: True),
+    "whole": Slot("rank", Cells.are_whole),
+    "rank": Slot("rank", Cells.are_ranks),
+    "count": Slot("rank", lambda cells: cells.count_up() and max(cells.values) > 1),
+    "long_count": Slot("rank", Cells.count_far),
+    "any_score": Slot("score", lambda cells: True),
+    "score": Slot("score", lambda cells: cells.values and not cells.are_times()),
+    "fraction": Slot("score", Cells.are_fractions),
+    "falling": Slot("score", lambda cells: cells.fall() and min(cells.values) != 1),
+    "system": Slot("system", lambda cells: 2 * cells.stretches() <= len(cells.text)),
+    "index": Slot(None, lambda cells: Cells(cells.text).count_up() and len(cells.text) > 3),
+    "zero": Slot(None, lambda cells: set(cells.values) == {0}),
+    "time": Slot(None, Cells.are_times),
+    "varying": Slot(None, lambda cells: len(set(cells.values)) > 1),
+    "no_grade": Slot(None, lambda cells: not cells.are_small()),
+    "-": Slot(None, lambda cells: True),
+}
+
+
+class Known(NamedTuple):
+    """A layout, as a slot for each column. `...` stands for any further columns.
+
+    A usual layout is taken if no other fits. The others are only ever offered. One with a `lack`
+    cannot be read at all, and that text says why.
+    """
+
+    slots: str
+    is_usual: bool = False
+    lack: str = ""
+
+    def reading(self, columns: Sequence[Sequence[str]]) -> Roles | None:
+        """The roles, if the columns fit."""
+        names = self.slots.split()
+        if names[-1] == "...":
+            names[-1:] = ["-"] * (len(columns) - len(names) + 1)
+        if len(names) != len(columns):
+            return None
+        slots = [SLOTS[name] for name in names]
+        roles = {slot.role: place for place, slot in enumerate(slots) if slot.role}
+        queries = columns[roles["query_id"]] if "query_id" in roles else ()
+        for slot, cells in zip(slots, columns, strict=True):
+            if not slot.fits(Cells(cells, () if slot.role == "query_id" else queries)):
+                return None
+        if names[1] not in ("0", "Q0") and _are_crossed(roles, columns):
+            return None
+        return roles
+
+
+def _are_crossed(roles: Roles, columns: Sequence[Sequence[str]]) -> bool:
+    """Whether the rows are grouped by what is taken for the documents, and not by the queries."""
+    if not {"query_id", "doc_id"} <= roles.keys():
         return False
-    values = [number(cell) or 0 for cell in ranks]
-    steps = pairwise(zip(queries, values, strict=True))
-    return min(values) > 1 and all(
-        after < before for (last, before), (query, after) in steps if query == last
-    )
+    queries, docs = (Cells(columns[roles[role]]).stretches() for role in ("query_id", "doc_id"))
+    return queries > 3 and queries >= 1.5 * docs
 
 
-def _is_constant(cells: Sequence[str]) -> bool:
-    return len(set(cells)) == 1
+NO_QUERY = "no column holds the query ids. Put the topic's id at the start of each line."
+NO_DOCUMENT = "the second column counts up like a rank, so no column may hold the document ids."
+BLANK_IN_ID = "the sixth field varies like a score, so an id may have a blank in it."
 
-
-def _varies_like_ids(cells: Sequence[str]) -> bool:
-    return not set(cells) <= {"0", "Q0"} and len(set(cells)) > len(cells) / 10
-
-
-def _are_numbers(cells: Sequence[str]) -> bool:
-    return all(number(cell) is not None for cell in cells)
-
-
-def _are_grades(cells: Sequence[str]) -> bool:
-    return all(number(cell.removeprefix("L")) in range(-9, 10) for cell in cells)
-
-
-def _largest(cells: Sequence[str]) -> float:
-    return max(number(cell) or 0 for cell in cells)
-
-
-def _are_documents(queries: Sequence[str], cells: Sequence[str]) -> bool:
-    """Whether these vary and hardly repeat within a query, unlike subtopics and rounds."""
-    distinct = len(set(zip(queries, cells, strict=True)))
-    return len(set(cells)) > 1 and len(cells) > len(set(queries)) and distinct >= 0.9 * len(cells)
-
-
-def _counts_up(queries: Sequence[str], cells: Sequence[str]) -> bool:
-    """Whether each query's numbers go up in ones, from 0 or 1."""
-    values = [math.nan if (value := number(cell)) is None else value for cell in cells]
-    return values[0] in (0, 1) and all(
-        after == before + 1 if query == last else after in (0, 1)
-        for (last, before), (query, after) in pairwise(zip(queries, values, strict=True))
-    )
+LAYOUTS: dict[Kind, list[Known]] = {
+    "qrels": [
+        Known("query 0 id any_grade", is_usual=True),  # TREC
+        Known("query round id grade", is_usual=True),  # subtopics, or judging rounds
+        Known("query other_doc grade", is_usual=True),  # BEIR, NTCIR
+        Known("query doc", is_usual=True),
+        Known("big_doc small_grade", lack=NO_QUERY),  # one topic of NTCIR's
+        Known("query Q0 big_doc"),
+        Known("query small_grade big_doc"),
+        Known("query doc time"),
+        Known("query other_doc small_grade - ..."),  # MovieLens, TREC's prels
+        Known("query other_doc zero zero"),  # CACM, CISI
+        Known("query Q0 small_grade big_doc"),
+        Known("query Q0 id - small_grade"),  # sampled, with a stratum
+        Known("query Q0 id small_grade no_grade"),
+        Known("index topic doc small_grade"),
+    ],
+    "run": [
+        Known("query Q0 id any_rank any_score ...", is_usual=True),  # TREC
+        Known("query iteration id rank score ...", is_usual=True),
+        Known("query other_doc rank score", is_usual=True),
+        Known("query doc whole", is_usual=True),  # MS MARCO; the whole run must bear it out
+        Known("query doc fraction", is_usual=True),
+        Known("query long_count falling", lack=NO_DOCUMENT),
+        Known("query Q0 - - - varying - ...", lack=BLANK_IN_ID),
+        Known("query count big_doc"),
+        Known("query long_count big_doc score"),
+        Known("query Q0 id fraction"),
+        Known("query Q0 id long_count"),
+        Known("query other_doc falling count ..."),
+        Known("query other_doc count fraction - ..."),
+        Known("query Q0 id falling count ..."),
+        Known("system topic doc count score ..."),
+        Known("index topic doc count score ..."),
+    ],
+}

@@ -13,7 +13,8 @@ from ireval.sources.cells import is_pandas
 from ireval.sources.files import File, is_file
 
 EXTENSIONS = re.compile(
-    r"(?i)(?<=.)(\.(txt|tsv|csv|trec|run|res|qrels?|rel|jsonl?|ndjson|parquet|gz|bz2|xz|zst))+$"
+    r"(?i)(?<=.)(\.(txt|tsv|csv|trec|run|res|qrels?|rel|jsonl?|ndjson|parquet"
+    r"|xls[xmb]?|ods|gz|bz2|xz|zst))+$"
 )
 
 

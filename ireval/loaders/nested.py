@@ -15,6 +15,7 @@ import numpy as np
 from ireval.data.ids import Ids, PythonIds, ids_of
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
+from ireval.loaders.grades import GradeMap
 from ireval.loaders.hits import is_hit, read_hits
 from ireval.loaders.reading import Reader
 from ireval.loaders.roles import Kind
@@ -43,9 +44,11 @@ class NestedReader(Reader):
         origin: Origin,
         description: str,
         kind: Kind,
+        grades: GradeMap | None = None,
     ) -> None:
         origin.unit = "entry"
         self.members, self.origin, self.description, self.kind = members, origin, description, kind
+        self.grades = grades
         self._known: dict[type, bool] = {}  # whether each type of element is a hit
 
     def jobs(self) -> Iterator[Callable[[], Rows]]:
@@ -90,7 +93,7 @@ class NestedReader(Reader):
     def _rows(self, queries: list[Any], groups: list[Any], shape: str | None, first: int) -> Rows:
         sizes = np.fromiter(map(len, groups), np.int64, len(groups))
         values = ranks = None
-        if shape == "mapping":
+        if shape == "mapping" and not self.grades:
             values = packed([documents.values() for documents in groups])
         if values is not None and set(map(type, groups)) <= DICTS and are_text(groups):
             docs: Ids = PythonIds(groups)
@@ -100,9 +103,9 @@ class NestedReader(Reader):
                 listed, values = self._pairs(listed)
             elif shape == "hits":
                 listed, numbers = read_hits(listed, self.kind, self.origin)
-                values = _floats(numbers)
+                values = self._floats(numbers)
             elif shape == "mapping" and values is None:
-                values = _floats(list(chain.from_iterable(each.values() for each in groups)))
+                values = self._floats(list(chain.from_iterable(each.values() for each in groups)))
             elif shape == "list" and self.kind == "run":
                 ranks = ranges(np.ones_like(sizes), sizes).astype(np.float64)
             docs = self._ids(listed, "document id")
@@ -114,7 +117,12 @@ class NestedReader(Reader):
         are_sequences = all(issubclass(kind, tuple | list) for kind in set(map(type, pairs)))
         if not are_sequences or set(map(len, pairs)) - {2}:
             raise self.origin.error("each document must be paired with exactly one number")
-        return list(map(itemgetter(0), pairs)), _floats(list(map(itemgetter(1), pairs)))
+        return list(map(itemgetter(0), pairs)), self._floats(list(map(itemgetter(1), pairs)))
+
+    def _floats(self, values: list[Any]) -> Floats:
+        if not self.grades:
+            return _floats(values)
+        return self.grades.of(list(map(str, values)), self.origin)
 
     def _ids(self, values: list[Any], what: str) -> Ids:
         return ids_of(from_list(values, what, self.origin), what, self.origin)
@@ -125,7 +133,10 @@ class NestedReader(Reader):
 
         def describe(row: int) -> InputError:
             query, doc = rows.pair(row)
-            return self._error(query, f"has no number as the {what} of document {quote(doc)}")
+            advice = " Words need --grades (grades=)." if self.kind == "qrels" else ""
+            return self._error(
+                query, f"has no number as the {what} of document {quote(doc)}.{advice}"
+            )
 
         self.origin.reject(f"bad {what}", bad, describe)
         return rows.without(bad)

@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from ireval.data.writing import Writable
-from ireval.errors import InputError
+from ireval.errors import InputError, examples
+from ireval.loaders.grades import GradeMap
 from ireval.loaders.nested import NestedReader, are_text
 from ireval.loaders.options import ReadOptions
 from ireval.loaders.reading import Reader, TableReader
@@ -19,24 +20,47 @@ from ireval.sources.files import File, is_file, open_file
 from ireval.sources.json_text import json_kind, read_document, read_members
 from ireval.sources.origin import Origin
 
+MTEB = "mteb_model_meta"
+
 
 def open_reader(source: Any, kind: Kind, options: ReadOptions) -> Reader:
     columns = options.run_columns if kind == "run" else options.qrels_columns
+    grades = None if kind == "run" or options.grades is None else GradeMap(options.grades)
     if isinstance(source, Writable):
         raise InputError(f"{source!r} cannot be the {kind}. {SWAPPED}")
     if is_file(source):
         source = file = open_file(source)
+        if kind == "run" and re.match(rb'\s*\{\s*"%s"' % MTEB.encode(), file.start):
+            return NestedReader(partial(_predictions, file), file.origin, "MTEB predictions", kind)
         if columns is None and json_kind(file) == "object" and not _is_table(file, kind):
-            return NestedReader(partial(read_members, file), file.origin, "nested JSON", kind)
+            members = partial(read_members, file)
+            return NestedReader(members, file.origin, "nested JSON", kind, grades)
     elif hasattr(source, "to_dict") and not hasattr(source, "columns"):
         source = source.to_dict()  # a Series of rankings, or ranx's objects
     if isinstance(source, Mapping) and columns is None and not _holds_columns(source, kind):
-        reader = NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind)
+        reader = NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind, grades)
         reader.is_grouped = are_text([source]) or set(map(type, source)) == {int}
         return reader
-    layout = open_layout(source, kind, columns)
-    layout.table.hash_lines = options.hash_lines
-    return TableReader(layout, kind)
+    table, layout = open_layout(source, kind, columns, grades is not None)
+    table.hash_lines = options.hash_lines
+    return TableReader(table, layout, kind, grades)
+
+
+def _predictions(file: File) -> Any:
+    """MTEB keeps a run for each subset and split, after the model's name."""
+    runs = {
+        f"{subset}/{split}": run
+        for subset, splits in read_document(file).items()
+        if subset != MTEB and isinstance(splits, dict)
+        for split, run in splits.items()
+        if isinstance(run, dict)
+    }
+    if len(runs) != 1:
+        raise file.origin.error(
+            f"expected MTEB's predictions for one subset and split, but found "
+            f"{examples(runs, 20) or 'none'}. In Python, give one: json.load(file)[subset][split]."
+        )
+    return runs.popitem()[1].items()
 
 
 def _is_table(file: File, kind: Kind) -> bool:

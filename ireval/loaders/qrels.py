@@ -12,14 +12,15 @@ from ireval.data.pairs import worse_duplicates
 from ireval.data.qrels import Qrels
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows, merge_split_queries
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, count, note, quote
 from ireval.loaders.datasets import PREFIX, Dataset, is_dataset
+from ireval.loaders.grades import GradeMap
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import open_reader
 from ireval.loaders.options import ReadOptions
-from ireval.loaders.reading import Reader
+from ireval.loaders.reading import EMPTY_GRADE, Reader
 from ireval.sources.origin import Origin
-from ireval.typing import Columns, Duplicates, QrelsSource
+from ireval.typing import Columns, Duplicates, Grades, HashLines, QrelsSource
 from ireval.util import arrow
 from ireval.util.arrays import Ints, changes, stretches
 from ireval.util.keywords import checks_keywords
@@ -28,7 +29,12 @@ from ireval.util.threads import in_threads
 
 @checks_keywords()
 def read_qrels(
-    source: QrelsSource, columns: Columns | None = None, duplicates: Duplicates = "error"
+    source: QrelsSource,
+    columns: Columns | None = None,
+    duplicates: Duplicates = "error",
+    *,
+    grades: Grades | None = None,
+    hash_lines: HashLines | None = None,
 ) -> Qrels:
     """Load and check relevance judgments.
 
@@ -41,6 +47,11 @@ def read_qrels(
         `"query_id doc_id relevance -"`, or roles mapped to a header's names.
     duplicates : {"error", "best"}
         For a pair with two grades: stop, or keep the higher.
+    grades : str or dict, optional
+        The grade for each word or number in the source, as in `"Exact=2,Partial=1,Irrelevant=0"`.
+        Any other value is an error.
+    hash_lines : {"comment", "data"}, optional
+        What a line is that starts with `#` and has the shape of data. By default an error.
 
     Returns
     -------
@@ -52,12 +63,27 @@ def read_qrels(
     >>> ireval.read_qrels("qrels/news.txt")
     <Qrels 'news': 40 queries, 951 judgments>
     """
-    return Qrels(load_qrels(source, ReadOptions(qrels_columns=columns, duplicates=duplicates)))
+    options = ReadOptions(
+        qrels_columns=columns, duplicates=duplicates, grades=grades, hash_lines=hash_lines
+    )
+    data = load_qrels(source, options)
+    for message in notes_on(data):
+        note(f"{data.name}: {message}")
+    return Qrels(replace(data, is_stated=True))
+
+
+def notes_on(qrels: QrelsData) -> list[str]:
+    if empty := qrels.origin.skipped_by_reason()[EMPTY_GRADE]:
+        return [f"{count(empty, 'pair')} with an empty grade, taken as unjudged"]
+    return []
 
 
 def load_qrels(source: Any, options: ReadOptions) -> QrelsData:
     if isinstance(source, Qrels):
         source = source._data
+        if options.grades is not None:
+            grades = GradeMap(options.grades).of(source.grades.tolist(), source.origin)
+            source = replace(source, rows=replace(source.rows, values=grades))
     if not isinstance(source, QrelsData):
         return checked_qrels(*open_qrels(source, options), options.duplicates)
     if source.conflict and options.duplicates == "best":
@@ -68,7 +94,10 @@ def load_qrels(source: Any, options: ReadOptions) -> QrelsData:
 def open_qrels(source: Any, options: ReadOptions) -> tuple[Reader, dict[str, Any]]:
     """The reader of a source, and what the qrels will remember about it."""
     if not is_dataset(source):
-        return open_reader(source, "qrels", options), {"name": name_of(source, "qrels")}
+        return open_reader(source, "qrels", options), {
+            "name": name_of(source, "qrels"),
+            "is_stated": options.qrels_columns is not None,
+        }
     dataset = Dataset(source)
     records, fields = dataset.qrels()
     reader = open_reader(
@@ -79,16 +108,16 @@ def open_qrels(source: Any, options: ReadOptions) -> tuple[Reader, dict[str, Any
 
 
 def checked_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> QrelsData:
-    parts = [
-        part for part in in_threads(lambda job: job(), reader.jobs(), reader.is_python) if len(part)
-    ]
-    if not parts:
+    parts = list(in_threads(lambda job: job(), reader.jobs(), reader.is_python))
+    parts = [part for part in parts if len(part.sizes)]
+    if not any(map(len, parts)):
         raise reader.origin.error("there are no judgments")
     rows = merge_split_queries(parts).detached()
     del parts
     if not reader.is_grouped:
         rows = rows.grouped()
-    if not rows.sizes.all():
+    # A record's empty list says that nothing is relevant. An empty dict says nothing.
+    if not reader.has_lists and not rows.sizes.all():
         rows = rows.take_groups(rows.sizes.nonzero()[0])
     grades = np.ones(len(rows)) if rows.values is None else rows.values
     grades.flags.writeable = False

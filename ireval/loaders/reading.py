@@ -12,27 +12,31 @@ import pyarrow.compute as pc
 
 from ireval.data.ids import Ids, TextIds, ids_of
 from ireval.data.rows import Rows
-from ireval.errors import InputError, quote
-from ireval.loaders.roles import Kind
-from ireval.loaders.tables import Layout
+from ireval.errors import InputError, examples, quote
+from ireval.loaders.grades import GradeMap
+from ireval.loaders.layouts import number
+from ireval.loaders.recognising import Layout
+from ireval.loaders.roles import Kind, spelled
 from ireval.output.exact import as_text
 from ireval.sources.cells import as_ids, as_numbers, not_a_number
+from ireval.sources.header import TextTable
+from ireval.sources.nesting import EACH, is_list
 from ireval.sources.origin import Origin
-from ireval.sources.table import Part
+from ireval.sources.table import Part, Table
 from ireval.util import arrow
-from ireval.util.arrays import Bools, Floats, stretches
+from ireval.util.arrays import Array, Bools, Floats, owners, ranges, stretches
 from ireval.util.arrow import Column
 
-NUMBERS = {"relevance": "grade", "score": "score", "rank": "rank"}
-IDS = {"query_id": "query id", "doc_id": "document id"}
+NUMBERS = {"score": "score", "relevance": "grade", "rank": "rank"}
+EMPTY_GRADE = "empty grade"
 
 
 class Reader(ABC):
     origin: Origin
     description: str
-    presumes_ranks = False
     is_python = False  # whether reading holds the GIL
     is_grouped = False  # whether each query is known to be one group of one part
+    has_lists = False  # whether a query may come with an empty list of documents
 
     @abstractmethod
     def jobs(self) -> Iterator[Callable[[], Rows]]:
@@ -40,47 +44,39 @@ class Reader(ABC):
 
 
 class TableReader(Reader):
-    def __init__(self, layout: Layout, kind: Kind) -> None:
-        self.table, self.roles, self.presumes_ranks = layout
-        self.origin, self.kind, self.is_python = self.table.origin, kind, self.table.is_python
-        roles = {position: role for role, position in self.roles.items()}
-        names = self.table.names
-        if any(names):
-            shown = [f"{role}={names[position]}" for position, role in sorted(roles.items())]
-        else:
-            shown = [roles.get(position, "-") for position in range(len(names))]
-        self.description = f"{self.table.description}: {' '.join(shown)}"
+    def __init__(
+        self, table: Table, layout: Layout, kind: Kind, grades: GradeMap | None = None
+    ) -> None:
+        self.table, self.layout, self.kind, self.grades = table, layout, kind, grades
+        self.origin, self.is_python = table.origin, table.is_python
+        self.has_lists = bool(table.paths) and EACH in table.paths[layout.roles["doc_id"]]
+        self.description = f"{table.description}: {spelled(layout.roles, table.names)}"
 
     def jobs(self) -> Iterator[Callable[[], Rows]]:
-        numbers = self.roles.keys() & NUMBERS.keys()
-        return (partial(self._rows, job) for job in self.table.parts(self.roles, numbers))
+        numbers = self.layout.roles.keys() & NUMBERS.keys()
+        if self.grades:
+            numbers.discard("relevance")
+        return (partial(self._rows, job) for job in self.table.parts(self.layout.roles, numbers))
 
     def _rows(self, job: Callable[[], Part]) -> Rows:
-        part = job()
-        for role, what in IDS.items():
-            if part.columns[role].null_count:
-                part = self._without_missing(part, role, what)
-        numbers = {}
-        for role in part.columns.keys() & NUMBERS.keys():
-            cells = part.columns[role]
-            if role == "rank" and cells.type == arrow.INTEGER and not cells.null_count:
-                numbers[role] = arrow.to_numpy(cells)
-            else:
-                numbers[role] = as_numbers(_bare_grades(cells) if role == "relevance" else cells)
-        for role in sorted(numbers, reverse=True):
-            if (
-                numbers[role].dtype.kind == "f"
-                and (bad := self._unusable(role, numbers[role])).any()
-            ):
-                self.origin.reject(
-                    f"bad {NUMBERS[role]}", bad.nonzero()[0], partial(self._bad_number, part, role)
-                )
-                part, numbers = part.where(~bad), {key: own[~bad] for key, own in numbers.items()}
-        queries = ids_of(part.columns["query_id"], "query id", self.origin)
-        starts, sizes = stretches(arrow.changes(part.columns["query_id"]))
+        part = self._without_missing(job(), "query_id", "query id")
+        if self.has_lists:
+            records = self._without_missing(part, "doc_id", "list of documents")
+            part = self._flattened(records)
+        part = self._without_missing(part, "doc_id", "document id")
+        if "relevance" in part.columns:
+            part = self._without_empty_grades(part)
+        part, numbers = self._numbers(part)
+        if self.has_lists:
+            queries = ids_of(records.columns["query_id"], "query id", self.origin)
+            sizes = np.bincount(arrow.to_numpy(part.columns["record"]), minlength=len(queries))
+        else:
+            every = ids_of(part.columns["query_id"], "query id", self.origin)
+            starts, sizes = stretches(arrow.changes(part.columns["query_id"]))
+            queries = every.take(starts)
         subtopics = part.columns.get("subtopic_id")
         return Rows(
-            queries.take(starts),
+            queries,
             sizes,
             ids_of(part.columns["doc_id"], "document id", self.origin),
             part.lines,
@@ -89,15 +85,27 @@ class TableReader(Reader):
             None if subtopics is None else _as_subtopics(subtopics, self.origin),
         )
 
-    def _unusable(self, role: str, values: Floats) -> Bools:
-        if role == "score":
-            return np.isnan(values)
-        # A tie may get an average rank. Any other fraction is a score in the wrong column.
-        if role == "rank" and not self.presumes_ranks and (np.rint(values) != values).any():
-            return np.asarray(~np.isfinite(values) | (np.rint(values * 2) != values * 2))
-        return ~np.isfinite(values)
+    def _flattened(self, records: Part) -> Part:
+        """A row for each document in each record's list. In a run, its position is its rank."""
+        sizes = arrow.to_numpy(records.columns["doc_id"].value_lengths())
+        record = owners(sizes)
+        columns = {"record": arrow.from_numpy(record)}
+        if self.kind == "run":
+            columns["rank"] = arrow.from_numpy(ranges(np.ones_like(sizes), sizes))
+        for role, cells in records.columns.items():
+            if is_list(cells.type):
+                if (differs := arrow.to_numpy(cells.value_lengths()) != sizes).any():
+                    name = quote(self.table.names[self.layout.roles[role]])
+                    message = f"the list {name} and the list of documents differ in length"
+                    raise self.origin.error(message, int(records.lines[differs.argmax()]))
+                columns[role] = cells.flatten()
+            elif role != "query_id":
+                columns[role] = arrow.take(cells, record)
+        return Part(columns, records.lines[record])
 
     def _without_missing(self, part: Part, role: str, what: str) -> Part:
+        if not part.columns[role].null_count:
+            return part
         missing = arrow.is_null(part.columns[role])
         self.origin.reject(
             f"missing {what}",
@@ -105,6 +113,46 @@ class TableReader(Reader):
             lambda row: self.origin.error(f"the {what} is missing", int(part.lines[row])),
         )
         return part.where(~missing)
+
+    def _without_empty_grades(self, part: Part) -> Part:
+        """A pair whose grade is left empty has not been judged."""
+        cells = part.columns["relevance"]
+        is_empty = arrow.is_null(cells)
+        if pa.types.is_floating(cells.type) and not isinstance(self.table, TextTable):
+            is_empty = np.isnan(as_numbers(cells))  # as pandas marks it
+        self.origin.skip(EMPTY_GRADE, int(np.count_nonzero(is_empty)))
+        return part.where(~is_empty)
+
+    def _numbers(self, part: Part) -> tuple[Part, dict[str, Array]]:
+        """The rows whose numbers are usable, and those numbers."""
+        numbers = {
+            role: self._values(role, part.columns[role]) for role in NUMBERS if role in part.columns
+        }
+        for role in numbers:
+            if (
+                numbers[role].dtype.kind == "f"
+                and (bad := self._unusable(role, numbers[role])).any()
+            ):
+                describe = partial(self._bad_number, part, role)
+                self.origin.reject(f"bad {NUMBERS[role]}", bad.nonzero()[0], describe)
+                part, numbers = part.where(~bad), {key: own[~bad] for key, own in numbers.items()}
+        return part, numbers
+
+    def _values(self, role: str, cells: Column) -> Array:
+        if role == "rank" and cells.type == arrow.INTEGER and not cells.null_count:
+            return arrow.to_numpy(cells)
+        if role == "relevance" and self.grades:
+            labels, codes = arrow.codes(as_text(cells))
+            return np.asarray(self.grades.of(labels.to_pylist(), self.origin)[codes])
+        return as_numbers(_bare_grades(cells) if role == "relevance" else cells)
+
+    def _unusable(self, role: str, values: Floats) -> Bools:
+        if role == "score":
+            return np.isnan(values)
+        # A tie may get an average rank. Any other fraction is a score in the wrong column.
+        if role == "rank" and self.layout.ranks != "presumed":
+            return np.asarray(~np.isfinite(values) | (np.rint(values * 2) != values * 2))
+        return ~np.isfinite(values)
 
     def _bad_number(self, part: Part, role: str, row: int) -> InputError:
         cell = part.columns[role][row].as_py()
@@ -115,6 +163,9 @@ class TableReader(Reader):
                 "in another order, or the ranks are to be skipped, say so with --run-columns "
                 "(columns= in Python)."
             )
+        elif role == "relevance" and isinstance(cell, str) and number(cell) is None:
+            labels = examples(part.columns[role].unique().to_pylist(), 20)
+            message += f". Give each of {labels} a grade with --grades LABEL=GRADE,... (grades=)."
         return self.origin.error(message, int(part.lines[row]))
 
 

@@ -16,10 +16,12 @@ from ireval.loaders import patterns
 from ireval.loaders.datasets import is_dataset
 from ireval.loaders.layouts import number
 from ireval.loaders.names import split_name, unique_names
+from ireval.loaders.options import ReadOptions
 from ireval.loaders.patterns import SET, SYSTEM, has
 from ireval.loaders.roles import names_a_pair, role_of
+from ireval.loaders.run import systems_in
 from ireval.sources.cells import is_pandas
-from ireval.sources.files import is_file, open_file
+from ireval.sources.files import is_file, open_file, split_sheet
 from ireval.sources.frames import is_arrow_table, to_arrow_table
 from ireval.sources.origin import Origin
 
@@ -46,23 +48,50 @@ def one_qrels(qrels: Any) -> tuple[str, Any]:
     return sets.popitem()
 
 
-def named_runs(runs: Any, query_set: str = "") -> dict[str, Any]:
+def named_runs(runs: Any, options: ReadOptions, query_set: str = "") -> dict[str, Any]:
     """Each system's source for one query set."""
-    return {system: own[query_set] for system, own in systems(runs, [query_set]).items()}
+    return {system: own[query_set] for system, own in systems(runs, [query_set], options).items()}
 
 
-def systems(runs: Any, sets: Collection[str]) -> dict[str, dict[str, Any]]:
+def systems(runs: Any, sets: Collection[str], options: ReadOptions) -> dict[str, dict[str, Any]]:
     """Each system's source for each set. A source that covers several sets is the same object."""
     entries: list[Entry] = []
     for name, source in _entries(runs):
         if has(source, SET) and not has(source, SYSTEM):
             source = os.fspath(source).replace("*", SYSTEM, 1)
         if has(source, SYSTEM):
-            found = _found(_systems_in(os.fspath(source), sets), source)
-            entries += [(f"{name}/{each}" if name else each, own) for each, own in found.items()]
+            matched = _found(_systems_in(os.fspath(source), sets), source)
+            entries += [(f"{name}/{each}" if name else each, own) for each, own in matched.items()]
         else:
             entries += _expanded(name, source)
-    return {name: _by_set(name, source, sets) for name, source in _named(entries, "run").items()}
+    sources = _named(entries, "run")
+    found: list[Entry] = []
+    for (given, _), (name, source) in zip(entries, sources.items(), strict=True):
+        by_set = _by_set(name, source, sets)
+        inside = _systems_inside(by_set, options)
+        if len(inside) < 2:
+            found.append((name, inside[""]))
+        else:
+            prefix = f"{name}/" if given is not None else ""
+            found += [(prefix + system, own) for system, own in inside.items()]
+    return _named(found, "run")
+
+
+def _systems_inside(by_set: dict[str, Any], options: ReadOptions) -> dict[str, dict[str, Any]]:
+    """Each system's run for each set, where the sources are tables that name their systems."""
+    distinct = {id(source): source for source in by_set.values()}
+    inside = {key: systems_in(source, options) for key, source in distinct.items()}
+    names = list(dict.fromkeys(name for own in inside.values() for name in own))
+    if all(len(own) < 2 for own in inside.values()):  # one system, whatever its tables call it
+        only = {key: next(iter(own.values()), distinct[key]) for key, own in inside.items()}
+        return {"": {name: only[id(source)] for name, source in by_set.items()}}
+    for name, source in by_set.items():
+        if lacking := [system for system in names if system not in inside[id(source)]]:
+            raise InputError(f"system {quote(lacking[0])} has no run for query set {quote(name)}")
+    return {
+        system: {name: inside[id(source)][system] for name, source in by_set.items()}
+        for system in names
+    }
 
 
 def opened(source: Any) -> Any:
@@ -114,7 +143,7 @@ def _is_record(value: Any) -> bool:
 
 def _holds_sources(mapping: Mapping[Any, Any]) -> bool:
     """Whether the keys name inputs, and are not queries or columns."""
-    for value in mapping.values():
+    for key, value in mapping.items():
         if is_pandas(value, "Series"):  # a ranking for each query, or a column
             return not any(map(_is_single, value[:1]))
         if _is_source(value) or isinstance(value, Iterator):
@@ -124,7 +153,7 @@ def _holds_sources(mapping: Mapping[Any, Any]) -> bool:
         if isinstance(value, Mapping) and value:
             return not _holds_columns(mapping) and not _is_number(next(iter(value.values())))
         if len(value):
-            return _names_its_query(next(iter(value)))
+            return _is_row_of_another(next(iter(value)), key)
     return False
 
 
@@ -138,15 +167,17 @@ def _holds_columns(mapping: Mapping[Any, Any]) -> bool:
     return names_a_pair(list(map(str, mapping)), "run")
 
 
-def _names_its_query(element: Any) -> bool:
-    """Whether this is a row of a table, and not a document, a pair or a hit."""
+def _is_row_of_another(element: Any, key: Any) -> bool:
+    """Whether this is a row of a whole table, and not a document or a hit of the query `key`."""
+    if is_dataclass(element) or hasattr(element, "_fields"):
+        names = getattr(element, "_fields", None) or element.__dataclass_fields__
+        element = {name: getattr(element, name) for name in names}
     if isinstance(element, Mapping):
-        fields = list(element)
-    else:
-        fields = getattr(element, "_fields", None) or getattr(element, "__dataclass_fields__", [])
-    if fields:
-        return any(role_of(str(field), "run") == "query_id" for field in fields)
-    return isinstance(element, tuple | list) and (len(element) > 2 or isinstance(element[-1], str))
+        queries = [own for name, own in element.items() if role_of(str(name), "run") == "query_id"]
+        return bool(queries) and str(key) not in map(str, queries)
+    if not isinstance(element, tuple | list) or not element:
+        return False
+    return (len(element) > 2 or isinstance(element[-1], str)) and str(element[0]) != str(key)
 
 
 def _expanded(name: str | None, source: Any) -> list[Entry]:
@@ -207,7 +238,9 @@ def _by_set(system: str, source: Any, sets: Collection[str]) -> dict[str, Any]:
         lacks = f"system {quote(system)} has no run for query set {quote(name)}"
         if name not in by_set:
             raise InputError(lacks)
-        if has(source, SET) and not os.path.exists(os.path.expanduser(by_set[name])):
+        if has(source, SET) and not os.path.exists(
+            os.path.expanduser(split_sheet(by_set[name])[0])
+        ):
             raise InputError(f"{lacks}: no file {by_set[name]}")
     distinct = {id(by_set[name]): by_set[name] for name in sets}
     sources = {key: opened(run) for key, run in distinct.items()}

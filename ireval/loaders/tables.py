@@ -1,52 +1,83 @@
-"""Opening a source as a table of qrels or of a run, with the role of each column."""
+"""Opening a source as a table of qrels or of a run: its separator, its header and its layout."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
-import pyarrow as pa
-
-from ireval.errors import quote
-from ireval.loaders import layouts
-from ireval.loaders.roles import (
-    KNOWN,
-    ROLES,
-    Kind,
-    Roles,
-    by_name,
-    by_position,
-    how_to_name,
-    names_a_pair,
-    parse_columns,
-    role_of,
-)
+from ireval.errors import InputError, quote
+from ireval.loaders.layouts import Cells, number
+from ireval.loaders.recognising import Layout, recognise
+from ireval.loaders.roles import Kind, Stated, names_a_pair, parse_columns, role_of
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, Line
-from ireval.sources.header import BLANKS, TextTable, find_header, rows_of, separators, under
+from ireval.sources.header import BLANKS, Row, TextTable, find_header, rows_of, separators, under
 from ireval.sources.opening import open_source
+from ireval.sources.sample import Sample, sample_of
 from ireval.sources.spaced import Spaced, split
 from ireval.sources.table import Table, plain
+from ireval.sources.workbook import Sheet
 from ireval.typing import Columns
 
-Given = list[str] | dict[str, str] | None
+TREC: dict[Kind, list[str]] = {
+    "qrels": ["query_id", "subtopic_id", "doc_id", "relevance"],
+    "run": ["query_id", "-", "doc_id", "rank", "score"],
+}
+TOP_K = "If these are the top documents of each query, use Run.from_arrays."
 
 
-class Layout(NamedTuple):
-    table: Table
-    roles: Roles
-    presumes_ranks: bool = False
+def open_layout(
+    source: Any, kind: Kind, columns: Columns | None, are_grades_mapped: bool = False
+) -> tuple[Table, Layout]:
+    stated = parse_columns(columns)
+    table = open_source(source, f"the {kind}", lambda file: _open_text(file, kind, stated))
+    sample = sample_of(table)
+    first_line = None
+    if stated is None and not any(table.names):
+        if not isinstance(table, TextTable):
+            return table, _in_memory(table, sample, kind)
+        _refuse_odd_first_line(table)
+        first_line = data_lines(table.file, table.start)[0].number
+    try:
+        layout = recognise(sample, kind, stated, are_grades_mapped)
+    except InputError as error:
+        advice = f" {TOP_K}" if table.description == "array" and kind == "run" else ""
+        raise table.origin.error(f"{error}{advice}", first_line, "layout") from None
+    if first_line and isinstance(table, Spaced) and _tab_width(data_lines(table.file, table.start)):
+        raise table.origin.error(
+            "tabs and blanks split the lines in different ways. Say what each column holds with "
+            f"--{kind}-columns (columns= in Python), and their number decides.",
+            first_line,
+            "layout",
+        )
+    # Where every pair gets grade 1 by default, no grade may turn up further down.
+    table.refuses_new_columns = kind == "qrels" and not stated and "relevance" not in layout.roles
+    return table, layout
 
 
-def open_layout(source: Any, kind: Kind, columns: Columns | None) -> Layout:
-    given = parse_columns(columns)
-    table = open_source(source, f"the {kind}", lambda file: _open_text(file, kind, given))
-    if isinstance(given, list):
-        return Layout(table, by_position(given, table, kind))
-    if given or any(table.names):
-        return Layout(table, by_name(table, kind, given or {}))
-    words = _tell_layout(table, kind)
-    return Layout(table, by_position(words.split(), table, kind), words == layouts.PRESUMED_RANKS)
+def _in_memory(table: Table, sample: Sample, kind: Kind) -> Layout:
+    """Tuples are a query, a document and a number, unless they could be an array of top k ids."""
+    width = len(table.names)
+    if kind == "qrels" and width in (2, 3):
+        return Layout(dict(zip(["query_id", "doc_id", "relevance"], range(width), strict=False)))
+    rows = list(zip(*map(table.first_values, range(width)), strict=True))
+    are_ids = all(hasattr(cell, "__index__") for row in rows for cell in row)
+    if kind == "run" and width == 3 and not (are_ids and len(set(sample.columns[0])) == len(rows)):
+        if all(hasattr(row[2], "__index__") for row in rows):
+            return Layout({"query_id": 0, "doc_id": 1, "rank": 2}, ranks="presumed")
+        if Cells(sample.columns[2]).values or not any(sample.columns[2]):
+            return Layout({"query_id": 0, "doc_id": 1, "score": 2})
+    advice = f"{TOP_K} Otherwise say" if kind == "run" else "Say"
+    raise table.origin.error(
+        f"the rows have {width} fields and no names. {advice} what each holds with "
+        f"{kind}_columns= (columns= when loading).",
+        kind="layout",
+    )
+
+
+def is_trec_run(file: File) -> bool:
+    return re.match(rb"[^\s#{\[]+[ \t]+Q0[ \t]+\S+[ \t]+\d", file.start) is not None
 
 
 def is_headless(file: File) -> bool:
@@ -55,133 +86,140 @@ def is_headless(file: File) -> bool:
     fields = split(lines[0].text)
     return (
         len(fields) > 2
-        and _separator(lines, None) == BLANKS
+        and _separator(lines, None) in (BLANKS, "\t")
         and not _are_words(fields[-1:])
         and "," not in lines[0].text.partition(" ")[0]
     )
 
 
-def _open_text(file: File, kind: Kind, given: Given) -> Table:
-    lines = data_lines(file, 1)
-    mapped = (
-        {plain(name) for pair in given.items() for name in pair}
-        if isinstance(given, dict)
-        else set()
-    )
-
-    def is_header(cells: list[str]) -> bool:
-        names_mapped = len(cells) > 1 and (mapped - {""}) & set(map(plain, cells))
-        names_ids = any(plain(cell).endswith("id") and role_of(cell, kind) for cell in cells)
-        return bool(names_mapped or names_a_pair(cells, kind)) and (names_ids or _are_words(cells))
-
-    if _is_trec(lines, kind):
-        return headless(file, lines, _separator(lines, given))
-    if table := find_header(file, is_header, comments=True):
-        below = data_lines(file, table.start)
-        fits = all(
-            len(row.cells) == len(table.names) for row in rows_of(below[:1], table.separator)
-        )
-        return table if fits or not _is_trec(below, kind) else headless(file, below, BLANKS)
-
-    separator = _separator(lines, given)
-    first, *rest = rows_of(lines, separator) or rows_of(lines, BLANKS)
-    has_name = bool(KNOWN & set(map(plain, first.cells)))
-    if rest and _are_words(first.cells) and (has_name or not _are_words(rest[0].cells)):
-        below = data_lines(file, first.next_line)
-        is_trec = _is_trec(below, kind) and not _contradicts_trec(first.cells, rest[0].cells, kind)
-        if has_name and is_trec and not isinstance(given, dict):
-            return headless(file, below, BLANKS)
-        if len(first.cells) == len(rest[0].cells) and (has_name or given or separator != BLANKS):
-            return under(file, separator, first, rest, comments=True)
-    if (
-        separator != BLANKS
-        and len(first.cells) > 2
-        and first.cells == list(map(str, range(len(first.cells))))
-    ):
-        raise file.origin.error(
-            "this may be pandas' header for unnamed columns. Name them, or write no header.",
-            lines[0].number,
-        )
-    return headless(file, lines, separator)
-
-
-def headless(file: File, lines: list[Line], separator: str) -> Table:
+def headless(file: File, start: int, separator: str) -> Table:
+    """The table without a header from this line on."""
+    lines = data_lines(file, start)
     first = rows_of(lines, separator)[:1] or rows_of(lines, BLANKS)
     names = [""] * len(first[0].cells)
-    above = [line for line in file.head if line.number < lines[0].number and not line.is_comment]
-    start = above[-1].number + 1 if above else 1
     if separator == BLANKS:
         return Spaced(file, names, start)
     return Delimited(file, separator, names, start, comments=True)
 
 
-def _tell_layout(table: Table, kind: Kind) -> str:
-    if not isinstance(table, TextTable):
-        return _tuples_layout(table, kind)
-    lines = data_lines(table.file, table.start)
-    rows = [row.cells for row in rows_of(lines, table.separator)]
-    width = len(table.names)
-    sample = [cells for cells in rows if len(cells) == width]
-    shown = f"Found {width} field{'s' * (width != 1)}: {quote(lines[0].text.strip())}."
-    try:
-        if not sample:
-            raise layouts.Unclear("the rows are empty.")
-        usual = Counter(map(len, rows)).most_common(1)[0][0]
-        if usual != width and len(sample) == 1 and len(rows) > 2:
-            raise table.origin.error(
-                f"the lines below have {usual} fields. {shown} Is it cut short, or is a blank in "
-                "an id? If it is a title, remove it or start it with #.",
-                lines[0].number,
-            )
-        if table.separator == BLANKS and _tabs_disagree(lines, sample):
-            raise layouts.Unclear("tabs and blanks split the lines in different ways.")
-        return layouts.qrels_layout(sample) if kind == "qrels" else layouts.run_layout(sample)
-    except layouts.Unclear as reason:
-        raise table.origin.error(
-            f"{reason} {shown} {how_to_name(kind)}", lines[0].number, "layout"
-        ) from None
-
-
-def _tuples_layout(table: Table, kind: Kind) -> str:
-    width = len(table.names)
-    if kind == "qrels" and width in (2, 3):
-        return " ".join(ROLES[kind][:width])
-    if kind == "run" and width == 3:
-        third = next(table.parts({"third": 2}))().columns["third"]
-        return (
-            layouts.PRESUMED_RANKS if pa.types.is_integer(third.type) else "query_id doc_id score"
-        )
-    raise table.origin.error(f"the rows have {width} fields and no names. {how_to_name(kind)}")
-
-
 def data_lines(file: File, start: int) -> list[Line]:
-    lines = [
-        line
-        for line in file.head
-        if line.number >= start and not line.is_comment and split(line.text)
+    """The first lines from `start` on that are no comments, or else those that could be data."""
+    lines = [line for line in file.head if line.number >= start and split(line.text)]
+    lines = [line for line in lines if not line.is_comment] or [
+        line for line in lines if re.match(r"\s*#+[^\s#].*\d", line.text)
     ]
     if not lines:
         raise file.origin.error("the file holds no data, only comments or a header")
     return lines
 
 
-def _separator(lines: list[Line], given: Given) -> str:
-    """Blanks, unless the first field holds another separator or only tabs fit `columns`."""
-    fields = split(lines[0].text)
-    fits_tabs = isinstance(given, list) and all(
-        line.text.count("\t") + 1 == len(given) for line in lines
+def _open_text(file: File, kind: Kind, stated: Stated) -> Table:
+    lines = data_lines(file, 1)
+    if _is_trec(lines, kind):
+        return headless(file, 1, _separator(lines, stated))
+    if table := find_header(file, lambda cells: _is_header(cells, kind, stated), comments=True):
+        below = data_lines(file, table.start)
+        widths = {len(row.cells) for row in rows_of(below[:1], table.separator)}
+        is_misfit = widths - {len(table.names)} and _is_trec(below, kind)
+        return headless(file, table.start, BLANKS) if is_misfit else table
+
+    # No row names both ids. A first row of words above numbers is a header all the same.
+    has_cells = isinstance(file, Sheet) and file.width > 1
+    separator = "," if has_cells else _separator(lines, stated)
+    first, *rest = rows_of(lines, separator) or rows_of(lines, BLANKS)
+    roles = {role_of(cell, own) for cell in first.cells for own in TREC}
+    has_name = bool(roles - {None, "system"})  # "My run" is a title
+    if rest and _are_words(first.cells) and (has_name or not _are_words(rest[0].cells)):
+        is_trec = _is_trec(data_lines(file, first.next_line), kind)
+        if (
+            has_name
+            and is_trec
+            and _agrees_with_trec(first, rest[0], kind)
+            and not isinstance(stated, dict)
+        ):
+            return headless(file, first.next_line, BLANKS)
+        has_digit = any(map(str.isdigit, "".join(first.cells)))
+        if len(first.cells) == len(rest[0].cells) and (has_name or stated or not has_digit):
+            return under(file, separator, first, rest, comments=True)
+    is_numbered = len(first.cells) > 2 and first.cells == list(map(str, range(len(first.cells))))
+    if separator != BLANKS and is_numbered:
+        raise file.origin.error(
+            "this may be pandas' header for unnamed columns. Name them, or write no header.",
+            lines[0].number,
+        )
+    return headless(file, 1, separator)
+
+
+def _is_header(cells: list[str], kind: Kind, stated: Stated) -> bool:
+    mapped = (
+        {plain(name) for pair in stated.items() for name in pair}
+        if isinstance(stated, dict)
+        else set()
     )
-    if fits_tabs and any(len(split(line.text)) != len(given or ()) for line in lines):
-        return "\t"
+    names_mapped = len(cells) > 1 and (mapped - {""}) & set(map(plain, cells))
+    names_ids = any(plain(cell).endswith("id") and role_of(cell, kind) for cell in cells)
+    return bool(names_mapped or names_a_pair(cells, kind)) and (names_ids or _are_words(cells))
+
+
+def _separator(lines: list[Line], stated: Stated) -> str:
+    """Blanks, unless the first field holds another separator or the ids hold blanks."""
+    fields = split(lines[0].text)
     if any(mark in fields[0] for mark in ",;") and (len(fields) < 3 or fields[0][-1] in ",;"):
         return separators(lines)[0]
-    return BLANKS
+    if not (width := _tab_width(lines)):
+        return BLANKS
+    if isinstance(stated, list):
+        return "\t" if width == len(stated) else BLANKS
+    # "q1 d7<tab>1" may be three columns, and so may "q1<tab>d7 1<tab>0.9" be four.
+    rows = [split(line.text) for line in lines]
+    columns = list(zip(*(line.text.strip().split("\t") for line in lines), strict=True))
+    hides_numbers = any(
+        all(" " in cell and not _are_words(cell.split()[-1:]) for cell in own) for own in columns
+    )
+    is_doubtful = len(set(map(len, rows))) == 1 and (width == 2 or hides_numbers)
+    is_trec = width > 3 and Cells(columns[1]).are_marker()
+    return BLANKS if is_doubtful and not is_trec else "\t"
+
+
+def _tab_width(lines: list[Line]) -> int:
+    """The number of columns by tabs alone, if all lines agree on it and blanks give more."""
+    rows = [[cell.strip() for cell in line.text.strip().split("\t")] for line in lines]
+    width = len(rows[0])
+    if width < 2 or any(len(row) != width for row in rows):
+        return 0
+    if Cells([split(line.text)[1] for line in lines]).are_marker():  # TREC text
+        has_blank_ids = (
+            width > 3 and rows[0][1] in ("0", "Q0") and any(" " in row[2] for row in rows)
+        )
+        return (
+            width if has_blank_ids and not _are_words(rows[0][3:4]) and " " not in rows[0][3] else 0
+        )
+    return width if any(" " in cell for row in rows for cell in row[:4]) else 0
+
+
+def _refuse_odd_first_line(table: TextTable) -> None:
+    lines = data_lines(table.file, table.start)
+    widths = Counter(len(row.cells) for row in rows_of(lines, table.separator))
+    if not widths[len(table.names)]:
+        raise table.origin.error("the rows are empty")
+    if (
+        widths[len(table.names)] == 1
+        and widths.total() > 2
+        and (usual := widths.most_common(1)[0])[1] > 1
+    ):
+        raise table.origin.error(
+            f"the lines below have {usual[0]} fields, but this one has {len(table.names)}: "
+            f"{quote(lines[0].text.strip())}. Is it cut short, or is a blank in an id? If it is a "
+            "title, remove it or start it with #.",
+            lines[0].number,
+        )
 
 
 def _are_words(cells: list[str]) -> bool:
     """Whether no cell is a number or a grade, but for the 0 that a header copies from TREC."""
-    others = [cell for place, cell in enumerate(cells) if (place, cell) != (1, "0")]
-    return all(layouts.number(cell.removeprefix("L")) is None for cell in others)
+    return all(
+        number(cell) is None for place, cell in enumerate(cells) if (place, cell) != (1, "0")
+    )
 
 
 def _is_trec(lines: list[Line], kind: Kind) -> bool:
@@ -191,22 +229,9 @@ def _is_trec(lines: list[Line], kind: Kind) -> bool:
     return fits and fields[1] in ("0", "Q0") and not _are_words(fields)
 
 
-def _contradicts_trec(header: list[str], row: list[str], kind: Kind) -> bool:
-    usual = layouts.TREC[kind].split()
-    roles = [role_of(name, kind) for name in header] if len(header) == len(row) else []
-    return any(role in usual and usual.index(role) != place for place, role in enumerate(roles))
-
-
-def _tabs_disagree(lines: list[Line], sample: layouts.Sample) -> bool:
-    """Whether tabs alone give another layout, as they do when every id has a blank in it."""
-    tabbed = [line.text.strip().split("\t") for line in lines]
-    width = len(tabbed[0])
-    if not 1 < width < len(sample[0]) or any(len(cells) != width for cells in tabbed):
-        return False
-    if len(sample[0]) <= 4:
-        return not {row[1] for row in sample} <= {"0", "Q0"}
-    return (
-        width > 4
-        and " " in tabbed[0][2].strip()
-        and None not in map(layouts.number, tabbed[0][3:5])
-    )
+def _agrees_with_trec(header: Row, row: Row, kind: Kind) -> bool:
+    """Whether no name stands elsewhere than in TREC's order. A shorter header says nothing."""
+    if len(header.cells) != len(row.cells):
+        return True
+    roles = [role_of(name, kind) for name in header.cells]
+    return all(TREC[kind].index(role) == at for at, role in enumerate(roles) if role in TREC[kind])

@@ -4,85 +4,64 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain
 from operator import attrgetter, iadd, methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ireval.errors import quote
+from ireval.errors import InputError, quote
+from ireval.sources import nesting
 from ireval.sources.cells import from_arrow, from_list, from_pandas, is_pandas
+from ireval.sources.nesting import EACH, LIST_RECORDS, Path
 from ireval.sources.origin import Origin
-from ireval.sources.table import PART_ROWS, Part, Table
+from ireval.sources.table import PART_ROWS, SAMPLE_ROWS, Part, Table
 from ireval.util import arrow
 from ireval.util.arrow import Column
 
 TUPLES_AT_ONCE = 20_000  # few enough to stay in the processor's cache
 
 
+class Field(NamedTuple):
+    """A column: where it lies in a record, and a function that gives a slice of its rows."""
+
+    path: Path
+    read: Callable[[slice], Column]
+    is_set: bool = False
+
+
 class Columns(Table):
-    """`column(position, rows)` gives a slice of one column. Rows are numbered from 0."""
+    """Rows are numbered from 0."""
 
     def __init__(
-        self,
-        origin: Origin,
-        description: str,
-        names: Iterable[object],
-        height: int,
-        column: Callable[[int, slice], Column],
+        self, origin: Origin, description: str, fields: list[Field], height: int, is_python: bool
     ) -> None:
         origin.unit = "row"
-        self.origin, self.description, self.names = origin, description, list(map(str, names))
-        self.height, self.column = height, column
+        self.origin, self.description, self.is_python = origin, description, is_python
+        self.fields, self.height = fields, height
+        self.paths = [field.path for field in fields]
+        self.names = list(map(nesting.dotted, self.paths))
+        self.unordered = [place for place, field in enumerate(fields) if field.is_set]
 
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
-        return (partial(self._part, start, wanted) for start in range(0, self.height, PART_ROWS))
+        has_lists = any(EACH in self.paths[place] for place in wanted.values())
+        step = LIST_RECORDS if has_lists else PART_ROWS
+        for start in range(0, self.height, step):
+            yield partial(self._part, slice(start, min(start + step, self.height)), wanted)
 
-    def _part(self, start: int, wanted: Mapping[str, int]) -> Part:
-        rows = slice(start, min(start + PART_ROWS, self.height))
-        columns = {key: self.column(position, rows) for key, position in wanted.items()}
+    def first_values(self, position: int) -> list[Any]:
+        with suppress(InputError):  # a column of odd objects matters only if it is used
+            return list(self.fields[position].read(slice(0, SAMPLE_ROWS)).to_pylist())
+        return []
+
+    def _part(self, rows: slice, wanted: Mapping[str, int]) -> Part:
+        columns = {key: self.fields[position].read(rows) for key, position in wanted.items()}
         return Part(columns, np.arange(rows.start, rows.stop))
-
-
-def from_memory(source: Any, origin: Origin) -> Table:
-    """A frame, a mapping of columns, or records: tuples, named tuples, dataclasses or dicts."""
-    if is_pandas(source):
-        return _from_pandas(source, origin)
-    if is_arrow_table(source):
-        table = to_arrow_table(source, origin)
-        return Columns(
-            origin,
-            "table",
-            table.column_names,
-            len(table),
-            lambda i, rows: from_arrow(table[i][rows]),
-        )
-    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf":
-        names = range(source.shape[1])
-        return Columns(
-            origin,
-            "array",
-            names,
-            len(source),
-            lambda i, rows: from_arrow(arrow.from_numpy(source[rows, i])),
-        )
-    if isinstance(source, np.ndarray) and source.dtype.names:
-        source = {name: source[name].tolist() for name in source.dtype.names}
-    if isinstance(source, Mapping):
-        return _from_mapping(source, origin)
-    if not isinstance(source, Iterable) or isinstance(source, bytes):
-        raise origin.error(
-            f"expected a path, a frame, a dict or records, but found {quote(source)}"
-        )
-    return _from_records(source if type(source) is list else list(source), origin)
-
-
-class PythonColumns(Columns):
-    is_python = True
 
 
 class Tuples(Table):
@@ -101,22 +80,26 @@ class Tuples(Table):
         starts = range(0, len(self.rows), TUPLES_AT_ONCE)
         return (partial(self._part, start, wanted) for start in starts)
 
+    def first_values(self, position: int) -> list[Any]:
+        return self._cells(self.rows[:SAMPLE_ROWS])[position :: len(self.names)]
+
     def _part(self, start: int, wanted: Mapping[str, int]) -> Part:
         rows, width = self.rows[start : start + TUPLES_AT_ONCE], len(self.names)
-        try:
-            if set(map(len, rows)) != {width}:
-                raise TypeError("they differ in length")
-        except TypeError as error:
-            raise self.origin.error(
-                f"every row must have the fields of the first: {error}"
-            ) from None
-        # One pass over the rows takes half as long as a pass for each column.
-        cells: list[Any] = reduce(iadd, rows, [])
+        cells = self._cells(rows)
         columns = {
             key: from_list(cells[place::width], f"value of column {place}", self.origin)
             for key, place in wanted.items()
         }
         return Part(columns, np.arange(start, start + len(rows)))
+
+    def _cells(self, rows: list[Any]) -> list[Any]:
+        """Row after row. One pass over them takes half as long as a pass for each column."""
+        try:
+            if set(map(len, rows)) != {len(self.names)}:
+                raise TypeError("they differ in length")
+        except TypeError as error:
+            raise _uneven(error, self.origin) from None
+        return reduce(iadd, map(list, rows) if isinstance(rows[0], np.ndarray) else rows, [])
 
 
 def is_arrow_table(source: object) -> bool:
@@ -136,66 +119,118 @@ def to_arrow_table(source: Any, origin: Origin) -> pa.Table:
         raise origin.error(f"expected a table with named columns ({error})") from None
 
 
+def from_memory(source: Any, origin: Origin) -> Table:
+    """A frame, a mapping of columns, or records: tuples, named tuples, dataclasses or dicts."""
+    if is_pandas(source):
+        return _from_pandas(source, origin)
+    if is_arrow_table(source):
+        table = to_arrow_table(source, origin)
+        fields = chain.from_iterable(map(_arrow_fields, table.column_names, table.columns))
+        return Columns(origin, "table", list(fields), len(table), is_python=False)
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf":
+        columns = [Field((place,), partial(_from_array, own)) for place, own in enumerate(source.T)]
+        return Columns(origin, "array", columns, len(source), is_python=False)
+    if isinstance(source, np.ndarray) and source.dtype.names:
+        source = {name: source[name].tolist() for name in source.dtype.names}
+    if isinstance(source, Mapping):
+        return _from_mapping(source, origin)
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise origin.error(
+            f"expected a path, a frame, a dict or records, but found {quote(source)}"
+        )
+    return _from_records(source if type(source) is list else list(source), origin)
+
+
+def _from_array(values: Any, rows: slice) -> Column:
+    return from_arrow(arrow.from_numpy(values[rows]))
+
+
+def _arrow_fields(name: Any, values: Any) -> list[Field]:
+    def read(path: Path, rows: slice) -> Column:
+        return nesting.arrow_column(values[rows], path)
+
+    return [Field((name, *path), partial(read, path)) for path in nesting.arrow_paths(values.type)]
+
+
+def _python_fields(name: Any, values: Callable[[slice], list[Any]], origin: Origin) -> list[Field]:
+    def read(path: Path, rows: slice) -> Column:
+        return nesting.python_column(values(rows), path, nesting.dotted((name, *path)), origin)
+
+    first = values(slice(0, SAMPLE_ROWS))
+    is_set = any(isinstance(value, set | frozenset) for value in first)
+    return [Field((name, *path), partial(read, path), is_set) for path in nesting.paths_in(first)]
+
+
 def _from_pandas(frame: Any, origin: Origin) -> Columns:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    columns = [cells for _, cells in frame.items()]
-    return Columns(
-        origin,
-        "pandas frame",
-        frame.columns,
-        len(frame),
-        lambda i, rows: from_pandas(columns[i].iloc[rows], origin),
-    )
+    fields = [
+        field for name, cells in frame.items() for field in _pandas_fields(name, cells, origin)
+    ]
+    return Columns(origin, "pandas frame", fields, len(frame), is_python=False)
+
+
+def _pandas_fields(name: Any, cells: Any, origin: Origin) -> list[Field]:
+    if hasattr(cells.dtype, "pyarrow_dtype"):
+        return _arrow_fields(name, pa.array(cells))
+    if cells.dtype == object:
+        fields = _python_fields(name, lambda rows: cells.iloc[rows].tolist(), origin)
+        if fields[0].path != (name,):
+            return fields
+    return [Field((name,), lambda rows: from_pandas(cells.iloc[rows], origin))]
 
 
 def _from_mapping(source: Mapping[Any, Any], origin: Origin) -> Columns:
-    if not all(
-        isinstance(cells, Iterable) and not isinstance(cells, str) for cells in source.values()
-    ):
+    if any(isinstance(cells, str) or not isinstance(cells, Iterable) for cells in source.values()):
         raise origin.error("each value must be a column: a list or an array")
-    names = list(source)
     columns = [
-        c.to_dict() if is_pandas(c, "Series") and c.index.is_unique else c for c in source.values()
+        cells.to_dict() if is_pandas(cells, "Series") and cells.index.is_unique else cells
+        for cells in source.values()
     ]
-    keyed = [c for c in columns if isinstance(c, Mapping)]
-    if any(c.keys() != keyed[0].keys() for c in keyed):
+    indexes = [cells.keys() for cells in columns if isinstance(cells, Mapping)]
+    if any(index != indexes[0] for index in indexes):
         raise origin.error("the columns have different indexes")
-    lists = [[c[key] for key in keyed[0]] if isinstance(c, Mapping) else list(c) for c in columns]
+    lists = [
+        [cells[key] for key in indexes[0]] if isinstance(cells, Mapping) else list(cells)
+        for cells in columns
+    ]
     if len(heights := set(map(len, lists))) != 1:
         raise origin.error(f"the columns must have one length, but have {sorted(heights)}")
-    return PythonColumns(
-        origin,
-        "columns",
-        names,
-        heights.pop(),
-        lambda i, rows: from_list(lists[i][rows], f"value of {quote(names[i])}", origin),
-    )
+    fields = [
+        field
+        for name, cells in zip(source, lists, strict=True)
+        for field in _python_fields(name, cells.__getitem__, origin)
+    ]
+    return Columns(origin, "columns", fields, heights.pop(), is_python=True)
 
 
 def _from_records(records: list[Any], origin: Origin) -> Table:
     if not records:
         raise origin.error("there are no rows")
     first = records[0]
-    getters: list[Callable[[Any], Any]]
+    getters: dict[Any, Callable[[Any], Any]]
     if isinstance(first, Mapping):
-        names = list(
-            dict.fromkeys(chain.from_iterable(r for r in records if isinstance(r, Mapping)))
-        )
-        getters = [methodcaller("get", name) for name in names]
+        names = chain.from_iterable(record for record in records if isinstance(record, Mapping))
+        getters = {name: methodcaller("get", name) for name in dict.fromkeys(names)}
     elif dataclasses.is_dataclass(first) or hasattr(first, "_fields"):
-        names = list(getattr(first, "_fields", None) or first.__dataclass_fields__)
-        getters = list(map(attrgetter, names))
+        declared = getattr(first, "_fields", None) or first.__dataclass_fields__
+        getters = {name: attrgetter(name) for name in declared}
     elif isinstance(first, tuple | list | np.ndarray):
         return Tuples(records, origin)
     else:
         raise origin.error(f"each row must be a tuple or a dict, but found {quote(first)}")
 
-    def column(position: int, rows: slice) -> Column:
+    def values(name: Any, rows: slice) -> list[Any]:
         try:
-            cells = list(map(getters[position], records[rows]))
+            return list(map(getters[name], records[rows]))
         except (AttributeError, LookupError, TypeError) as error:
-            raise origin.error(f"every row must have the fields of the first: {error}") from None
-        return from_list(cells, f"value of {quote(names[position])}", origin)
+            raise _uneven(error, origin) from None
 
-    return PythonColumns(origin, "records", names, len(records), column)
+    fields = [
+        field for name in getters for field in _python_fields(name, partial(values, name), origin)
+    ]
+    return Columns(origin, "records", fields, len(records), is_python=True)
+
+
+def _uneven(error: Exception, origin: Origin) -> InputError:
+    return origin.error(f"every row must have the fields of the first: {error}")

@@ -8,7 +8,8 @@ from typing import Any
 from ireval.sources.files import WORKBOOK_STARTS, File, is_file, open_file
 from ireval.sources.frames import from_memory
 from ireval.sources.header import TextTable, find_header, first_row_table
-from ireval.sources.json_text import JsonLines, json_kind, read_document
+from ireval.sources.json_lines import JsonLines
+from ireval.sources.json_text import json_kind, read_document
 from ireval.sources.origin import Origin
 from ireval.sources.table import Table, plain
 from ireval.sources.workbook import Sheet

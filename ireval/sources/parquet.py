@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ireval.sources.cells import from_arrow
 from ireval.sources.files import BLOCK_BYTES, File
-from ireval.sources.table import PART_ROWS, Part, Table
+from ireval.sources.nesting import EACH, LIST_RECORDS, Path, arrow_column, arrow_paths, dotted
+from ireval.sources.table import PART_ROWS, SAMPLE_ROWS, Part, Table
+from ireval.util.lazy import cached_property
 
 MAGIC = b"PAR1"
 EMPTY_ARCHIVE_BYTES = 32
@@ -27,41 +29,56 @@ class Parquet(Table):
         self.file, self.origin = file, file.origin
         self.origin.unit = "row"
         with self.opened() as parquet:
-            self.names = parquet.schema_arrow.names
+            schema = parquet.schema_arrow
+        self.paths = [path for field in schema for path in arrow_paths(field.type, (field.name,))]
+        self.names = list(map(dotted, self.paths))
 
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
     ) -> Iterator[Callable[[], Part]]:
-        names = {key: self.names[position] for key, position in wanted.items()}
+        paths = {key: self.paths[position] for key, position in wanted.items()}
+        size = LIST_RECORDS if any(EACH in path for path in paths.values()) else PART_ROWS
         start = 0
+        for batch in self._batches(size, list(dict.fromkeys(path[0] for path in paths.values()))):
+            yield partial(_part, batch, paths, start)
+            start += len(batch)
+
+    def first_values(self, position: int) -> list[Any]:
+        name, *path = self.paths[position]
+        for batch in self._batches(SAMPLE_ROWS, [name]):
+            return list(arrow_column(batch[name], tuple(path)).to_pylist())
+        return []
+
+    def _batches(self, size: int, names: list[str]) -> Iterator[pa.RecordBatch]:
         with self.opened() as parquet:
-            needed = list(dict.fromkeys(names.values()))
-            for batch in parquet.iter_batches(PART_ROWS, columns=needed, use_threads=False):
+            for batch in parquet.iter_batches(size, columns=names, use_threads=False):
                 batch.validate(full=True)
-                yield partial(_part, batch, names, start)
-                start += len(batch)
+                yield batch
 
     @contextmanager
     def opened(self) -> Iterator[pq.ParquetFile]:
         try:
-            with pq.ParquetFile(self._content(), pre_buffer=False, buffer_size=BLOCK_BYTES) as file:
+            content = self._content
+            source = pa.OSFile(content) if isinstance(content, str) else pa.BufferReader(content)
+            with source, pq.ParquetFile(source, pre_buffer=False, buffer_size=BLOCK_BYTES) as file:
                 yield file
         except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
             reason = str(error).partition("\n")[0]
             raise self.origin.error(f"the Parquet is cut short or damaged ({reason})") from None
 
-    def _content(self) -> pa.NativeFile:
+    @cached_property
+    def _content(self) -> str | pa.Buffer:
         """A plain file is read in place. An archive or a pipe has to be in memory."""
         if self.file.path:
-            in_place = pa.OSFile(self.file.path)
-            if in_place.read_at(4, 0) == in_place.read_at(4, in_place.size() - 4) == MAGIC:
-                return in_place
+            with pa.OSFile(self.file.path) as own:
+                if own.read_at(4, 0) == own.read_at(4, own.size() - 4) == MAGIC:
+                    return self.file.path
         data = b"".join(self.file.chunks(BLOCK_BYTES))
         # In format version 1, a "compressed" file is plain Parquet followed by an empty archive.
         end = data.rfind(MAGIC, -EMPTY_ARCHIVE_BYTES - len(MAGIC)) + len(MAGIC)
-        return pa.BufferReader(memoryview(data)[:end])
+        return pa.py_buffer(memoryview(data)[:end])
 
 
-def _part(batch: pa.RecordBatch, names: Mapping[str, str], start: int) -> Part:
-    columns = {key: from_arrow(batch[name]) for key, name in names.items()}
+def _part(batch: pa.RecordBatch, paths: Mapping[str, Path], start: int) -> Part:
+    columns = {key: arrow_column(batch[path[0]], path[1:]) for key, path in paths.items()}
     return Part(columns, np.arange(start, start + len(batch)))

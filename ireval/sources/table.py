@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ireval.errors import examples, quote, suggest
+from ireval.errors import InputError, examples, quote, suggest
 from ireval.sources.origin import Origin
 from ireval.typing import HashLines
 from ireval.util import arrow
@@ -19,6 +19,7 @@ from ireval.util.arrow import Column
 from ireval.util.threads import in_threads
 
 PART_ROWS = 200_000
+SAMPLE_ROWS = 200
 
 
 class Part(NamedTuple):
@@ -45,6 +46,8 @@ class Table(ABC):
     origin: Origin
     names: list[str]
     description: str
+    paths: Sequence[tuple[Any, ...]] = ()  # where each column lies, if the records are nested
+    unordered: Collection[int] = ()  # the columns of sets
     is_file = True
     hash_lines: HashLines | None = None  # in text that may have comments
     is_python = False  # Python's own objects, which threads could only take turns to read
@@ -60,6 +63,10 @@ class Table(ABC):
 
         A column in `numbers` may come as numbers. The others keep their text or type.
         """
+
+    def first_values(self, position: int) -> list[Any]:
+        """A column's first values, in a table whose cells have types."""
+        raise NotImplementedError
 
     def read(self, names: Sequence[str], numbers: Collection[str] = ()) -> Part:
         """Whole columns by name, with nulls for empty cells. Text comes as categories."""
@@ -81,27 +88,36 @@ class Table(ABC):
         return Part(columns, np.concatenate([part.lines for part in parts]))
 
     def named(self, names: str | Sequence[str]) -> list[str]:
-        """Column names from a list, in which commas also separate unless a column has that name."""
-        given = [names] if isinstance(names, str) else list(map(str, names))
-        return [
-            each.strip()
-            for name in given
-            for each in ([name] if name in self.names else name.split(","))
-        ]
+        return split_names(self.names, names)
 
     def position(self, name: str) -> int:
-        """Where a column is. Its exact name wins over another spelling."""
-        found = [i for i, own in enumerate(self.names) if own == name] or [
-            i for i, own in enumerate(self.names) if plain(own) == plain(name) != ""
-        ]
-        if len(found) > 1:
-            raise self.origin.error(f"{len(found)} columns are named {quote(name)}. Rename one.")
-        if not found:
-            raise self.origin.error(
-                f"no column is named {quote(name)}. The columns are {examples(self.names, 20)}."
-                + suggest(name, self.names)
-            )
-        return found[0]
+        try:
+            return find_column(self.names, name)
+        except InputError as error:
+            raise self.origin.error(str(error)) from None
+
+
+def split_names(columns: Sequence[str], names: str | Sequence[str]) -> list[str]:
+    """Column names from a list, in which commas also separate unless a column has that name."""
+    given = [names] if isinstance(names, str) else list(map(str, names))
+    return [
+        each.strip() for name in given for each in ([name] if name in columns else name.split(","))
+    ]
+
+
+def find_column(columns: Sequence[str], name: str) -> int:
+    """Where a column is. Its exact name wins over another spelling."""
+    found = [place for place, own in enumerate(columns) if own == name] or [
+        place for place, own in enumerate(columns) if plain(own) == plain(name) != ""
+    ]
+    if len(found) > 1:
+        raise InputError(f"{len(found)} columns are named {quote(name)}. Rename one.")
+    if not found:
+        raise InputError(
+            f"no column is named {quote(name)}. The columns are {examples(columns, 20)}."
+            + suggest(name, columns)
+        )
+    return found[0]
 
 
 def _joined(pieces: list[Column]) -> Column:

@@ -13,8 +13,8 @@ from ireval.evaluation.coverage import require_overlap
 from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.reading import TableReader
-from ireval.loaders.run import RunStream
-from ireval.loaders.tables import Layout
+from ireval.loaders.recognising import Layout
+from ireval.loaders.streaming import RunStream
 from ireval.ranking import Judgments, Ranking
 from ireval.ranking.step import Rules, rank
 from ireval.sources.comments import Comments
@@ -114,7 +114,7 @@ def run(
     judgments = Judgments(_whole_grades(load_qrels(qrels, ReadOptions(hash_lines=hash_lines))))
     table = _Tagged(open_file(results), [""] * 6, ragged=True)
     table.hash_lines = hash_lines
-    stream = RunStream("run", table.origin, TableReader(Layout(table, ROLES), "run"), "error")
+    stream = RunStream("run", table.origin, TableReader(table, Layout(ROLES), "run"), "error")
     (ranked,) = rank(
         stream, [(judgments, Rules("score", depth=depth, single_precision=version == 9))]
     )

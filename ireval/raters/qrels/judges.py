@@ -271,7 +271,7 @@ def compare_qrels(
         if measures is not None:
             raise InputError("measures need runs to score (--runs)")
         return Judges(agreed, {}, notes, settings)
-    sources = named_runs(runs)
+    sources = named_runs(runs, ReadOptions(run_columns=options.get("run_columns")))
     if len(sources) < 2:
         raise InputError("comparing the judges' conclusions needs two or more runs")
     queries = [set(each.queries) for each in judges.values()]

@@ -136,7 +136,7 @@ def pool(
         query_set, source = one_qrels(qrels)
         judged = load_qrels(source, replace(reading, duplicates="best"))
         judgments = Judgments(judged)
-    sources = named_runs(runs, query_set)
+    sources = named_runs(runs, reading, query_set)
     chosen = None if queries is None else choose_queries(queries)
 
     def top(name: str) -> Frame:

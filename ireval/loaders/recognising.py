@@ -1,0 +1,308 @@
+"""Which column plays which role: a pure function of a sample and of what the user stated.
+
+A layout is taken only where its columns look like their roles and no other reading fits.
+Otherwise the error lists the readings that remain.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from ireval.errors import InputError, count, examples, quote, suggest
+from ireval.loaders.layouts import LAYOUTS, Cells
+from ireval.loaders.roles import (
+    NAMES,
+    ROLES,
+    SWAPPED,
+    Kind,
+    Roles,
+    Stated,
+    option,
+    role_of,
+    spelled,
+)
+from ireval.sources.nesting import EACH
+from ireval.sources.sample import Sample
+from ireval.sources.table import find_column, plain, split_names
+
+SKIPPED = {"", "0", "q0", "iter", "iteration", "tag", "run", "runid"}
+INDEX = re.compile(r"|unnamed\d*|index")
+# What the name of a column that could be meant for a role is like.
+HINTS = {
+    "query_id": re.compile(r"(quer|topic|question).*(id|no|num|number|key)$|^id$"),
+    "doc_id": re.compile(r"(doc|passage|item|product|chunk).*(id|no|num|number|key)$|^id$"),
+    "qrels": re.compile(r"relevant|gold|positive|reference|truth|expected"),
+    "run": re.compile(r"retriev|rank|predict|result|candidate|hit"),
+}
+
+
+class Layout(NamedTuple):
+    """`scores` has several columns of scores by name, one for each system.
+
+    `ranks` says what the whole run must still show: that `presumed` ranks do count up, or that
+    `single` ones do not start again within a query, as those of a second system would.
+    """
+
+    roles: Roles
+    scores: dict[str, int] = {}  # noqa: RUF012
+    ranks: Literal["trusted", "single", "presumed"] = "trusted"
+
+
+def recognise(sample: Sample, kind: Kind, stated: Stated, are_grades_mapped: bool) -> Layout:
+    if isinstance(stated, list):
+        return Layout(_by_position(stated, sample, kind))
+    if stated or any(sample.names):
+        return _Header(sample, kind, stated or {}, are_grades_mapped).layout()
+    return _by_look(sample, kind, are_grades_mapped)
+
+
+def _by_look(sample: Sample, kind: Kind, are_grades_mapped: bool) -> Layout:
+    columns = list(sample.columns)
+    if are_grades_mapped and len(columns) > 2 and not Cells(columns[-1]).values:
+        columns[-1] = ["1"] * len(columns[-1])
+    fitting = [(known, roles) for known in LAYOUTS[kind] if (roles := known.reading(columns))]
+    if len(fitting) == 1 and fitting[0][0].is_usual:
+        known, roles = fitting[0]
+        if "whole" in known.slots:
+            return Layout(roles, ranks="presumed")
+        return Layout(roles, ranks="trusted" if set(columns[1]) == {"Q0"} else "single")
+    found = f"Found {count(len(columns), 'field')}: {quote(' '.join(own[0] for own in columns))}."
+    readings = [spelled(roles, sample.names) for known, roles in fitting if not known.lack]
+    if lacks := [known.lack for known, _ in fitting if known.lack]:
+        raise InputError(f"{lacks[0]} {found} If not: {_how_to_state(kind, [])}")
+    if _is_other_kind(columns, kind):
+        other = "a run, not like qrels" if kind == "qrels" else "qrels, not like a run"
+        raise InputError(
+            f"this looks like {other}. {SWAPPED} {found} If not: {_how_to_state(kind, [])}"
+        )
+    doubt = "more than one layout fits" if len(fitting) > 1 else "this is not a usual layout"
+    raise InputError(f"{doubt}. {found} {_how_to_state(kind, readings)}")
+
+
+def _is_other_kind(columns: list[Sequence[str]], kind: Kind) -> bool:
+    for known in LAYOUTS["run" if kind == "qrels" else "qrels"]:
+        if known.is_usual and (roles := known.reading(columns)) and len(columns) > 2:
+            queries = columns[roles["query_id"]]
+            if kind == "run":
+                return Cells(columns[roles["relevance"]]).are_small()
+            return "rank" in roles and (
+                len(columns) > 5 or Cells(columns[roles["rank"]], queries).count_up()
+            )
+    return False
+
+
+def _how_to_state(kind: Kind, readings: Iterable[str]) -> str:
+    if options := [option(kind, reading) for reading in dict.fromkeys(readings)]:
+        return f"Say which is meant: {' or '.join(options)} (columns= in Python)."
+    return (
+        f"Say what each column holds with --{kind}-columns (columns= in Python): one of "
+        f"{', '.join(sorted(ROLES[kind]))} or - for each in order, or ROLE=NAME for a header's."
+    )
+
+
+def _by_position(words: list[str], sample: Sample, kind: Kind) -> Roles:
+    if len(words) != len(sample.names):
+        raise InputError(
+            f"the {kind} columns name {count(len(words), 'column')}, but there are "
+            f"{len(sample.names)}. Write - for each one to skip."
+        )
+    roles: Roles = {}
+    for position, word in enumerate(words):
+        role = role_of(word, kind)
+        if role is None and plain(word) not in SKIPPED:
+            raise _unknown_role(word, kind)
+        if role and plain(word) != "run" and roles.setdefault(role, position) != position:
+            raise InputError(f"the {kind} columns name {role} twice")
+    for role, position in roles.items():
+        if (own := role_of(sample.names[position], kind)) in roles.keys() - {role}:
+            raise InputError(
+                f"column {position + 1} is given as {role}, but the header calls it {own}. "
+                f'To overrule a header, map its names: "{role}=NAME".'
+            )
+    if lacking := _lacking(roles, sample, kind):
+        raise InputError(f"the {kind} columns name no {lacking}")
+    return roles
+
+
+def _lacking(roles: Roles, sample: Sample, kind: Kind) -> str | None:
+    for role in "query_id", "doc_id":
+        if role not in roles:
+            return role
+    has_order = roles.keys() & {"score", "rank"} or sample.is_list(roles["doc_id"])
+    return "score or rank" if kind == "run" and not has_order else None
+
+
+def _unknown_role(word: str, kind: Kind) -> InputError:
+    return InputError(
+        f"{quote(word)} is not a column of {'a run' if kind == 'run' else kind}. "
+        f"Use {', '.join(sorted(ROLES[kind]))}, or - to skip one.{suggest(word, ROLES[kind])}"
+    )
+
+
+class _Header:
+    """Roles that the user's mapping leaves open go to the columns with well-known names."""
+
+    def __init__(self, sample: Sample, kind: Kind, stated: dict[str, str], mapped: bool) -> None:
+        known = set(ROLES[kind])
+        names_columns = set(stated) <= known and set(map(plain, stated.values())) <= set(
+            map(plain, sample.names)
+        )
+        if set(stated.values()) <= known and not names_columns:
+            stated = {role: name for name, role in stated.items()}
+        if unknown := stated.keys() - known:
+            raise _unknown_role(unknown.pop(), kind)
+        self.sample, self.kind, self.stated, self.are_grades_mapped = sample, kind, stated, mapped
+        self.roles: Roles = {}
+        self.scores: dict[str, int] = {}
+
+    def layout(self) -> Layout:
+        names = self.sample.names
+        for role, name in self.stated.items():
+            if role == "score" and len(several := split_names(names, name)) > 1:
+                self.scores = {own: find_column(names, own) for own in several}
+                self.roles[role] = self.scores[several[0]]
+            elif name != "-":
+                self.roles[role] = find_column(names, name)
+        for role in ROLES[self.kind]:
+            if role not in self.stated and not (role == "rank" and self.scores):
+                self._choose(role)
+        if lacking := _lacking(self.roles, self.sample, self.kind):
+            raise self._nothing_holds(lacking)
+        docs = self.roles["doc_id"]
+        if (
+            self.kind == "qrels"
+            and "relevance" not in self.roles
+            and "relevance" not in self.stated
+        ):
+            self._refuse_other_grades()
+        if self.kind == "run" and docs in self.sample.unordered and "score" not in self.roles:
+            raise InputError(f"{quote(names[docs])} holds sets, which have no order. Give lists.")
+        if all(re.fullmatch(r"\[.*\]", cell) for cell in self.sample.columns[docs] or [""]):
+            raise InputError(
+                f"{quote(names[docs])} holds lists that were written as text. Save the table as "
+                "JSON Lines or Parquet, which keep lists."
+            )
+        is_stated = "rank" in self.stated and not self.sample.is_list(docs)
+        return Layout(self.roles, self.scores, "trusted" if is_stated else "single")
+
+    def _choose(self, role: str) -> None:
+        free = self._free(role)
+        for tier, names in enumerate(NAMES[role]):
+            found = [place for place in free if self._spellings(place) & set(names.split())]
+            depth = min((len(self.sample.paths[place]) for place in found), default=0)
+            found = [place for place in found if len(self.sample.paths[place]) == depth]
+            if role in ("rank", "subtopic_id", "system"):
+                found = [place for place in found if any(self.sample.columns[place])]
+            if not found:
+                continue
+            if tier == len(NAMES[role]) - 1 > 0:  # a fallback name
+                if role == "relevance" and self._is_run_score(found[0]):
+                    return
+                found += [place for place in self._could_be(role) if place not in found]
+            if len(found) > 1:
+                names = examples((self.sample.names[place] for place in found), 20)
+                likely = [place for place in found if role != "relevance" or self._is_grade(place)]
+                raise InputError(
+                    f"the {role} could be any of {names}. {self._advice(role, likely)}"
+                )
+            self.roles[role] = found[0]
+            return
+
+    def _free(self, role: str) -> list[int]:
+        """The unused columns that lie where this role's would."""
+        paths, used = self.sample.paths, {*self.roles.values(), *self.scores.values()}
+        free = [place for place in range(len(paths)) if place not in used]
+        if role == "doc_id":
+            return free
+        if role in ("query_id", "system") or "doc_id" not in self.roles:
+            single = [place for place in free if not self.sample.is_list(place)]
+            return single if role == "query_id" else [own for own in single if len(paths[own]) == 1]
+        return [
+            place for place in free if self._parent(place) == self._parent(self.roles["doc_id"])
+        ]
+
+    def _parent(self, position: int) -> tuple[object, ...]:
+        """The record that a column lies in. Lists that stand side by side count as one."""
+        path = self.sample.paths[position]
+        return (*path[:-2], EACH) if path[-1] is EACH else path[:-1]
+
+    def _spellings(self, position: int) -> set[str]:
+        last = plain(str([step for step in self.sample.paths[position] if step is not EACH][-1]))
+        singular = last.removesuffix("s") if self.sample.is_list(position) else last
+        return {plain(self.sample.names[position]), last, singular}
+
+    def _is_grade(self, position: int) -> bool:
+        cells = Cells(self.sample.columns[position])
+        is_index = INDEX.fullmatch(plain(self.sample.names[position])) and position == 0
+        if self.are_grades_mapped and not cells.values:
+            return cells.are_few()
+        return cells.are_whole() and max(map(abs, cells.values)) <= 100 and not is_index
+
+    def _is_run_score(self, position: int) -> bool:
+        has_ranks = any(role_of(name, "run") == "rank" for name in self.sample.names)
+        return has_ranks or Cells(self.sample.columns[position]).are_fractions()
+
+    def _could_be(self, role: str) -> list[int]:
+        """The unused columns that look as if they were meant for this role."""
+        columns, names = self.sample.columns, list(map(plain, self.sample.names))
+        free = [place for place in self._free(role) if any(columns[place])]
+        lists = [place for place in free if self.sample.is_list(place)]
+        if role == "relevance":
+            others = [own for own in free if not re.search(r"(id|rank)$", names[own])]
+            return [place for place in others if self._is_grade(place)]
+        if role == "score":
+            return [place for place in free if Cells(columns[place]).are_fractions()]
+        if role == "doc_id" and (
+            named := [own for own in lists if HINTS[self.kind].search(names[own])]
+        ):
+            return [place for place in named if not Cells(columns[place]).are_fractions()]
+        return [place for place in free if role in HINTS and HINTS[role].search(names[place])]
+
+    def _refuse_other_grades(self) -> None:
+        """Every pair gets grade 1 only where no column could hold a grade."""
+        names = self.sample.names
+        others = [
+            place
+            for place in self._free("relevance")
+            if any(self.sample.columns[place]) and (place or not INDEX.fullmatch(plain(names[0])))
+        ]
+        if self.sample.is_list(self.roles["doc_id"]):
+            others = [
+                own
+                for own in self._could_be("relevance")
+                if not HINTS["run"].search(plain(names[own]))
+            ]
+        if others:
+            raise self._nothing_holds("relevance")
+
+    def _nothing_holds(self, lacking: str) -> InputError:
+        role, names = lacking.split()[0], self.sample.names
+        message = f"no column holds the {lacking}. The columns are {examples(names, 20)}."
+        likely = self._could_be(role)
+        other_roles = {role_of(name, "qrels" if self.kind == "run" else "run") for name in names}
+        if (
+            role in ("relevance", "score")
+            and not likely
+            and other_roles & {"relevance", "rank", "score"}
+        ):
+            message += f" {SWAPPED} If not:"
+        if role == "score" and len(likely) > 1:
+            several = ",".join(names[place] for place in likely)
+            return InputError(
+                f"{message} For a system from each column, give {self._with(role, several)}."
+            )
+        message += f" {self._advice(role, likely)}"
+        if role == "relevance" and not likely:
+            message += " With relevance=-, every pair gets grade 1."
+        return InputError(message)
+
+    def _advice(self, role: str, positions: list[int]) -> str:
+        names = [self.sample.names[place] for place in positions if self.sample.names[place]]
+        pairs = [f"{key}={name}" for key, name in self.stated.items()]
+        return _how_to_state(self.kind, [" ".join([*pairs, f"{role}={name}"]) for name in names])
+
+    def _with(self, role: str, name: str) -> str:
+        pairs = (self.stated | {role: name}).items()
+        return option(self.kind, " ".join(f"{key}={own}" for key, own in pairs))
