@@ -71,12 +71,11 @@ def _by_look(sample: Sample, kind: Kind, are_grades_mapped: bool) -> Layout:
     found = f"Found {count(len(columns), 'field')}: {quote(' '.join(own[0] for own in columns))}."
     readings = [spelled(roles, sample.names) for known, roles in fitting if not known.lack]
     if lacks := [known.lack for known, _ in fitting if known.lack]:
-        raise InputError(f"{lacks[0]} {found} If not: {_how_to_state(kind, [])}")
+        raise InputError(f"{lacks[0]} {found} {_how_to_state(kind, [], 'If not, say')}")
     if _is_other_kind(columns, kind):
         other = "a run, not like qrels" if kind == "qrels" else "qrels, not like a run"
-        raise InputError(
-            f"this looks like {other}. {SWAPPED} {found} If not: {_how_to_state(kind, [])}"
-        )
+        advice = _how_to_state(kind, readings, "If not, say")
+        raise InputError(f"this looks like {other}. {found} {SWAPPED} {advice}")
     doubt = "more than one layout fits" if len(fitting) > 1 else "this is not a usual layout"
     raise InputError(f"{doubt}. {found} {_how_to_state(kind, readings)}")
 
@@ -87,17 +86,22 @@ def _is_other_kind(columns: list[Sequence[str]], kind: Kind) -> bool:
             queries = columns[roles["query_id"]]
             if kind == "run":
                 return Cells(columns[roles["relevance"]]).are_small()
-            return "rank" in roles and (
-                len(columns) > 5 or Cells(columns[roles["rank"]], queries).count_up()
-            )
+            if "rank" in roles and "score" in roles:
+                scores = Cells(columns[roles["score"]], queries)
+                return (
+                    len(columns) > 5
+                    or scores.fall()
+                    or (scores.are_fractions() and "Q0" in columns[1])
+                )
+            return "rank" in roles and Cells(columns[roles["rank"]], queries).count_up()
     return False
 
 
-def _how_to_state(kind: Kind, readings: Iterable[str]) -> str:
+def _how_to_state(kind: Kind, readings: Iterable[str], say: str = "Say") -> str:
     if options := [option(kind, reading) for reading in dict.fromkeys(readings)]:
-        return f"Say which is meant: {' or '.join(options)} (columns= in Python)."
+        return f"{say} which is meant: {' or '.join(options)} (columns= in Python)."
     return (
-        f"Say what each column holds with --{kind}-columns (columns= in Python): one of "
+        f"{say} what each column holds with --{kind}-columns (columns= in Python): one of "
         f"{', '.join(sorted(ROLES[kind]))} or - for each in order, or ROLE=NAME for a header's."
     )
 
@@ -235,10 +239,12 @@ class _Header:
 
     def _is_grade(self, position: int) -> bool:
         cells = Cells(self.sample.columns[position])
-        is_index = INDEX.fullmatch(plain(self.sample.names[position])) and position == 0
+        name = plain(self.sample.names[position])
+        if name in SKIPPED or (position == 0 and INDEX.fullmatch(name)):
+            return False
         if self.are_grades_mapped and not cells.values:
             return cells.are_few()
-        return cells.are_whole() and max(map(abs, cells.values)) <= 100 and not is_index
+        return cells.are_whole() and max(map(abs, cells.values)) <= 100
 
     def _is_run_score(self, position: int) -> bool:
         has_ranks = any(role_of(name, "run") == "rank" for name in self.sample.names)
@@ -282,12 +288,9 @@ class _Header:
         message = f"no column holds the {lacking}. The columns are {examples(names, 20)}."
         likely = self._could_be(role)
         other_roles = {role_of(name, "qrels" if self.kind == "run" else "run") for name in names}
-        if (
-            role in ("relevance", "score")
-            and not likely
-            and other_roles & {"relevance", "rank", "score"}
-        ):
-            message += f" {SWAPPED} If not:"
+        has_values = other_roles & {"relevance", "rank", "score"}
+        if role in ("relevance", "score") and has_values and not likely:
+            message += f" {SWAPPED}"
         if role == "score" and len(likely) > 1:
             several = ",".join(names[place] for place in likely)
             return InputError(
