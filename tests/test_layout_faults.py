@@ -63,7 +63,7 @@ def test_systems_in_one_table(command, write, name, other):
     assert means(command, qrels, run) == [1, 0.5]
     assert list(ireval.evaluate_all(qrels, pd.read_csv(run), "RR")["qrels"]) == ["x", "y"]
     for name in "compare", "check":
-        assert re.search(r"(?m)^x .*\ny ", command(name, qrels, run).stdout)
+        assert re.search(r"\bx  .*\n.*\by  ", command(name, qrels, run).stdout)
     runs = ireval.read_runs(run)
     assert {system: rr(qrels, own) for system, own in runs.items()} == {"x": 1, "y": 0.5}
     with pytest.raises(InputError, match="read_runs"):
