@@ -269,3 +269,11 @@ def test_split_takes_a_header_that_stands_out(write, header, row):
     write("rows.csv", "\n".join([header, *map(row.format, range(10))]))
     split = split_file("rows.csv", "parts", stratify=False)
     assert (len(split.train), len(split.test)) == (8, 2)
+
+
+@pytest.mark.parametrize("extension", ["txt", "json", "jsonl", "parquet"])
+def test_repeats_among_distances_are_kept_until_the_order_is_known(tmp_path, extension):
+    rows = [("q", f"d{n % 39}", n / 10) for n in range(40)]  # d0 is nearest, and farthest
+    ireval.read_run(rows, duplicates="best").write(path := tmp_path / f"run.{extension}")
+    result = ireval.evaluate({"q": {"d0": 1}}, path, "RR", order="ascending", duplicates="best")
+    assert result["RR"] == 1

@@ -170,6 +170,8 @@ class Run(Writable):
         return nested(rows, 0.0 - sort_key(rows, order))
 
     def _whole(self, order: str | None) -> Rows:
+        if order is None and self._data.trend.is_ambiguous:  # either of two repeats may be the best
+            return concat(list(self._data.batches))
         return concat([without_repeats(rows, order) for rows in self._data.batches])
 
     def _trec_fields(self) -> Frame:
@@ -198,6 +200,8 @@ class Run(Writable):
         if trend.has_ranks and in_order < trend.neighbours:  # the scores do not imply the ranks
             return None
         rows = self._whole(None)
+        if trend.is_ambiguous and len(rows.repeats[0]):
+            return None
         return nested(rows, 0.0 - sort_key(rows, None))
 
 
