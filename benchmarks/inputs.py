@@ -102,6 +102,33 @@ def _text(run, layout):
     )
 
 
+def list_records(folder, queries, depth):
+    """The path of JSON Lines with each query's relevant and retrieved ids, as in a RAG test set."""
+    path = Path(folder, f"{queries}-{depth}-lists.jsonl")
+    if not path.exists():
+        qrels, run = frames(queries, depth)
+        relevant = qrels.filter(pl.col("grade") > 0).group_by("query").agg(relevant_ids="doc")
+        retrieved = run.group_by("query", maintain_order=True).agg(retrieved_ids="doc")
+        records = retrieved.join(relevant, "query", maintain_order="left")
+        records.cast({"query": pl.String}).rename({"query": "query_id"}).write_ndjson(path)
+    return path
+
+
+def system_table(folder, number, queries, depth, judged):
+    """The paths of qrels, and of one CSV file with the runs of this number of systems."""
+    name = f"{queries}-{depth}-judged{judged}-systems{number}"
+    qrels_path, run_path = Path(folder, f"{name}.qrels"), Path(folder, f"{name}.csv")
+    if not qrels_path.exists():
+        runs = []
+        for system in range(number):
+            qrels, run = frames(queries, depth, judged, system=system)
+            label = pl.lit(f"system{system}")
+            runs.append(run.select(system=label, qid="query", docno="doc", score="score"))
+        pl.concat(runs).write_csv(run_path, float_precision=6)
+        qrels.write_csv(qrels_path, separator=" ", include_header=False)
+    return qrels_path, run_path
+
+
 def table(folder, kind):
     """The path of 5 million predictions, or of a million items with ten votes each."""
     path, rng = Path(folder, f"{kind}.csv"), np.random.default_rng(SEED)

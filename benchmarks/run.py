@@ -55,6 +55,24 @@ def all_trec(folder):
     return {"ireval": f"{IREVAL} trec_eval {arguments}", "trec_eval": f"trec_eval {arguments}"}
 
 
+def list_records(folder):
+    path = inputs.list_records(folder, 50_000, 100)
+    both = shlex.join([str(path)] * 2)
+    columns = "--qrels-columns doc_id=relevant_ids --run-columns doc_id=retrieved_ids"
+    return {
+        "ireval": f"{IREVAL} eval {both} {columns} -m {MEASURES}",
+        "json, then pytrec_eval": script("peer.py", "lists", path),
+    }
+
+
+def system_table(folder):
+    paths = inputs.system_table(folder, 20, 250, 1000, judged=200)
+    return {
+        "ireval": f"{IREVAL} eval {shlex.join(map(str, paths))} -m {MEASURES}",
+        "pandas, then pytrec_eval": script("peer.py", "systems", *paths),
+    }
+
+
 def systems(folder, number, *size, **shape):
     pairs = [inputs.files(folder, *size, system=system, **shape) for system in range(number)]
     return [pairs[0][0], *(run for _, run in pairs)]
@@ -122,6 +140,7 @@ CASES = {
     "tenfold": case("69,800 × 1,000", scoring, [], 69_800, 1000),
     "short": case("50,000 × 100", scoring, ["pytrec_eval"], 50_000, 100),
     "per-query": case("The same, `-q`", scoring, ["ir_measures"], 50_000, 100, flags="-q"),
+    "lists": case("The same size, JSON Lines with lists of ids", list_records),
     "million": case("1,000,000 × 10", scoring, ["pytrec_eval"], 1_000_000, 10),
     "small": case(
         "43 × 1,000",
@@ -132,6 +151,7 @@ CASES = {
         judged=215,
     ),
     "robust": ("17 Robust 2003 runs", lambda folder: each_run(robust(folder), "eval")),
+    "systems": case("One CSV file with 20 systems of 250 × 1,000", system_table),
     "500-runs": (
         "`compare`, 500 runs of 50 × 1,000",
         lambda folder: each_run(
@@ -188,7 +208,7 @@ CASES = {
     "alpha": case("Python: alpha, a million items × 10 votes", inside, "alpha", "krippendorff"),
     "votes": case("Python: the same, with majority and entropy", inside, "votes"),
 }
-NEW_CASES = {"top-k", "matrix"}  # which release 0.1.0 cannot run
+NEW_CASES = {"lists", "systems", "top-k", "matrix"}  # which release 0.1.0 cannot run
 
 
 def measure(command):
