@@ -225,3 +225,31 @@ def test_top_k_ids_are_no_triples():
 
 def test_plain_text_named_gz(write):
     assert ireval.read_qrels(write("qrels.gz", "q 0 a 1\n")).to_dict() == {"q": {"a": 1}}
+
+
+@pytest.mark.parametrize(
+    ("record", "column"),
+    [
+        ({"doc_ids": ["a", "b"], "verdicts": ["yes", "no"]}, "verdicts"),
+        ({"docs": [{"id": "a", "says": "yes"}, {"id": "b", "says": "no"}]}, "docs.says"),
+    ],
+)
+def test_words_beside_a_list_may_be_grades(record, column):
+    qrels, run = [{"qid": "q"} | record], {"q": ["b", "a"]}
+    with pytest.raises(InputError, match="no column holds the relevance"):
+        rr(qrels, run)
+    assert rr(qrels, run, qrels_columns=f"relevance={column}", grades="yes=1,no=0") == 0.5
+
+
+def test_numbers_beside_a_list_may_be_scores():
+    qrels, run = {"q": {"a": 1}}, [{"qid": "q", "doc_ids": ["a", "b"], "distances": [0.9, 0.1]}]
+    with pytest.raises(InputError, match=r"score=distances.*--order ascending"):
+        rr(qrels, run)
+    assert rr(qrels, run, run_columns="score=distances", order="ascending") == 0.5
+    assert rr(qrels, run, run_columns="score=-") == 1
+
+
+def test_an_empty_word_is_unjudged():
+    qrels = [{"qid": "q", "doc_ids": ["a", "b"], "labels": ["Y", ""]}]
+    with pytest.warns(Note, match="1 pair with an empty grade"):
+        assert ireval.read_qrels(qrels, grades="Y=1").to_dict() == {"q": {"a": 1}}

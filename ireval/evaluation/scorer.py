@@ -33,7 +33,7 @@ class Scorer:
         self.measures = choose_measures(measures, qrels, rel, options.ties)
         scored = qrels if self.queries is None else only_queries(qrels, self.queries)
         self.judgments = Judgments(scored)
-        self.notes = notes_on(qrels)
+        self.notes = [f"the qrels have {message}" for message in notes_on(qrels)]
         names = [measure.name for measure in self.measures]
         self.settings = {"measures": names, **options.settings(), "rel": rel}
 

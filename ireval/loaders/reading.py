@@ -120,6 +120,8 @@ class TableReader(Reader):
         is_empty = arrow.is_null(cells)
         if pa.types.is_floating(cells.type) and not isinstance(self.table, TextTable):
             is_empty = np.isnan(as_numbers(cells))  # as pandas marks it
+        elif cells.type == arrow.TEXT:
+            is_empty = is_empty | arrow.is_in(cells, [""])
         self.origin.skip(EMPTY_GRADE, int(np.count_nonzero(is_empty)))
         return part.where(~is_empty)
 

@@ -181,6 +181,8 @@ class _Header:
             and "relevance" not in self.stated
         ):
             self._refuse_other_grades()
+        if self.kind == "run" and not {"score", "rank"} & {*self.roles, *self.stated}:
+            self._refuse_other_scores()
         if self.kind == "run" and docs in self.sample.unordered and "score" not in self.roles:
             raise InputError(f"{quote(names[docs])} holds sets, which have no order. Give lists.")
         if all(re.fullmatch(r"\[.*\]", cell) for cell in self.sample.columns[docs] or [""]):
@@ -234,8 +236,10 @@ class _Header:
 
     def _spellings(self, position: int) -> set[str]:
         last = plain(str([step for step in self.sample.paths[position] if step is not EACH][-1]))
-        singular = last.removesuffix("s") if self.sample.is_list(position) else last
-        return {plain(self.sample.names[position]), last, singular}
+        spellings = {plain(self.sample.names[position]), last}
+        if self.sample.is_list(position):
+            spellings.add("doc" if last == "id" else last.removesuffix("s"))
+        return spellings
 
     def _is_grade(self, position: int) -> bool:
         cells = Cells(self.sample.columns[position])
@@ -260,9 +264,9 @@ class _Header:
             return [place for place in others if self._is_grade(place)]
         if role == "score":
             return [place for place in free if Cells(columns[place]).are_fractions()]
-        if role == "doc_id" and (
-            named := [own for own in lists if HINTS[self.kind].search(names[own])]
-        ):
+        plain_lists = [own for own in lists if self.sample.paths[own][-1] is EACH]
+        named = [own for own in plain_lists if HINTS[self.kind].search(names[own])]
+        if role == "doc_id" and named:
             return [place for place in named if not Cells(columns[place]).are_fractions()]
         return [place for place in free if role in HINTS and HINTS[role].search(names[place])]
 
@@ -275,13 +279,24 @@ class _Header:
             if any(self.sample.columns[place]) and (place or not INDEX.fullmatch(plain(names[0])))
         ]
         if self.sample.is_list(self.roles["doc_id"]):
-            others = [
-                own
-                for own in self._could_be("relevance")
-                if not HINTS["run"].search(plain(names[own]))
-            ]
+            could_be = self._could_be("relevance")
+            others = [own for own in others if own in could_be or self._is_verdict(own)]
+            others = [own for own in others if not HINTS["run"].search(plain(names[own]))]
         if others:
             raise self._nothing_holds("relevance")
+
+    def _is_verdict(self, position: int) -> bool:
+        """Whether a column holds the few short words that could stand for grades."""
+        words = set(self.sample.columns[position])
+        return len(words) <= 10 and all(re.fullmatch(r"\D{,20}", word) for word in words)
+
+    def _refuse_other_scores(self) -> None:
+        """A list is a ranking only where no numbers beside it could order it in another way."""
+        if others := self._could_be("score"):
+            raise InputError(
+                f"{examples(self.sample.names[place] for place in others)} may hold the scores. "
+                f"{self._advice('score', others)} With score=-, the order of each list decides."
+            )
 
     def _nothing_holds(self, lacking: str) -> InputError:
         role, names = lacking.split()[0], self.sample.names
@@ -298,13 +313,16 @@ class _Header:
             )
         message += f" {self._advice(role, likely)}"
         if role == "relevance" and not likely:
-            message += " With relevance=-, every pair gets grade 1."
+            message += " Words need --grades. With relevance=-, every pair gets grade 1."
         return InputError(message)
 
     def _advice(self, role: str, positions: list[int]) -> str:
         names = [self.sample.names[place] for place in positions if self.sample.names[place]]
         pairs = [f"{key}={name}" for key, name in self.stated.items()]
-        return _how_to_state(self.kind, [" ".join([*pairs, f"{role}={name}"]) for name in names])
+        advice = _how_to_state(self.kind, [" ".join([*pairs, f"{role}={name}"]) for name in names])
+        if role == "score" and any("dist" in plain(name) for name in names):
+            advice += " For distances, also give --order ascending."
+        return advice
 
     def _with(self, role: str, name: str) -> str:
         pairs = (self.stated | {role: name}).items()

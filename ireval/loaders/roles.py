@@ -27,7 +27,7 @@ NAMES = {
     "subtopic_id": ["subtopicid subtopic", "iteration iter q0"],
     "score": ["score", "sim similarity"],
     "rank": ["rank"],
-    "system": ["system", "run model method"],
+    "system": ["system systemname", "run model method retriever modelname"],
 }
 ROLES: dict[Kind, tuple[str, ...]] = {
     "qrels": ("doc_id", "query_id", "relevance", "subtopic_id"),
