@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise, permutations
 from typing import NamedTuple
 
 from ireval.loaders.roles import Kind, Roles
@@ -55,6 +55,9 @@ class Cells:
         """Whether these are the few small whole numbers that most grades are."""
         return self.are_whole() and max(map(abs, self.values)) < 10
 
+    def are_large(self) -> bool:
+        return max(self.values, default=0) > 100
+
     def are_times(self) -> bool:
         return bool(self.values) and all(1e6 <= value < 1e19 for value in self.values)
 
@@ -78,12 +81,29 @@ class Cells:
             for own in self.by_query
         )
 
+    def are_index(self) -> bool:
+        """Whether these number the rows, as pandas does."""
+        return len(self.text) > 3 and Cells(self.text).count_up()
+
+    def are_grouped(self) -> bool:
+        """Whether there are several values, and the rows of each stand together."""
+        return 1 < self.stretches() == len(set(self.text)) < len(self.text)
+
+    def are_scattered_ids(self) -> bool:
+        return self.are_documents() and not self.are_small() and not self.count_up()
+
     def count_far(self) -> bool:
         """Whether they count up further than grades, or small ids, would by chance."""
         return self.count_up() and max(self.values) > 5 and all(map(_rises, self.by_query))
 
     def may_be_grades(self) -> bool:
         return not self.count_far() and not self.are_times()
+
+    def are_grades(self) -> bool:
+        return bool(self.values) and not self.are_large() and self.may_be_grades()
+
+    def are_tag(self) -> bool:
+        return len(self.text) > 3 and self.stretches() == 1 and not self.values
 
     def are_ranks(self) -> bool:
         are_plausible = self.are_whole() and 0 <= min(self.values) <= max(self.values) <= 1e5
@@ -92,6 +112,14 @@ class Cells:
     def fall(self) -> bool:
         steps = [step for own in self.by_query for step in pairwise(own)]
         return bool(self.values and steps) and all(after < before for before, after in steps)
+
+    def role(self, kind: Kind) -> str | None:
+        """The role of these numbers, if they plainly look like grades, ranks or scores."""
+        if kind == "qrels":
+            return "relevance" if self.are_small() and max(self.values) > 0 else None
+        if self.count_up() and max(self.values) > 1:
+            return "rank"
+        return "score" if self.fall() else None
 
 
 def _rises(values: list[float]) -> bool:
@@ -108,26 +136,29 @@ SLOTS = {
     "topic": Slot("query_id", lambda cells: 1 < cells.stretches() < len(cells.text)),
     "Q0": Slot(None, Cells.are_marker),
     "0": Slot("subtopic_id", Cells.are_marker),
-    "iteration": Slot(None, lambda cells: not cells.are_marker()),
+    "iteration": Slot(None, lambda cells: cells.are_few() and not cells.are_marker()),
     "round": Slot("subtopic_id", lambda cells: cells.are_few() and not cells.are_marker()),
     "id": Slot("doc_id", lambda cells: True),
     "doc": Slot("doc_id", Cells.are_documents),
     "other_doc": Slot("doc_id", lambda cells: cells.are_documents() and not cells.are_marker()),
     "big_doc": Slot("doc_id", lambda cells: cells.are_documents() and not cells.are_small()),
+    "scattered_doc": Slot("doc_id", Cells.are_scattered_ids),
     "any_grade": Slot("relevance", Cells.may_be_grades),
-    "grade": Slot("relevance", lambda cells: cells.values and cells.may_be_grades()),
+    "grade": Slot("relevance", Cells.are_grades),
+    "big_grade": Slot("relevance", lambda cells: cells.may_be_grades() and cells.are_large()),
     "small_grade": Slot("relevance", lambda cells: cells.are_small() and max(cells.values) > 0),
     "any_rank": Slot("rank", lambda cells: True),
     "whole": Slot("rank", Cells.are_whole),
     "rank": Slot("rank", Cells.are_ranks),
     "count": Slot("rank", lambda cells: cells.count_up() and max(cells.values) > 1),
     "long_count": Slot("rank", Cells.count_far),
-    "any_score": Slot("score", lambda cells: True),
+    "any_score": Slot("score", lambda cells: not cells.are_tag()),
     "score": Slot("score", lambda cells: cells.values and not cells.are_times()),
     "fraction": Slot("score", Cells.are_fractions),
     "falling": Slot("score", lambda cells: cells.fall() and min(cells.values) != 1),
+    "big_falling": Slot("score", lambda cells: cells.fall() and cells.are_large()),
     "system": Slot("system", lambda cells: 2 * cells.stretches() <= len(cells.text)),
-    "index": Slot(None, lambda cells: Cells(cells.text).count_up() and len(cells.text) > 3),
+    "index": Slot(None, Cells.are_index),
     "zero": Slot(None, lambda cells: set(cells.values) == {0}),
     "time": Slot(None, Cells.are_times),
     "varying": Slot(None, lambda cells: len(set(cells.values)) > 1),
@@ -162,7 +193,25 @@ class Known(NamedTuple):
                 return None
         if names[1] not in ("0", "Q0") and _are_crossed(roles, columns):
             return None
+        if names[1] != "Q0" and _disagree(roles, columns):
+            return None
         return roles
+
+
+def _disagree(roles: Roles, columns: Sequence[Sequence[str]]) -> bool:
+    """Whether what is taken for the ranks is no order of what is taken for the scores."""
+    if not {"query_id", "rank", "score"} <= roles.keys():
+        return False
+    if Cells(columns[roles["query_id"]]).are_index():  # one row for each query has one rank
+        return len(set(columns[roles["rank"]])) > 1
+    cells = zip(*(columns[roles[role]] for role in ("query_id", "rank", "score")), strict=True)
+    rows = sorted(
+        (query, rank, score)
+        for query, rank_cell, score_cell in cells
+        if (rank := number(rank_cell)) is not None and (score := number(score_cell)) is not None
+    )
+    steps = [b[2] - a[2] for a, b in pairwise(rows) if a[0] == b[0] and a[1] != b[1]]
+    return min(sum(step > 0 for step in steps), sum(step < 0 for step in steps)) > len(steps) / 10
 
 
 def _are_crossed(roles: Roles, columns: Sequence[Sequence[str]]) -> bool:
@@ -171,6 +220,31 @@ def _are_crossed(roles: Roles, columns: Sequence[Sequence[str]]) -> bool:
         return False
     queries, docs = (Cells(columns[roles[role]]).stretches() for role in ("query_id", "doc_id"))
     return queries > 3 and queries >= 1.5 * docs
+
+
+def loose_readings(columns: Sequence[Sequence[str]], kind: Kind) -> Iterator[Roles]:
+    """Every way to give each role a column that looks like it, in whatever order they stand."""
+    places = [place for place, text in enumerate(columns) if not _is_bookkeeping(Cells(text))]
+    for query, doc in permutations(places, 2):
+        queries, docs = Cells(columns[query]), Cells(columns[doc], columns[query])
+        if not queries.are_grouped() or not docs.are_scattered_ids():
+            continue
+        pair = {"query_id": query, "doc_id": doc}
+        valued = [
+            pair | {role: place}
+            for place in places
+            if place not in (query, doc)
+            and (role := Cells(columns[place], queries.text).role(kind))
+        ]
+        yield from valued
+        if kind == "qrels" and not valued:
+            yield pair
+
+
+def _is_bookkeeping(cells: Cells) -> bool:
+    """Whether these are row numbers or Unix times."""
+    are_row_numbers = len(cells.text) > 2 and cells.count_up()
+    return are_row_numbers or (cells.are_whole() and 7e8 < min(cells.values) < 3e9)
 
 
 NO_QUERY = "no column holds the query ids. Put the topic's id at the start of each line."
@@ -187,6 +261,7 @@ LAYOUTS: dict[Kind, list[Known]] = {
         Known("query Q0 big_doc"),
         Known("query small_grade big_doc"),
         Known("query doc time"),
+        Known("query other_doc big_grade"),  # counts of clicks or plays
         Known("query other_doc small_grade - ..."),  # MovieLens, TREC's prels
         Known("query other_doc zero zero"),  # CACM, CISI
         Known("query Q0 small_grade big_doc"),
@@ -203,6 +278,7 @@ LAYOUTS: dict[Kind, list[Known]] = {
         Known("query long_count falling", lack=NO_DOCUMENT),
         Known("query Q0 - - - varying - ...", lack=BLANK_IN_ID),
         Known("query count big_doc"),
+        Known("query big_falling scattered_doc"),
         Known("query long_count big_doc score"),
         Known("query Q0 id fraction"),
         Known("query Q0 id long_count"),

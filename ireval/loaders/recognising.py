@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ireval.errors import InputError, count, examples, quote, suggest
-from ireval.loaders.layouts import LAYOUTS, Cells
+from ireval.loaders.layouts import LAYOUTS, Cells, loose_readings
 from ireval.loaders.roles import (
     NAMES,
     ROLES,
@@ -27,6 +27,7 @@ from ireval.sources.nesting import EACH
 from ireval.sources.sample import Sample
 from ireval.sources.table import find_column, plain, split_names
 
+WIDEST_SEARCH = 12  # more columns have too many readings to list
 SKIPPED = {"", "0", "q0", "iter", "iteration", "tag", "run", "runid"}
 INDEX = re.compile(r"|unnamed\d*|index")
 # What the name of a column that could be meant for a role is like.
@@ -63,21 +64,45 @@ def _by_look(sample: Sample, kind: Kind, are_grades_mapped: bool) -> Layout:
     if are_grades_mapped and len(columns) > 2 and not Cells(columns[-1]).values:
         columns[-1] = ["1"] * len(columns[-1])
     fitting = [(known, roles) for known in LAYOUTS[kind] if (roles := known.reading(columns))]
-    if len(fitting) == 1 and fitting[0][0].is_usual:
+    is_usual = len(fitting) == 1 and fitting[0][0].is_usual
+    if is_usual and not _has_better_queries(columns, kind):
         known, roles = fitting[0]
         if "whole" in known.slots:
             return Layout(roles, ranks="presumed")
         return Layout(roles, ranks="trusted" if set(columns[1]) == {"Q0"} else "single")
     found = f"Found {count(len(columns), 'field')}: {quote(' '.join(own[0] for own in columns))}."
-    readings = [spelled(roles, sample.names) for known, roles in fitting if not known.lack]
+    offered = [roles for known, roles in fitting if not known.lack]
+    if len(columns) <= WIDEST_SEARCH:
+        offered += [
+            roles
+            for roles in loose_readings(columns, kind)
+            if not any(_covers(own, roles) for own in offered)
+        ]
+    readings = [spelled(roles, sample.names) for roles in offered]
     if lacks := [known.lack for known, _ in fitting if known.lack]:
         raise InputError(f"{lacks[0]} {found} {_how_to_state(kind, [], 'If not, say')}")
     if _is_other_kind(columns, kind):
         other = "a run, not like qrels" if kind == "qrels" else "qrels, not like a run"
         advice = _how_to_state(kind, readings, "If not, say")
         raise InputError(f"this looks like {other}. {found} {SWAPPED} {advice}")
-    doubt = "more than one layout fits" if len(fitting) > 1 else "this is not a usual layout"
+    doubt = (
+        "more than one layout fits"
+        if is_usual or len(fitting) > 1
+        else "this is not a usual layout"
+    )
     raise InputError(f"{doubt}. {found} {_how_to_state(kind, readings)}")
+
+
+def _has_better_queries(columns: list[Sequence[str]], kind: Kind) -> bool:
+    """Whether the first column changes on most rows, while another groups them as queries do."""
+    if 2 * Cells(columns[0]).stretches() <= len(columns[0]) or Cells(columns[1]).are_marker():
+        return False
+    return any(roles["query_id"] and len(roles) > 2 for roles in loose_readings(columns, kind))
+
+
+def _covers(known: Roles, loose: Roles) -> bool:
+    """Whether a known layout already says all that a loose reading does."""
+    return loose.items() <= known.items() and ("relevance" in loose) == ("relevance" in known)
 
 
 def _is_other_kind(columns: list[Sequence[str]], kind: Kind) -> bool:
@@ -210,9 +235,8 @@ class _Header:
             if len(found) > 1:
                 names = examples((self.sample.names[place] for place in found), 20)
                 likely = [place for place in found if role != "relevance" or self._is_grade(place)]
-                raise InputError(
-                    f"the {role} could be any of {names}. {self._advice(role, likely)}"
-                )
+                advice = self._advice([(role, place) for place in likely])
+                raise InputError(f"the {role} could be any of {names}. {advice}")
             self.roles[role] = found[0]
             return
 
@@ -244,7 +268,7 @@ class _Header:
     def _is_grade(self, position: int) -> bool:
         cells = Cells(self.sample.columns[position])
         name = plain(self.sample.names[position])
-        if name in SKIPPED or (position == 0 and INDEX.fullmatch(name)):
+        if name in SKIPPED or name == "index" or (position == 0 and INDEX.fullmatch(name)):
             return False
         if self.are_grades_mapped and not cells.values:
             return cells.are_few()
@@ -293,9 +317,10 @@ class _Header:
     def _refuse_other_scores(self) -> None:
         """A list is a ranking only where no numbers beside it could order it in another way."""
         if others := self._could_be("score"):
+            advice = self._advice([("score", place) for place in others])
             raise InputError(
                 f"{examples(self.sample.names[place] for place in others)} may hold the scores. "
-                f"{self._advice('score', others)} With score=-, the order of each list decides."
+                f"{advice} With score=-, the order of each list decides."
             )
 
     def _nothing_holds(self, lacking: str) -> InputError:
@@ -306,21 +331,26 @@ class _Header:
         has_values = other_roles & {"relevance", "rank", "score"}
         if role in ("relevance", "score") and has_values and not likely:
             message += f" {SWAPPED}"
+        readings = [(role, place) for place in likely]
+        if role == "score":
+            queries = self.sample.columns[self.roles["query_id"]]
+            for place in self._free(role):
+                if own := Cells(self.sample.columns[place], queries).role("run"):
+                    readings.append((own, place))
+        message += f" {self._advice(readings)}"
         if role == "score" and len(likely) > 1:
             several = ",".join(names[place] for place in likely)
-            return InputError(
-                f"{message} For a system from each column, give {self._with(role, several)}."
-            )
-        message += f" {self._advice(role, likely)}"
+            message += f" For a system from each column, give {self._with(role, several)}."
         if role == "relevance" and not likely:
             message += " Words need --grades. With relevance=-, every pair gets grade 1."
         return InputError(message)
 
-    def _advice(self, role: str, positions: list[int]) -> str:
-        names = [self.sample.names[place] for place in positions if self.sample.names[place]]
+    def _advice(self, readings: list[tuple[str, int]]) -> str:
+        names = self.sample.names
+        choices = [f"{role}={names[place]}" for role, place in readings if names[place]]
         pairs = [f"{key}={name}" for key, name in self.stated.items()]
-        advice = _how_to_state(self.kind, [" ".join([*pairs, f"{role}={name}"]) for name in names])
-        if role == "score" and any("dist" in plain(name) for name in names):
+        advice = _how_to_state(self.kind, [" ".join([*pairs, choice]) for choice in choices])
+        if any(role == "score" and "dist" in plain(names[place]) for role, place in readings):
             advice += " For distances, also give --order ascending."
         return advice
 

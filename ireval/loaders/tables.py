@@ -125,10 +125,9 @@ def _open_text(file: File, kind: Kind, stated: Stated) -> Table:
 
     # No row names both ids. A first row of words above numbers is a header all the same.
     has_cells = isinstance(file, Sheet) and file.width > 1
-    separator = "," if has_cells else _separator(lines, stated)
+    separator = "," if has_cells else _header_separator(lines) or _separator(lines, stated)
     first, *rest = rows_of(lines, separator) or rows_of(lines, BLANKS)
-    roles = {role_of(cell, own) for cell in first.cells for own in TREC}
-    has_name = bool(roles - {None, "system"})  # "My run" is a title
+    has_name = _has_name(first.cells)
     if rest and _are_words(first.cells) and (has_name or not _are_words(rest[0].cells)):
         is_trec = _is_trec(data_lines(file, first.next_line), kind)
         if (
@@ -159,6 +158,21 @@ def _is_header(cells: list[str], kind: Kind, stated: Stated) -> bool:
     names_mapped = len(cells) > 1 and (mapped - {""}) & set(map(plain, cells))
     names_ids = any(plain(cell).endswith("id") and role_of(cell, kind) for cell in cells)
     return bool(names_mapped or names_a_pair(cells, kind)) and (names_ids or _are_words(cells))
+
+
+def _header_separator(lines: list[Line]) -> str | None:
+    """The separator under which a name with a blank, such as Query ID, heads a column."""
+    for separator in separators(lines):
+        rows = [row.cells for row in rows_of(lines[:2], separator)]
+        fits = len(rows) == 2 and len(rows[0]) == len(rows[1]) > 1 and _are_words(rows[0])
+        if fits and any(" " in cell for cell in rows[0]) and _has_name(rows[0]):
+            return separator
+    return None
+
+
+def _has_name(cells: list[str]) -> bool:
+    roles = {role_of(cell, kind) for cell in cells for kind in TREC}
+    return bool(roles - {None, "system"})  # "My run" is a title
 
 
 def _separator(lines: list[Line], stated: Stated) -> str:
@@ -234,4 +248,9 @@ def _agrees_with_trec(header: Row, row: Row, kind: Kind) -> bool:
     if len(header.cells) != len(row.cells):
         return True
     roles = [role_of(name, kind) for name in header.cells]
+    # A run has room for other numbers, so its header must bear out the rank and the score.
+    if kind == "run" and roles[3:5] != ["rank", "score"]:
+        return False
+    if kind == "qrels" and number(row.cells[-1]) is None:
+        return False
     return all(TREC[kind].index(role) == at for at, role in enumerate(roles) if role in TREC[kind])
