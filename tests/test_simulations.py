@@ -1,0 +1,13 @@
+"""A quick, seeded part of benchmarks/simulate.py."""
+
+import pytest
+
+from benchmarks.simulations import LEAST, cells
+
+QUICK = [cell for cell in cells() if cell.quick]
+
+
+@pytest.mark.parametrize("cell", QUICK, ids=lambda cell: f"{cell.what}, {cell.case}")
+def test_it_holds_its_level(cell):
+    coverage, _ = cell.run(trials=300)
+    assert coverage >= LEAST
