@@ -11,10 +11,10 @@ from typing import Unpack
 
 from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.comparison.cluster import cluster
-from ireval.comparison.groups import usable_groups
 from ireval.comparison.options import ComparisonKeywords, ComparisonOptions
 from ireval.comparison.result import Comparison
 from ireval.errors import InputError, count, examples, note
+from ireval.evaluation.groups import usable_groups
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import merged_notes
 from ireval.evaluation.tasks import QuerySet, Study, query_sets
