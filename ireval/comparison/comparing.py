@@ -18,11 +18,11 @@ from ireval.evaluation.groups import usable_groups
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import merged_notes
 from ireval.evaluation.tasks import QuerySet, Study, query_sets
-from ireval.loaders.names import name_of
+from ireval.loaders.query_tables import QueryTable, open_query_table
 from ireval.loaders.resolve import named_qrels, opened, systems
 from ireval.sources.files import File
 from ireval.stats.paired import pairs_of
-from ireval.typing import GroupSource, Measures, QrelsSources, RunSources
+from ireval.typing import Measures, QrelsSources, RunSources
 from ireval.util.keywords import checks_keywords
 
 
@@ -92,10 +92,15 @@ def compare(
     0  rerank      0.1722    37       2
     """
     chosen = ComparisonOptions(**options)
-    sources, groups, queries = named_qrels(qrels), opened(chosen.groups), chosen.queries
+    sources, queries = named_qrels(qrels), chosen.queries
+    groups = None if chosen.groups is None else open_query_table(chosen.groups)
     if isinstance(queries, str | os.PathLike) and os.path.isfile(queries):
         queries = opened(queries)
-    files = [each for each in [*sources.values(), groups, queries] if isinstance(each, File)]
+    files = [
+        each
+        for each in [*sources.values(), groups and groups.file, queries]
+        if isinstance(each, File)
+    ]
     hashes = {file.origin.name: file.sha256 for file in files}
 
     notes: list[str] = []
@@ -129,7 +134,7 @@ def compare(
         "query_sets": list(sets),
         "systems": list(study.runs),
         "baseline": baseline,
-        "groups": None if groups is None else name_of(groups, "given in Python"),
+        "groups": None if groups is None else groups.name,
         "samples": procedure.draws(len(analysis.first), len(sets)),
         "family": "the comparisons of one measure on one query set",
         "sha256": hashes,
@@ -138,7 +143,7 @@ def compare(
 
 
 def _divided(
-    sets: dict[str, QuerySet], groups: GroupSource, notes: list[str]
+    sets: dict[str, QuerySet], groups: QueryTable, notes: list[str]
 ) -> dict[str, QuerySet]:
     """A query set for each group of the queries of one qrels."""
     if len(sets) > 1:
