@@ -92,15 +92,6 @@ def test_binary_rates_and_wilson_intervals():
     assert "F1(macro)" in str(evaluate(["a", "b"], ["a", "b"]))
 
 
-def test_the_bootstrap_is_that_of_the_items():
-    truth, predicted = noisy(0, 3, 150)
-    rows = np.random.default_rng(0).integers(150, size=(600, 150))
-    draws = [metrics.f1_score(truth[own], predicted[own], average="macro") for own in rows]
-    assert evaluate(truth, predicted).interval("F1") == pytest.approx(
-        np.quantile(draws, [0.025, 0.975]), abs=0.012
-    )
-
-
 def test_worked_cases():
     with pytest.warns(Note, match="undefined"):
         report = evaluate([0, 0, 0], [0, 0, 0], positive=1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,36 +40,7 @@ ALIASES = {
 }
 
 
-def accuracy(counts: FullCounts) -> Floats:
-    """The share of items that are labelled correctly."""
-    return ratio(counts.tp.sum(axis=-1), (counts.tp + counts.fn).sum(axis=-1), np.nan)
-
-
-def balanced_accuracy(counts: FullCounts) -> Floats:
-    """The mean recall of the classes in the truth (Brodersen et al., 2010)."""
-    return _mean(counts.recall, counts.tp + counts.fn > 0)
-
-
-def mcc(counts: FullCounts) -> Floats:
-    """Matthews' (1975) correlation, as Gorodkin (2004) extends it to several classes."""
-    true, predicted = _shares(counts)
-    spread = np.sqrt((1 - (true**2).sum(axis=-1)) * (1 - (predicted**2).sum(axis=-1)))
-    return ratio(accuracy(counts) - (true * predicted).sum(axis=-1), spread, np.nan)
-
-
-def kappa(counts: FullCounts) -> Floats:
-    """Cohen's (1960) kappa: accuracy, corrected for agreement by chance."""
-    true, predicted = _shares(counts)
-    chance = (true * predicted).sum(axis=-1)
-    return ratio(accuracy(counts) - chance, 1 - chance, np.nan)
-
-
-OVERALL: dict[str, Callable[[FullCounts], Floats]] = {
-    "accuracy": accuracy,
-    "balanced_accuracy": balanced_accuracy,
-    "MCC": mcc,
-    "kappa": kappa,
-}
+OVERALL = ("accuracy", "balanced_accuracy", "MCC", "kappa")
 NAMES = (*OVERALL, *PROPORTIONS, *COUNTS, *FROM_SCORES, "F1")
 
 
@@ -81,19 +51,57 @@ class Measure(NamedTuple):
     scope: int | str | None
     name: str
 
-    def of(self, counts: FullCounts) -> Floats:
-        if self.scope is None:
-            return OVERALL[self.base](counts)
-        occurs = counts.tp + counts.fp + counts.fn > 0
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The lowest and the highest value that the measure can have."""
+        if self.base in COUNTS:
+            return 0, np.inf
+        return (-1, 1) if self.base in ("MCC", "kappa") else (0, 1)
+
+    def is_accuracy(self, is_multilabel: bool) -> bool:
+        """With single labels, some averages are the accuracy under other names."""
+        if is_multilabel or self.scope is None:
+            return self.base == "accuracy"
         if self.scope == "micro":
-            tp, fp, fn, tn = (
-                (n * occurs).sum(axis=-1) for n in (counts.tp, counts.fp, counts.fn, counts.tn)
-            )
+            return self.base not in (*COUNTS, "specificity", "FPR", "NPV")
+        return self.scope == "weighted" and self.base == "recall"
+
+    def of(self, counts: FullCounts) -> Floats:
+        return self.from_sums(*(term.sum(axis=-1) for term in self.terms(counts)))
+
+    def terms(self, counts: FullCounts) -> list[Array]:
+        """What each class adds to the few sums that the measure is a function of."""
+        true, predicted = counts.tp + counts.fn, counts.tp + counts.fp
+        if self.base == "balanced_accuracy":  # the mean recall of the classes in the truth
+            return _weighted(counts.recall, true > 0)
+        if self.scope is None:
+            true, predicted = true.astype(np.float64), predicted.astype(np.float64)
+            return [counts.tp, true, true * predicted, true**2, predicted**2]
+        if self.scope == "weighted":
+            return _weighted(per_class(self.base, counts), true)
+        included = true + predicted > 0
+        if self.scope == "macro":
+            return _weighted(per_class(self.base, counts), included)
+        if self.scope != "micro":
+            included = np.arange(true.shape[-1]) == self.scope
+        return [each * included for each in (counts.tp, counts.fp, counts.fn, counts.tn)]
+
+    def from_sums(self, *sums: Array) -> Floats:
+        """The measure, from its `terms` summed over the classes."""
+        if self.base == "balanced_accuracy" or self.scope in ("macro", "weighted"):
+            total, weight = sums
+            return ratio(total, weight, np.nan)
+        if self.scope is not None:
+            tp, fp, fn, tn = sums
             return per_class(self.base, FullCounts(tp, fp, fn, tn=tn))
-        values = per_class(self.base, counts)
-        if isinstance(self.scope, int):
-            return values[..., self.scope]
-        return _mean(values, occurs if self.scope == "macro" else counts.tp + counts.fn)
+        right, items, chance, true_squares, predicted_squares = sums
+        if self.base == "accuracy":
+            return ratio(right, items, np.nan)
+        if self.base == "kappa":  # Cohen (1960)
+            return ratio(right * items - chance, items**2 - chance, np.nan)
+        # Matthews' (1975) correlation, as Gorodkin (2004) extends it to several classes.
+        spread = np.sqrt((items**2 - true_squares) * (items**2 - predicted_squares))
+        return ratio(right * items - chance, spread, np.nan)
 
 
 def per_class(base: str, counts: FullCounts) -> Floats:
@@ -163,11 +171,6 @@ def defaults(positive: int | None, is_multilabel: bool) -> list[str]:
     ]
 
 
-def _shares(counts: FullCounts) -> tuple[Floats, Floats]:
-    true, predicted = counts.tp + counts.fn, counts.tp + counts.fp
-    total = true.sum(axis=-1, keepdims=True)
-    return true / total, predicted / total
-
-
-def _mean(values: Floats, weights: Array) -> Floats:
-    return ratio((np.nan_to_num(values) * weights).sum(axis=-1), weights.sum(axis=-1), np.nan)
+def _weighted(values: Floats, weights: Array) -> list[Array]:
+    """The terms of a weighted mean, in which an undefined value counts as 0."""
+    return [np.where(np.isnan(values), 0, values) * weights, weights]

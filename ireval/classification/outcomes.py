@@ -48,6 +48,26 @@ class Outcomes:
     def is_right(self) -> Bools:
         return _same_rows(self.truth, self.predicted)
 
+    @cached_property
+    def items(self) -> int:
+        return int(self.frequencies.sum())
+
+    @cached_property
+    def totals(self) -> FullCounts:
+        return self.counts(self.frequencies)
+
+    def right_and_wrong(self, classes: Ints) -> Outcomes:
+        """An item of each class that is labelled right, then one of each that is not."""
+        size = len(self.classes)
+        if len(classes) == 1:  # an extra column, which is cut off, stands for any other class
+            classes = np.append(classes, size)
+        rows = np.arange(2 * len(classes))
+        truth, predicted = (
+            _indicator_matrix(rows, np.append(classes, second), (len(rows), size + 1))[:, :size]
+            for second in (classes, np.roll(classes, 1))
+        )
+        return replace(self, frequencies=np.ones_like(rows), truth=truth, predicted=predicted)
+
     def counts(self, frequencies: Array) -> FullCounts:
         """The last axis of `frequencies` is the combination, and that of the counts the class."""
         tp, true, predicted = (
@@ -128,7 +148,7 @@ def check_same_classes(
     exact: bool = False,
 ) -> None:
     """Refuse predictions that are coded differently from the truth, which would score too low."""
-    counts, classes = outcomes.counts(outcomes.frequencies), outcomes.classes
+    counts, classes = outcomes.totals, outcomes.classes
     true = list(known) or [classes[index] for index in np.flatnonzero(counts.tp + counts.fn)]
     predicted = [classes[index] for index in np.flatnonzero(counts.tp + counts.fp)]
     truth_has_fractions = any(isinstance(label, float) for label in true)

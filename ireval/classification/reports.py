@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ireval.classification import measures as known
-from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, per_class, trials
+from ireval.classification.intervals import interval, value_of
+from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, per_class
 from ireval.classification.options import (
     MeasureNames,
     Options,
@@ -25,11 +26,9 @@ from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned
 from ireval.output.grid import Column, Grid, confidence, interval_column, whole
 from ireval.output.printable import Printable
-from ireval.stats import resampling
-from ireval.stats.proportions import wilson
 from ireval.typing import Label, Labels
 from ireval.util import arrow
-from ireval.util.arrays import Array, Floats
+from ireval.util.arrays import Array
 from ireval.util.keywords import checks_keywords
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
@@ -77,8 +76,8 @@ class Report(Printable):
     ) -> None:
         self._outcomes, self._positive, self._options = outcomes, positive, options
         self.classes = outcomes.classes
-        self.counts = outcomes.counts(outcomes.frequencies)
-        self.items = int(outcomes.frequencies.sum())
+        self.counts = outcomes.totals
+        self.items = outcomes.items
         names = options.measures or known.defaults(positive, outcomes.is_multilabel)
         self._measures = list(dict.fromkeys(map(self._measure, names)))
         self.notes = notes + self._undefined(self._measures)
@@ -98,14 +97,13 @@ class Report(Printable):
         return known.parse(key, self.classes, self._positive, self._outcomes.is_multilabel)
 
     def _value(self, measure: Measure) -> float:
-        if measure.base == "accuracy":
-            return int(self._outcomes.frequencies @ self._outcomes.is_right) / self.items
-        return float(measure.of(self.counts))
+        return value_of(measure, self._outcomes)
 
     def interval(self, key: str) -> tuple[float, float]:
         """The confidence interval of a measure.
 
-        It is Wilson's for a proportion, and a percentile bootstrap over the items otherwise.
+        It is Wilson's for a proportion and for one class's F measure. Otherwise it is the
+        bias-corrected jackknife's, with about two right and two wrong pseudo-items added.
 
         Parameters
         ----------
@@ -122,7 +120,10 @@ class Report(Printable):
         Wilson (1927). Probable inference, the law of succession, and statistical inference. Journal
         of the American Statistical Association 22(158).
 
-        Efron and Tibshirani (1993). An Introduction to the Bootstrap. Chapman and Hall.
+        Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 11. Chapman and Hall.
+
+        Agresti and Coull (1998). Approximate is better than "exact" for interval estimation of
+        binomial proportions. The American Statistician 52(2).
 
         Examples
         --------
@@ -131,7 +132,7 @@ class Report(Printable):
         >>> report.interval("accuracy")
         (0.375..., 0.963...)
         """
-        return self._intervals([self._measure(key)])[0]
+        return interval(self._measure(key), self._outcomes, self._options.level)
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -194,8 +195,8 @@ class Report(Printable):
         if self._outcomes.is_multilabel:
             sentences.append("Accuracy counts an item only if its whole set is right.")
         sentences.append(
-            f"{confidence(self._options.level)} intervals: Wilson's for proportions, "
-            f"else a bootstrap of {self._options.samples:,} draws."
+            f"{confidence(self._options.level)} intervals: Wilson's for proportions and for "
+            "one class's F, else the jackknife's."
         )
         return " ".join(sentences)
 
@@ -216,8 +217,8 @@ class Report(Printable):
     @cached_property
     def _summary(self) -> Frame:
         rows = [
-            (m.name, self._value(m), *ends)
-            for m, ends in zip(self._measures, self._intervals(self._measures), strict=True)
+            (m.name, self._value(m), *interval(m, self._outcomes, self._options.level))
+            for m in self._measures
         ]
         return from_records(rows, MEASURES)
 
@@ -229,47 +230,6 @@ class Report(Printable):
         tallies = {name: getattr(counts, name.lower()) for name in COUNTS}
         rates = {name: per_class(name, counts) for name in (*PROPORTIONS, "F1")}
         return frame({"class": self._names(), "support": counts.tp + counts.fn} | tallies | rates)
-
-    def _intervals(self, measures: list[Measure]) -> list[tuple[float, float]]:
-        level, intervals = self._options.level, {}
-        for measure in measures:
-            value = np.array(self._value(measure))
-            if measure.base in COUNTS or np.isnan(value):
-                intervals[measure] = np.full(2, np.nan)
-            elif measure.base in PROPORTIONS and isinstance(measure.scope, int):
-                intervals[measure] = np.array(
-                    wilson(value, trials(measure.base, self.counts)[measure.scope], level)
-                )
-            elif measure.base == "accuracy" or self._is_accuracy(measure):
-                intervals[measure] = np.array(wilson(value, np.array(self.items), level))
-        if others := [measure for measure in measures if measure not in intervals]:
-            for measure, draws in zip(others, self._bootstrap(others), strict=True):
-                draws = draws[~np.isnan(draws)]
-                intervals[measure] = (
-                    np.quantile(draws, [level / 2, 1 - level / 2])
-                    if len(draws)
-                    else np.full(2, np.nan)
-                )
-        return [(float(intervals[m][0]), float(intervals[m][1])) for m in measures]
-
-    def _is_accuracy(self, measure: Measure) -> bool:
-        """With single labels, these averages are the accuracy under other names."""
-        same = measure.scope == "micro" and measure.base in ("precision", "recall", "F1")
-        return not self._outcomes.is_multilabel and (same or measure[:2] == ("recall", "weighted"))
-
-    def _bootstrap(self, measures: list[Measure]) -> Floats:
-        """Resample the items by drawing how often each pair of labels occurs, which is faster."""
-        rng = resampling.generator(self._options.seed)
-        frequencies = self._outcomes.frequencies
-        batches = []
-        for draws in resampling.batches(
-            self._options.samples, len(frequencies) + 4 * len(self.classes)
-        ):
-            counts = self._outcomes.counts(
-                rng.multinomial(self.items, frequencies / self.items, len(draws))
-            )
-            batches.append([measure.of(counts) for measure in measures])
-        return np.hstack(batches)
 
     def _undefined(self, measures: list[Measure]) -> list[str]:
         counts, notes = self.counts, []
@@ -335,10 +295,8 @@ def evaluate(
         The measures to print. The report can still give any other.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
-    samples : int, default 2000
-        The number of bootstrap draws.
-    seed : int, default 0
-        The seed of those draws.
+    samples, seed : int, optional
+        Recorded in `settings`. They change nothing here, since no interval draws at random.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 

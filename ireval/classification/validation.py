@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from ireval.classification.differences import NO_TESTS, statistics_of, tests_grid, tests_table
-from ireval.classification.measures import COUNTS, base_and_scope, parse
+from ireval.classification.intervals import pseudo_changes
+from ireval.classification.measures import COUNTS, parse
 from ireval.classification.options import (
     MeasureNames,
     Options,
@@ -29,6 +30,7 @@ from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned, take
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
+from ireval.stats.jackknife import interval_around, with_pseudo_items
 from ireval.stats.paired import difference, pairs_of
 from ireval.stats.student import Estimate, check_level
 from ireval.typing import Correction, Label, Labels, Numbers
@@ -81,6 +83,7 @@ class CrossValidation(Printable):
     notes: list[str]
     settings: dict[str, Any]
     _test_to_train: float
+    _tested_share: float  # the share of the rounds in which a tested item is tested
     _splits_sha256: str
 
     def __getitem__(self, key: str) -> float:
@@ -112,6 +115,9 @@ class CrossValidation(Printable):
     def interval(self, key: str) -> tuple[float, float]:
         """The t interval of a mean, widened because the rounds' training parts overlap.
 
+        About two right and two wrong pseudo-items are added, so that rounds without an error do
+        not make the mean look certain.
+
         Parameters
         ----------
         key : str
@@ -136,11 +142,12 @@ class CrossValidation(Printable):
         >>> low <= result["accuracy"] <= high
         True
         """
-        low, high = self._estimate(self.values(key)).interval(self.settings["level"])
-        base = base_and_scope(key)[0]
-        lowest = -1 if base in ("MCC", "kappa") else 0
-        highest = np.inf if base in COUNTS else 1
-        return float(np.maximum(low, lowest)), float(np.minimum(high, highest))
+        level, measure = self.settings["level"], self.reports[0]._measure(key)
+        estimate = self._estimate(self.values(key))
+        if measure.base not in COUNTS:
+            changes = [pseudo_changes(each._measure(key), each._outcomes) for each in self.reports]
+            estimate = with_pseudo_items(estimate, np.hstack(changes) * self._tested_share, level)
+        return interval_around(self[key], estimate, level, measure.limits)
 
     def _estimate(self, values: Floats) -> Estimate:
         plain = Estimate.of(values)
@@ -306,6 +313,7 @@ def cross_validate(
             f"not {quote(cv)}"
         )
     reports, ratios, digest = [], [], hashlib.sha256()
+    times_tested = np.zeros(np.shape(all_labels.columns[0])[0])
     for parts in splitter.split(X, labels, *grouped) if hasattr(splitter, "split") else splitter:
         train, test = map(np.asarray, parts)
         X_test = take(X, test)
@@ -323,6 +331,7 @@ def cross_validate(
         check_same_classes(outcomes, "what the model predicts", round_notes, all_labels.classes)
         own = None if positive_index is None else classes.index(all_labels.classes[positive_index])
         reports.append(Report(outcomes, own, Options(measures=names, level=level), round_notes))
+        times_tested[test] += 1
         ratios.append(len(test) / len(train))
         digest.update(np.asarray([-1, *test], dtype=np.int64).tobytes())
     notes += dict.fromkeys(
@@ -331,7 +340,10 @@ def cross_validate(
     for message in notes:
         note(message)
     settings = {"measures": names, "cv": quote(splitter), "level": level}
-    return CrossValidation(reports, notes, settings, float(np.mean(ratios)), digest.hexdigest())
+    tested_share = float(times_tested[times_tested > 0].mean() / len(reports))
+    return CrossValidation(
+        reports, notes, settings, float(np.mean(ratios)), tested_share, digest.hexdigest()
+    )
 
 
 @checks_keywords()
@@ -352,7 +364,7 @@ def compare_rounds(
     measures : str or list of str, optional
         The measures to test. By default those of the first result.
     baseline : str, optional
-        Test the others against this one. By default all pairs are X_test.
+        Test the others against this one. By default all pairs are tested.
     correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
         The correction for several tests of one measure.
     level : float, default 0.05
@@ -379,6 +391,13 @@ def compare_rounds(
     [0.5]
     """
     check_level(level)
+    if isinstance(results, Mapping) and not all(
+        isinstance(each, CrossValidation) for each in results.values()
+    ):
+        raise InputError(
+            "give the results of cross_validate, not their scores: the test also needs the sizes "
+            "of the training and test parts"
+        )
     if (
         not isinstance(results, Mapping)
         or len(results) < 2

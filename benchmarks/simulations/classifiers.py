@@ -1,0 +1,88 @@
+"""The intervals and tests of measures of predicted labels."""
+
+import numpy as np
+
+from ireval import classification
+
+from . import Cell, covers
+
+
+def binary(share, recall, specificity):
+    """The chance of each true class (row) and predicted class (column). Class 1 is positive."""
+    rates = np.array([[specificity, 1 - specificity], [1 - recall, recall]])
+    return rates * [[1 - share], [share]]
+
+
+def zipf(classes, right, exponent=1):
+    """Classes of Zipf-distributed sizes. A label that is not `right` is drawn by the same law."""
+    shares = 1 / np.arange(1, classes + 1) ** exponent
+    shares /= shares.sum()
+    return right * np.diag(shares) + (1 - right) * np.outer(shares, shares)
+
+
+def true_value(measure, chances):
+    """A measure of the population, from its definition."""
+    hits, true, predicted = np.diag(chances), chances.sum(axis=1), chances.sum(axis=0)
+    f1, chance = 2 * hits / (true + predicted), true @ predicted
+    spread = np.sqrt((1 - true @ true) * (1 - predicted @ predicted))
+    return {
+        "accuracy": hits.sum(),
+        "F1": f1[1],
+        "F2": 5 * hits[1] / (4 * true[1] + predicted[1]),
+        "F1(macro)": f1.mean(),
+        "F1(weighted)": f1 @ true,
+        "precision(macro)": (hits / predicted).mean(),
+        "balanced_accuracy": (hits / true).mean(),
+        "MCC": (hits.sum() - chance) / spread,
+        "kappa": (hits.sum() - chance) / (1 - chance),
+    }[measure]
+
+
+def draw(rng, chances, items):
+    """A column of labels for each axis of `chances`."""
+    return np.unravel_index(rng.choice(chances.size, items, p=chances.ravel()), chances.shape)
+
+
+def interval(measure, case, chances, items, **kind):
+    truth = true_value(measure, chances)
+
+    def trial(rng):
+        labels = draw(rng, chances, items)
+        report = classification.evaluate(*labels, measures=measure, exact_labels=True)
+        return covers(*report.interval(measure), truth)
+
+    return Cell(f"Interval of {measure}", f"{items:,} items, {case}", trial, **kind)
+
+
+def cross_validated(accuracy, items, **kind):
+    """The model ignores its training part, so its true accuracy is known."""
+
+    def trial(rng):
+        truth, predicted = draw(rng, binary(0.5, accuracy, accuracy), items)
+        result = classification.cross_validate(
+            lambda X, y, test: test, predicted, truth, measures="accuracy"
+        )
+        return covers(*result.interval("accuracy"), accuracy)
+
+    return Cell("Interval of cross-validated accuracy", f"{items} items, {accuracy}", trial, **kind)
+
+
+USUAL, RARE = binary(0.3, 0.8, 0.9), binary(0.05, 0.9, 0.97)
+ONE_ERROR, TWO_ERRORS = binary(0.5, 0.99, 0.99), binary(0.5, 0.98, 0.98)
+
+CELLS = [
+    interval("F1", "30% positive", USUAL, 300, ordinary=True),
+    interval("F1", "one error expected", ONE_ERROR, 100, quick=True),
+    interval("F1", "two errors expected", TWO_ERRORS, 100),
+    interval("F2", "5% positive", RARE, 200),
+    interval("F1(macro)", "5 equal classes", zipf(5, 0.75, 0), 300, ordinary=True),
+    interval("F1(macro)", "20 Zipf classes", zipf(20, 0.7), 200),
+    interval("F1(macro)", "50 Zipf classes", zipf(50, 0.7), 500),
+    interval("F1(macro)", "100 Zipf classes", zipf(100, 0.7), 1000, quick=True),
+    interval("F1(weighted)", "50 Zipf classes", zipf(50, 0.7), 500),
+    interval("MCC", "30% positive", USUAL, 300, ordinary=True),
+    interval("MCC", "5% positive", RARE, 200),
+    interval("kappa", "one error expected", ONE_ERROR, 100),
+    interval("balanced_accuracy", "5% positive", RARE, 200, quick=True),
+    cross_validated(0.99, 100),
+]

@@ -1,0 +1,88 @@
+"""The confidence intervals of measures of predicted labels. None of them draws at random."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, trials
+from ireval.classification.outcomes import Outcomes
+from ireval.stats.jackknife import interval_around, jackknife, with_pseudo_items
+from ireval.stats.proportions import wilson
+from ireval.util.arrays import Floats, Ints, ratio
+
+
+def interval(measure: Measure, outcomes: Outcomes, level: float) -> tuple[float, float]:
+    """Wilson's interval where the measure is a function of a proportion, else the jackknife's."""
+    value, counts = value_of(measure, outcomes), outcomes.totals
+    if measure.base in COUNTS or np.isnan(value):
+        return np.nan, np.nan
+    if measure.is_accuracy(outcomes.is_multilabel):
+        low, high = wilson(np.array(value), np.array(outcomes.items), level)
+    elif not isinstance(measure.scope, int):
+        changes = changes_of(measure, outcomes, outcomes, -1)
+        estimate = jackknife(value, changes, outcomes.frequencies)
+        estimate = with_pseudo_items(estimate, pseudo_changes(measure, outcomes), level)
+        return interval_around(value, estimate, level, measure.limits)
+    elif measure.base in PROPORTIONS:
+        low, high = wilson(np.array(value), trials(measure.base, counts)[measure.scope], level)
+    else:
+        tp, fp, fn = (each[measure.scope] for each in (counts.tp, counts.fp, counts.fn))
+        low, high = _f_interval(tp, fp, fn, float(measure.base[1:]), level)
+    return min(float(low), value), max(float(high), value)
+
+
+def value_of(measure: Measure, outcomes: Outcomes) -> float:
+    """A measure's value. Class counts cannot tell whether an item's whole set is right."""
+    if measure.base == "accuracy":
+        return int(outcomes.frequencies @ outcomes.is_right) / outcomes.items
+    return float(measure.of(outcomes.totals))
+
+
+def changes_of(measure: Measure, outcomes: Outcomes, kinds: Outcomes, step: int) -> Floats:
+    """How a measure changes if one item of each kind is added (step 1) or left out (step -1).
+
+    An item moves one of the four counts of each class, and that is TN for all but its own classes.
+    So the work grows with the number of kinds plus the number of classes, not with their product.
+    """
+    value, counts = value_of(measure, outcomes), outcomes.totals
+    if measure.base == "accuracy":
+        return ratio(step * (kinds.is_right - value), outcomes.items + step)
+    tp, fp, fn, tn = (
+        np.column_stack(measure.terms(replace(counts, **{name: getattr(counts, name) + step})))
+        for name in ("tp", "fp", "fn", "tn")
+    )
+    sums = tn.sum(axis=0) + kinds.truth @ (fn - tn) + kinds.predicted @ (fp - tn)
+    sums += kinds.hits @ (tp - fn - fp + tn)
+    return np.asarray(np.nan_to_num(measure.from_sums(*sums.T)) - value)
+
+
+def pseudo_changes(measure: Measure, outcomes: Outcomes, classes: Ints | None = None) -> Floats:
+    """The changes from one more item of each class: a row if it is right, and a row if wrong."""
+    if classes is None:
+        classes = pseudo_classes(measure, outcomes)
+    return changes_of(measure, outcomes, outcomes.right_and_wrong(classes), 1).reshape(2, -1)
+
+
+def pseudo_classes(measure: Measure, *outcomes: Outcomes) -> Ints:
+    """The classes that occur. For a measure of one class, it and one other stand for them all."""
+    occurring = np.flatnonzero(
+        sum(each.totals.tp + each.totals.fp + each.totals.fn for each in outcomes)
+    )
+    if isinstance(measure.scope, int):
+        return np.append(occurring[occurring != measure.scope][:1], measure.scope)
+    return occurring if len(occurring) else np.arange(len(outcomes[0].classes))
+
+
+def _f_interval(tp: int, fp: int, fn: int, beta: float, level: float) -> tuple[Floats, Floats]:
+    """Wilson's interval for J = TP / (TP + errors), mapped to F. For F1 that is 2J / (1 + J).
+
+    F is TP / (TP + cost), where an FP costs 1 / (1 + β²) and an FN the rest of 1. The cost is
+    counted in errors of a typical size, so that it varies as much as a count does.
+    """
+    costs, errors = np.array([1, beta**2]) / (1 + beta**2), np.array([fp, fn])
+    typical = np.average(costs, weights=costs * (errors + 1))
+    size = tp + costs @ errors / typical
+    low, high = wilson(tp / size, size, level)
+    return low / (low + typical * (1 - low)), high / (high + typical * (1 - high))
