@@ -67,6 +67,27 @@ def cross_validated(accuracy, items, **kind):
     return Cell("Interval of cross-validated accuracy", f"{items} items, {accuracy}", trial, **kind)
 
 
+def paired(measure, case, old, new, items, **kind):
+    """Two classifiers whose errors are independent. If they are equally good, the test is judged,
+    and otherwise the interval of their difference.
+    """
+    chances = old[:, :, np.newaxis] * (new / new.sum(axis=1, keepdims=True))[:, np.newaxis]
+    truth = true_value(measure, new) - true_value(measure, old)
+    are_equal = np.isclose(truth, 0)
+
+    def trial(rng):
+        labels, first, second = draw(rng, chances, items)
+        tests = classification.compare(
+            labels, {"old": first, "new": second}, measures=measure, samples=199, exact_labels=True
+        ).tests
+        if are_equal:
+            return tests["p"][0] > 0.05, np.nan
+        return covers(tests["low"][0], tests["high"][0], truth)
+
+    what = f"Test of {measure}" if are_equal else f"Interval of a difference in {measure}"
+    return Cell(what, f"{items:,} items, {case}", trial, **kind)
+
+
 USUAL, RARE = binary(0.3, 0.8, 0.9), binary(0.05, 0.9, 0.97)
 ONE_ERROR, TWO_ERRORS = binary(0.5, 0.99, 0.99), binary(0.5, 0.98, 0.98)
 
@@ -85,4 +106,6 @@ CELLS = [
     interval("kappa", "one error expected", ONE_ERROR, 100),
     interval("balanced_accuracy", "5% positive", RARE, 200, quick=True),
     cross_validated(0.99, 100),
+    paired("F1", "equal F1, unequal recall", binary(0.2, 0.6, 0.95), binary(0.2, 0.9, 0.8), 300),
+    paired("F1", "30% positive", USUAL, binary(0.3, 0.9, 0.9), 300, ordinary=True),
 ]

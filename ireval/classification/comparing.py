@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ireval.classification.curves import TARGETS, Curve, OneAgainstRest
-from ireval.classification.differences import NO_TESTS, delong, mcnemar, tests_grid
+from ireval.classification.differences import NO_TESTS, delong, tests_grid
+from ireval.classification.label_tests import label_tests
 from ireval.classification.measures import FROM_SCORES, base_and_scope
 from ireval.classification.options import (
     CompareOptions,
@@ -76,7 +77,7 @@ class Classifiers(Printable):
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Exact McNemar tests of accuracy, and paired DeLong tests of AUC.
+        """A test for each pair of classifiers and each measure asked for, or else accuracy and AUC.
 
         The columns are `measure`, `test`, `classifier`, `baseline`, `difference`, its interval's
         `low` and `high`, `statistic`, `p` and `p_adjusted`.
@@ -92,17 +93,23 @@ class Classifiers(Printable):
         return classes | self._frames if details else self._frames | classes
 
     def _flat(self, details: bool = False) -> Frame:
-        """The measures, and under them the counts and rates at each threshold."""
-        if details or "thresholds" not in self._frames:
+        """The measures, and under them the counts and rates at each threshold, and the tests."""
+        if details:
             return super()._flat(details)
-        points = self._frames["thresholds"].to_pylist()
-        rows = [
-            (point["classifier"], f"{name}({point['target']})", float(point[name]))
-            for name in self._frames["thresholds"].column_names[2:]
-            for point in points
-        ]
-        named = from_records(rows, {"classifier": str, "measure": str, "value": float})
-        return stacked([self._frames["measures"], named])
+        parts, tests = [self._frames["measures"]], self._frames["tests"]
+        if "thresholds" in self._frames:
+            points = self._frames["thresholds"].to_pylist()
+            rows = [
+                (point["classifier"], f"{name}({point['target']})", float(point[name]))
+                for name in self._frames["thresholds"].column_names[2:]
+                for point in points
+            ]
+            parts.append(from_records(rows, {"classifier": str, "measure": str, "value": float}))
+        if len(tests):
+            names = [f"{name} difference" for name in tests["measure"].to_pylist()]
+            tests = tests.drop_columns("measure").rename_columns({"difference": "value"})
+            parts.append(labelled(tests, measure=names))
+        return stacked(parts)
 
     def _grids(self, details: bool = False) -> list[Grid]:
         level, frames = self.settings["level"], self._frames
@@ -156,7 +163,8 @@ def compare(
         The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
         guessed otherwise.
     measures : str or list of str, optional
-        The measures to report, such as `F1` or `AUC`.
+        The measures to report and test, such as `F1` or `AUC`. By default the usual ones are
+        reported, and accuracy and AUC are tested.
     baseline : str, optional
         Test the others against this one. By default all pairs are tested.
     correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
@@ -168,7 +176,7 @@ def compare(
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     samples : int, default 2000
-        The number of bootstrap draws.
+        The number of draws in a randomisation test.
     seed : int, default 0
         The seed of those draws.
     exact_labels : bool, default False
@@ -177,12 +185,16 @@ def compare(
     Returns
     -------
     Classifiers
-        The measures, with McNemar's test of accuracy and DeLong's test of AUC.
+        The measures and their tests: McNemar's for accuracy and for one class's recall,
+        specificity and FPR, DeLong's for AUC, and a paired randomisation test for the other
+        rates of labels. Counts and average precision are not tested.
 
     References
     ----------
     McNemar (1947). Note on the sampling error of the difference between correlated proportions
     or percentages. Psychometrika 12(2).
+
+    Yeh (2000). More accurate tests for the statistical significance of result differences. COLING.
 
     DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
     receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
@@ -236,14 +248,17 @@ def compare(
             check_same_classes(outcomes, quote(name), notes, exact=exact_labels)
             reports[name] = Report(outcomes, index, replace(options, measures=label_measures), [])
             notes += [f"{name}: {message}" for message in reports[name].notes]
-        tests.append(mcnemar(decisions, list(labels), baseline, procedure))
+        first = next(iter(reports.values()))
+        tested = [first._measure("accuracy")] if asked is None else first._measures
+        tests += label_tests(decisions, list(labels), tested, options, notes)
     for message in notes:
         note(message)
     curves = {
         name: _curves_of(truth, each, positive, level, exact_labels)
         for name, each in numbers.items()
     }
-    tests.append(delong(curves, baseline, procedure))
+    if asked is None or any(base_and_scope(name)[0] == "AUC" for name in asked):
+        tests.append(delong(curves, baseline, procedure))
 
     values = {name: [each._tables()["measures"]] for name, each in reports.items()}
     for name, scored in curves.items():

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ireval.classification.curves import CurveSummary
-from ireval.classification.outcomes import Decisions
 from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
 from ireval.stats.paired import Procedure, difference, pairs_of
@@ -25,24 +24,11 @@ STATISTICS = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
 NO_TESTS = from_records([], dict.fromkeys(KEYS, str) | dict.fromkeys(STATISTICS, float))
 
 
-def mcnemar(
-    decisions: Decisions, names: list[str], baseline: str | None, procedure: Procedure
-) -> Frame:
-    """The exact test is the sign test on the items that only one of two classifiers gets right."""
-    if len(names) < 2:
-        return NO_TESTS
-    pairs = _pairs(names, baseline)
-    right = np.array([decisions.are_right(number) for number in range(len(names))], np.float64)
-    statistics = procedure.compare([right], *pairs)
-    statistics["statistic"] = statistics["wins"] - statistics["losses"]
-    return tests_table("accuracy", "exact McNemar", names, pairs, statistics)
-
-
 def delong(curves: Mapping[str, CurveSummary], baseline: str | None, procedure: Procedure) -> Frame:
     """DeLong's paired test of the difference between AUCs on the same items."""
     if len(curves) < 2:
         return NO_TESTS
-    first, second = pairs = _pairs(list(curves), baseline)
+    first, second = pairs = pairs_to_test(list(curves), baseline)
     influences = [curve._influence for curve in curves.values()]
     areas = np.array([curve.auc for curve in curves.values()])
     variance = np.array(
@@ -55,7 +41,7 @@ def delong(curves: Mapping[str, CurveSummary], baseline: str | None, procedure: 
     return tests_table("AUC", "paired DeLong", list(curves), pairs, statistics)
 
 
-def _pairs(names: list[str], baseline: str | None) -> tuple[Ints, Ints]:
+def pairs_to_test(names: list[str], baseline: str | None) -> tuple[Ints, Ints]:
     """The pairs to test: all of them if the baseline is not among these classifiers."""
     return pairs_of(names, baseline if baseline in names else None)
 

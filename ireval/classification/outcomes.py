@@ -56,6 +56,18 @@ class Outcomes:
     def totals(self) -> FullCounts:
         return self.counts(self.frequencies)
 
+    def differs_from(self, other: Outcomes) -> Bools:
+        """Where the predictions differ from another classifier's, in the same rows."""
+        return ~_same_rows(self.predicted, other.predicted)
+
+    def where(self, rows: Bools) -> Outcomes:
+        return replace(
+            self,
+            frequencies=self.frequencies[rows],
+            truth=self.truth[rows],
+            predicted=self.predicted[rows],
+        )
+
     def right_and_wrong(self, classes: Ints) -> Outcomes:
         """An item of each class that is labelled right, then one of each that is not."""
         size = len(self.classes)
@@ -87,36 +99,44 @@ class Decisions:
 
     def outcomes(self, classifier: int) -> Outcomes:
         """Count the distinct pairs of true and predicted labels for one classifier."""
-        truth, predicted, size = self.columns[0], self.columns[1 + classifier], len(self.classes)
-        if self.is_multilabel:
-            # Hash each pair of rows to 128 random bits, so that collisions are negligible.
-            mix = np.random.default_rng(0).integers(2**63, size=(2, size, 2))
-            keys = np.ascontiguousarray(truth @ mix[0] + predicted @ mix[1])
-            buffers = [None, pa.py_buffer(keys)]
-            kinds = arrow.codes(pa.Array.from_buffers(pa.binary(16), len(keys), buffers))[1]
-            first_rows = changes(np.maximum.accumulate(kinds)).nonzero()[0]
-            frequencies = np.bincount(kinds)
-            return Outcomes(
-                self.classes, frequencies, truth[first_rows], predicted[first_rows], True
-            )
-        cells = np.multiply(truth, size, dtype=np.int64)
-        cells += predicted
-        if size**2 <= DENSE_CELLS:
-            frequencies = np.bincount(cells)
-            cells, frequencies = frequencies.nonzero()[0], frequencies[frequencies > 0]
-        else:
-            cells, frequencies = np.unique(cells, return_counts=True)
-        truth, predicted = (
-            _indicator_matrix(np.arange(len(cells)), c, (len(cells), size))
-            for c in np.divmod(cells, size)
-        )
-        return Outcomes(self.classes, frequencies, truth, predicted, False)
+        return self.joint_outcomes([classifier])[0]
 
-    def are_right(self, classifier: int) -> Bools:
-        truth, predicted = self.columns[0], self.columns[1 + classifier]
-        return (
-            _same_rows(truth, predicted) if self.is_multilabel else np.asarray(truth == predicted)
-        )
+    def joint_outcomes(self, classifiers: Sequence[int]) -> list[Outcomes]:
+        """Each classifier's outcomes, with a row for each combination of all their labels."""
+        columns = [self.columns[0], *(self.columns[1 + number] for number in classifiers)]
+        distinct = _distinct_sets if self.is_multilabel else _distinct_labels
+        frequencies, (truth, *predictions) = distinct(columns, len(self.classes))
+        return [
+            Outcomes(self.classes, frequencies, truth, predicted, self.is_multilabel)
+            for predicted in predictions
+        ]
+
+
+def _distinct_labels(columns: list[Array], size: int) -> tuple[Ints, list[csr_array]]:
+    """How often each combination of class codes occurs, and its row in a matrix for each column."""
+    shape, cells = (size,) * len(columns), columns[0].astype(np.int64)
+    for column in columns[1:]:
+        cells *= size
+        cells += column
+    if size ** len(columns) <= DENSE_CELLS:
+        frequencies = np.bincount(cells)
+        cells, frequencies = frequencies.nonzero()[0], frequencies[frequencies > 0]
+    else:
+        cells, frequencies = np.unique(cells, return_counts=True)
+    return frequencies, [
+        _indicator_matrix(np.arange(len(cells)), codes, (len(cells), size))
+        for codes in np.unravel_index(cells, shape)
+    ]
+
+
+def _distinct_sets(columns: list[csr_array], size: int) -> tuple[Ints, list[csr_array]]:
+    """The same for sets. A combination is hashed to 128 bits, so that collisions are negligible."""
+    mixes = np.random.default_rng(0).integers(2**63, size=(len(columns), size, 2))
+    keys = np.ascontiguousarray(sum(each @ mix for each, mix in zip(columns, mixes, strict=True)))
+    buffers = [None, pa.py_buffer(keys)]
+    kinds = arrow.codes(pa.Array.from_buffers(pa.binary(16), len(keys), buffers))[1]
+    first_rows = changes(np.maximum.accumulate(kinds)).nonzero()[0]
+    return np.bincount(kinds), [each[first_rows] for each in columns]
 
 
 def read_decisions(columns: dict[str, Any], exact: bool, notes: list[str]) -> Decisions:
