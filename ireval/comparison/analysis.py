@@ -154,6 +154,8 @@ class Analysis:
 
     def _note_judged(self) -> None:
         for name, results in self.results.items():
+            if "judged_at_10" not in results[0].coverage:  # scores that were made elsewhere
+                continue
             shares = {result.system: result.coverage["judged_at_10"] for result in results}
             against = self.baseline or max(shares, key=shares.__getitem__)
             less = [

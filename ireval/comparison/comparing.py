@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import replace
@@ -16,10 +17,11 @@ from ireval.comparison.result import Comparison
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation.groups import usable_groups
 from ireval.evaluation.scorer import Scorer
-from ireval.evaluation.scores import merged_notes
+from ireval.evaluation.scores import Scores, merged_notes
 from ireval.evaluation.tasks import QuerySet, Study, query_sets
 from ireval.loaders.query_tables import QueryTable, open_query_table
 from ireval.loaders.resolve import named_qrels, opened, systems
+from ireval.measures import Measure
 from ireval.sources.files import File
 from ireval.stats.paired import pairs_of
 from ireval.typing import Measures, QrelsSources, RunSources
@@ -108,34 +110,54 @@ def compare(
     first = next(iter(sets.values())).scorer
     if groups is not None:
         sets = _divided(sets, groups, notes)
-    if len(sets) > 1 and AVERAGE in sets:
-        raise InputError(
-            f"the name {AVERAGE!r} is kept for the row over all sets. Rename that set."
-        )
     study = Study(sets, systems(runs, sets, first.options))
-    baseline = None if chosen.baseline is None else str(chosen.baseline)
-    pairs_of(list(study.runs), baseline)  # a mistyped baseline fails before the long work
-    can_gate = first.measures[0].definition.aggregate == "mean" and len(study.runs) > 1
-    if chosen.fail_if_worse is not None and not can_gate:
-        raise InputError("fail_if_worse needs a second system, and a first measure that is a mean")
+    check_design(chosen, list(sets), list(study.runs), first.measures)  # before the long work
 
     with cluster(scheduler) if scheduler else nullcontext(executor) as workers:
         scores = study.score(workers, hashes)
     notes += merged_notes([each for own in scores.values() for each in own])
+    return compared(scores, study, chosen, groups, notes, hashes)
+
+
+def check_design(
+    chosen: ComparisonOptions, sets: list[str], systems: list[str], measures: Sequence[Measure]
+) -> None:
+    """Refuse options that do not fit these sets, systems and measures."""
+    if len(sets) > 1 and AVERAGE in sets:
+        raise InputError(
+            f"the name {AVERAGE!r} is kept for the row over all sets. Rename that set."
+        )
+    pairs_of(systems, None if chosen.baseline is None else str(chosen.baseline))
+    can_gate = measures[0].definition.aggregate == "mean" and len(systems) > 1
+    if chosen.fail_if_worse is not None and not can_gate:
+        raise InputError("fail_if_worse needs a second system, and a first measure that is a mean")
+
+
+def compared(
+    scores: dict[str, list[Scores]],
+    study: Study | None,
+    chosen: ComparisonOptions,
+    groups: QueryTable | None,
+    notes: list[str],
+    hashes: dict[str, str],
+) -> Comparison:
+    """The comparison of each set's scores. Those that were made elsewhere have no study."""
+    baseline = None if chosen.baseline is None else str(chosen.baseline)
     procedure = chosen.procedure()
-    analysis = Analysis(scores, baseline, procedure, _are_separate(sets, groups is not None, notes))
+    are_separate = _are_separate(scores, groups is not None, notes)
+    analysis = Analysis(scores, baseline, procedure, are_separate)
     notes += analysis.notes
     for message in notes:
         note(message)
     settings = {
         **chosen.settings(),
-        **first.settings,
+        **next(iter(scores.values()))[0].settings,
         **vars(procedure),
-        "query_sets": list(sets),
-        "systems": list(study.runs),
+        "query_sets": list(scores),
+        "systems": analysis.systems,
         "baseline": baseline,
         "groups": None if groups is None else groups.name,
-        "samples": procedure.draws(len(analysis.first), len(sets)),
+        "samples": procedure.draws(len(analysis.first), len(scores)),
         "family": "the comparisons of one measure on one query set",
         "sha256": hashes,
     }
@@ -161,11 +183,11 @@ def _divided(
     }
 
 
-def _are_separate(sets: dict[str, QuerySet], are_groups: bool, notes: list[str]) -> bool:
+def _are_separate(sets: dict[str, list[Scores]], are_groups: bool, notes: list[str]) -> bool:
     """Whether the average over the sets can be tested as if no query were in two of them."""
     if len(sets) == 1:
         return True
-    uses = Counter(query for each in sets.values() for query in each.scorer.judgments.ids)
+    uses = Counter(query for each in sets.values() for query in each[0].query_ids)
     if shared := [query for query, number in uses.items() if number > 1]:
         consequence = (
             "so their average gets no interval or test"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
 from ireval.comparison.options import ComparisonOptions
+from ireval.errors import InputError
 from ireval.evaluation import Results
 from ireval.evaluation.scores import long_tables
 from ireval.evaluation.sweeps import curves_of
@@ -58,7 +59,7 @@ class Comparison(Printable):
     """
 
     _analysis: Analysis
-    _study: Study
+    _study: Study | None  # None for scores that were made elsewhere
     _options: ComparisonOptions
     notes: list[str]
     settings: dict[str, Any]
@@ -138,6 +139,8 @@ class Comparison(Printable):
         dict of str to Results
             P@N, R@N and interpolated precision for each query set.
         """
+        if self._study is None:
+            raise InputError("curves need the runs, and this comparison has only their scores")
         return curves_of(self._study)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:

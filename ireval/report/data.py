@@ -10,6 +10,7 @@ import numpy as np
 
 from ireval.comparison import Comparison
 from ireval.comparison.analysis import Analysis
+from ireval.evaluation.tasks import Study
 from ireval.explanation.explaining import query_texts
 from ireval.loaders.texts import read_texts
 from ireval.output.escapes import for_terminal
@@ -44,7 +45,8 @@ def page_data(
     share = min(1.0, MAX_VALUES / 5 / queries)
     opened = max(2, MAX_LISTED // (TOP * len(systems) * len(analysis.results)))
     sets, documents = [], set()
-    for name, query_set in comparison._study.sets.items():
+    study = comparison._study
+    for name in analysis.results:
         ids, values = analysis.results[name][0].query_ids, analysis.values(name, 0)
         spread = np.ptp(values[systems], axis=0)
         kept = np.sort(np.argsort(-spread, kind="stable")[: max(1, int(share * len(ids)))])
@@ -52,10 +54,12 @@ def page_data(
             ids[place] for place in islice(_largest_differences(analysis, name, systems), opened)
         ]
         shown = [ids[place] for place in kept.tolist()]
-        rankings = _rankings(comparison, name, names, chosen)
+        rankings = _rankings(study, name, names, chosen) if study else {}
         documents |= {row[0] for own in rankings.values() for rows in own for row in rows}
         texts = _shortened_to_fit(
-            query_texts(query_text, query_set.scorer.qrels, shown, notes=[]),
+            query_texts(query_text, study.sets[name].scorer.qrels, shown, notes=[])
+            if study
+            else read_texts(query_text, "query", shown),
             MAX_TEXT // len(analysis.results),
         )
         sets.append(
@@ -101,11 +105,11 @@ def _largest_differences(analysis: Analysis, name: str, systems: list[int]) -> d
 
 
 def _rankings(
-    comparison: Comparison, name: str, systems: list[str], queries: list[str]
+    study: Study, name: str, systems: list[str], queries: list[str]
 ) -> dict[str, list[Any]]:
     """For each query and system, the top documents and their grades."""
-    scorer = comparison._study.sets[name].scorer
-    sources = {system: by_set[name] for system, by_set in comparison._study.runs.items()}
+    scorer = study.sets[name].scorer
+    sources = {system: by_set[name] for system, by_set in study.runs.items()}
 
     def top(system: str) -> Frame:
         run = scorer.open(sources[system], system)

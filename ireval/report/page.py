@@ -86,6 +86,7 @@ def write_report(
         coverage=as_html(preview(coverage, rows)),
         settings=as_html(_pairs("setting", "value", shown)),
         hashes=as_html(_pairs("file", "SHA-256", settings["sha256"])) if settings["sha256"] else "",
+        has_runs=comparison._study is not None,
         is_whole=data["is_whole"],
         # In a script element, only a < can end the data early.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
