@@ -3,16 +3,62 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ireval.errors import InputError, count, examples, quote
 from ireval.measures import Measure
-from ireval.ranking import Ranking
 from ireval.ranking.own_ids import OwnIds
 from ireval.ranking.step import Ranked
+from ireval.util.arrays import Array, Ints
 
 JUDGED_DEPTH = 10
+
+
+class QueryCoverage(NamedTuple):
+    """What the coverage counts, for each query."""
+
+    is_missing: Array
+    lacks_relevant: Array
+    retrieved: Ints
+    judged_at_top: Ints
+    cutoff: int
+
+    @classmethod
+    def of(cls, ranked: Ranked, measures: Sequence[Measure]) -> QueryCoverage:
+        ranking, judged = ranked.ranking, ranked.ranking.judged
+        is_missing = np.ones(ranking.size, dtype=np.bool_)
+        is_missing[ranked.present] = False
+        return cls(
+            is_missing,
+            ranking.total_relevant(_strictest_level(measures)) == 0,
+            ranking.retrieved,
+            np.bincount(judged.query[judged.rank <= JUDGED_DEPTH], minlength=ranking.size),
+            _cutoff(measures),
+        )
+
+    def take(self, places: Ints) -> QueryCoverage:
+        return QueryCoverage(
+            self.is_missing[places],
+            self.lacks_relevant[places],
+            self.retrieved[places],
+            self.judged_at_top[places],
+            self.cutoff,
+        )
+
+    def counts(self, unjudged: int) -> dict[str, float]:
+        is_short = ~self.is_missing & (self.retrieved < self.cutoff)
+        at_top = int(np.minimum(self.retrieved, JUDGED_DEPTH).sum())
+        return {
+            "scored": len(self.retrieved),
+            "missing_from_run": int(np.count_nonzero(self.is_missing)),
+            "without_judgments": unjudged,
+            "without_relevant": int(np.count_nonzero(self.lacks_relevant)),
+            "shorter_than_cutoff": int(np.count_nonzero(is_short)),
+            "cutoff": self.cutoff,
+            "judged_at_10": int(self.judged_at_top.sum()) / at_top if at_top else 0.0,
+        }
 
 
 def require_overlap(ranked: Ranked, run: str) -> None:
@@ -30,21 +76,9 @@ def cover(
     """Count the missing, unjudged and short queries, and write the notes, each under its kind."""
     ranking = ranked.ranking
     ids = ranking.judgments.ids
-    present = np.zeros(ranking.size, dtype=np.bool_)
-    present[ranked.present] = True
-    missing = (~present).nonzero()[0]
-    rel = max((m.rel for m in measures if m.rel is not None), default=float(np.nextafter(0, 1)))
-    without_relevant = (ranking.total_relevant(rel) == 0).nonzero()[0]
-    cutoff = _cutoff(measures)
-    coverage = {
-        "scored": ranking.size,
-        "missing_from_run": len(missing),
-        "without_judgments": len(unjudged),
-        "without_relevant": len(without_relevant),
-        "shorter_than_cutoff": int(np.count_nonzero(present & (ranking.retrieved < cutoff))),
-        "cutoff": cutoff,
-        "judged_at_10": _judged_share(ranking),
-    }
+    covered = QueryCoverage.of(ranked, measures)
+    missing, without_relevant = covered.is_missing.nonzero()[0], covered.lacks_relevant.nonzero()[0]
+    coverage, rel = covered.counts(len(unjudged)), _strictest_level(measures)
     level = f" of grade {rel:g} or more" if rel > 1 else ""
     facts: list[tuple[str, int, str, Iterable[str]]] = [
         (
@@ -113,8 +147,5 @@ def _cutoff(measures: Sequence[Measure]) -> int:
     return max(measure.cutoff or 0 for measure in precisions or measures)
 
 
-def _judged_share(ranking: Ranking) -> float:
-    retrieved = int(ranking.length(JUDGED_DEPTH).sum())
-    if not retrieved:
-        return 0.0
-    return int(np.count_nonzero(ranking.judged.rank <= JUDGED_DEPTH)) / retrieved
+def _strictest_level(measures: Sequence[Measure]) -> float:
+    return max((m.rel for m in measures if m.rel is not None), default=float(np.nextafter(0, 1)))
