@@ -88,7 +88,10 @@ def test_every_way_to_give_sets_and_systems():
         compare(SAMPLE[0], [str(ROOT / f"runs/{{set}}/{name}.txt") for name in names], "AP"),
         compare({"all": judged["news"] | judged["forum"]}, whole, "AP", groups=groups),
     ]:
-        pd.testing.assert_frame_equal(found.tests, expected)
+        tests = found.tests.query("query_set != 'all'").reset_index(
+            drop=True
+        )  # only groups have it
+        pd.testing.assert_frame_equal(tests, expected)
         assert not found.coverage["without_judgments"].any()
 
 
@@ -101,7 +104,7 @@ def test_groups_from_files_and_overlaps(write):
     ]:
         with pytest.warns(Note, match="36 judged queries in no group"):
             found = compare(*NEWS, "AP", groups=write("groups", text))
-        assert found.tests["query_set"].unique().tolist() == ["a", "b", "average"]
+        assert found.tests["query_set"].unique().tolist() == ["all", "a", "b", "average"]
     with pytest.warns(Note, match="no interval or test"):
         found = compare(*NEWS, "AP", groups={"a": [101, 102], "b": [102, 103]})
     assert "average" not in set(found.tests["query_set"])

@@ -25,12 +25,7 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
     metavar="[NAME=]QRELS",
     help="The qrels of one query set; repeat for more. Every argument is then a run.",
 )
-@options.option(
-    options.INPUT,
-    "--groups",
-    metavar="FILE",
-    help="Split the queries into sets, by a table with the columns query_id and set.",
-)
+@options.groups
 @options.option(
     options.INPUT, "--plan", metavar="FILE", help="Take the inputs and settings from a TOML file."
 )

@@ -13,6 +13,7 @@ from ireval.cli import console, options
 )
 @click.argument("qrels")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@options.groups
 @options.scoring
 @options.per_query
 @options.printing

@@ -131,6 +131,12 @@ format = option(
     help="The output format. [default: table, or by the extension of -o]",
 )
 printing = together(format, output)
+groups = option(
+    INPUT,
+    "--groups",
+    metavar="FILE[:COLUMN]",
+    help="Also score each group of queries, by a table with the columns query_id and set.",
+)
 per_query = option(
     OUTPUT, "-q", "--per-query", is_flag=True, help="Also print each query's values."
 )

@@ -33,7 +33,10 @@ TALLIES = ["wins", "ties", "losses"]
 
 
 class Analysis:
-    """`results` holds each set's results, with the systems in one order."""
+    """`results` holds each set's results, with the systems in one order.
+
+    `parts` names the sets that are averaged, if that is not all of them: groups, without the whole.
+    """
 
     def __init__(
         self,
@@ -41,9 +44,10 @@ class Analysis:
         baseline: str | None,
         procedure: Procedure,
         are_separate: bool = True,
+        parts: list[str] | None = None,
     ) -> None:
         self.results, self.baseline, self.procedure = results, baseline, procedure
-        self.are_separate = are_separate
+        self.are_separate, self.parts = are_separate, parts or list(results)
         self.notes: list[str] = []
         some = next(iter(results.values()))
         self.systems, self.measures = [result.system for result in some], list(some[0].measures)
@@ -73,7 +77,7 @@ class Analysis:
         for measure in self.measures if len(self.systems) > 1 else ():
             own = having(self.means, measure=measure.name)
             means = {name: numbers(having(own, query_set=name), "value") for name in self.results}
-            for first, second in combinations(self.results, 2):
+            for first, second in combinations(self.parts, 2):
                 rows.append((measure.name, first, second, kendall_tau(means[first], means[second])))
         return from_records(
             rows, {"measure": str, "query_set": str, "other_set": str, "tau": float}
@@ -96,8 +100,8 @@ class Analysis:
     def _rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each set, and then their average, each with the sets that it is computed from."""
         yield from ((name, [name]) for name in self.results)
-        if len(self.results) > 1:
-            yield AVERAGE, list(self.results)
+        if len(self.parts) > 1:
+            yield AVERAGE, self.parts
 
     def _means(self) -> Frame:
         frames = []

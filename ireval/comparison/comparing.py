@@ -15,12 +15,12 @@ from ireval.comparison.cluster import cluster
 from ireval.comparison.options import ComparisonKeywords, ComparisonOptions
 from ireval.comparison.result import Comparison
 from ireval.errors import InputError, count, examples, note
-from ireval.evaluation.groups import usable_groups
-from ireval.evaluation.scorer import Scorer
+from ireval.evaluation.groups import study_of
 from ireval.evaluation.scores import Scores, merged_notes
-from ireval.evaluation.tasks import QuerySet, Study, query_sets
+from ireval.evaluation.slices import ALL
+from ireval.evaluation.tasks import Study, query_sets
 from ireval.loaders.query_tables import QueryTable, open_query_table
-from ireval.loaders.resolve import named_qrels, opened, systems
+from ireval.loaders.resolve import named_qrels, opened
 from ireval.measures import Measure
 from ireval.sources.files import File
 from ireval.stats.paired import pairs_of
@@ -68,7 +68,8 @@ def compare(
     baseline : str, optional
         Test each system against this one. Without it, all pairs are tested.
     groups : table or dict, optional
-        Each query's set, which divides one qrels into sets.
+        Each query's set, which divides one qrels into sets. The row `all` comes first, and has
+        every query once. `FILE:COLUMN` chooses a file's column.
     test : {"t", "randomisation", "bootstrap", "wilcoxon", "sign", "tukey"}
         The paired test.
     correction : {"holm", "bonferroni", "bh", "none"}
@@ -108,10 +109,8 @@ def compare(
     notes: list[str] = []
     sets = query_sets(sources, measures, replace(chosen.for_scoring(), queries=queries))
     first = next(iter(sets.values())).scorer
-    if groups is not None:
-        sets = _divided(sets, groups, notes)
-    study = Study(sets, systems(runs, sets, first.options))
-    check_design(chosen, list(sets), list(study.runs), first.measures)  # before the long work
+    study = study_of(sets, runs, groups, notes)
+    check_design(chosen, study.names, list(study.runs), first.measures)  # before the long work
 
     with cluster(scheduler) if scheduler else nullcontext(executor) as workers:
         scores = study.score(workers, hashes)
@@ -144,8 +143,9 @@ def compared(
     """The comparison of each set's scores. Those that were made elsewhere have no study."""
     baseline = None if chosen.baseline is None else str(chosen.baseline)
     procedure = chosen.procedure()
-    are_separate = _are_separate(scores, groups is not None, notes)
-    analysis = Analysis(scores, baseline, procedure, are_separate)
+    parts = {name: own for name, own in scores.items() if groups is None or name != ALL}
+    are_separate = _are_separate(parts, groups is not None, notes)
+    analysis = Analysis(scores, baseline, procedure, are_separate, list(parts))
     notes += analysis.notes
     for message in notes:
         note(message)
@@ -157,30 +157,11 @@ def compared(
         "systems": analysis.systems,
         "baseline": baseline,
         "groups": None if groups is None else groups.name,
-        "samples": procedure.draws(len(analysis.first), len(scores)),
+        "samples": procedure.draws(len(analysis.first), len(analysis.parts)),
         "family": "the comparisons of one measure on one query set",
         "sha256": hashes,
     }
     return Comparison(analysis, study, chosen, notes, settings)
-
-
-def _divided(
-    sets: dict[str, QuerySet], groups: QueryTable, notes: list[str]
-) -> dict[str, QuerySet]:
-    """A query set for each group of the queries of one qrels."""
-    if len(sets) > 1:
-        raise InputError("groups must divide the queries of exactly one qrels")
-    (whole,) = sets.values()
-    qrels, measures, options = whole.scorer.qrels, whole.scorer.measures, whole.scorer.options
-    return {
-        name: QuerySet(
-            Scorer(replace(qrels, name=name), measures, replace(options, queries=queries)),
-            whole.source,
-        )
-        for name, queries in usable_groups(
-            groups, qrels.queries, whole.scorer.queries, notes
-        ).items()
-    }
 
 
 def _are_separate(sets: dict[str, list[Scores]], are_groups: bool, notes: list[str]) -> bool:

@@ -83,8 +83,8 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
     sizes = ", ".join(
         f"{name}: {count(len(r[0].query_ids), 'query')}" for name, r in analysis.results.items()
     )
-    if len(analysis.results) > 1:
-        sizes += f"; {AVERAGE} weighs each set equally"
+    if len(analysis.parts) > 1:
+        sizes += f"; {AVERAGE} weighs each set equally, and speaks of these sets only"
     caption = f"{sizes}."
     if len(analysis.tests):
         meaning = (

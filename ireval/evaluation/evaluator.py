@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from typing import Unpack
 
+from ireval.errors import note
+from ireval.evaluation.groups import study_of
 from ireval.evaluation.options import Keywords, Options
 from ireval.evaluation.results import Result, Results, ResultsBySet
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import announce
-from ireval.evaluation.tasks import Study
+from ireval.evaluation.tasks import Study, query_sets
 from ireval.loaders.qrels import load_qrels
-from ireval.typing import Measures, QrelsSource, QrelsSources, RunSource, RunSources
+from ireval.loaders.query_tables import open_query_table
+from ireval.loaders.resolve import named_qrels
+from ireval.typing import GroupSource, Measures, QrelsSource, QrelsSources, RunSource, RunSources
 from ireval.util.keywords import checks_keywords
 
 
@@ -82,6 +86,8 @@ def evaluate_all(
     qrels: QrelsSources,
     runs: RunSources,
     measures: Measures | None = None,
+    *,
+    groups: GroupSource | None = None,
     **options: Unpack[Keywords],
 ) -> ResultsBySet:
     """Score every system on every query set, as `ireval eval` does.
@@ -95,6 +101,9 @@ def evaluate_all(
         system's name to one run or to a run for each set.
     measures : str or list, optional
         As in `evaluate`.
+    groups : table or dict, optional
+        Each query's set, which divides one qrels into sets. The set `all` comes first, and has
+        every query once. `FILE:COLUMN` chooses a file's column.
     **options
         `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`.
 
@@ -112,9 +121,15 @@ def evaluate_all(
     dense   0.4900
     news: 40 queries.
     """
-    study = Study.of(qrels, runs, measures, Options(**options))
-    results = ResultsBySet(study, study.score())
-    announce(results._scores)
+    table = None if groups is None else open_query_table(groups)
+    notes: list[str] = []
+    sets = query_sets(named_qrels(qrels), measures, Options(**options))
+    study = study_of(sets, runs, table, notes)
+    results = ResultsBySet(study, study.score(), notes)
+    if table:
+        results.settings = {**results.settings, "groups": table.name}
+    for message in results.notes:
+        note(message)
     return results
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ireval.errors import count
+from ireval.evaluation.extremes import extremes_grid
 from ireval.evaluation.scores import Scores, long_tables, merged_notes
+from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study
 from ireval.measures import Measure
 from ireval.output.grid import Column, Grid, Style, decimals, whole
@@ -162,11 +164,13 @@ class ResultsBySet(Printable, Mapping[str, Results]):
     0.49
     """
 
-    def __init__(self, study: Study, scores: Mapping[str, Sequence[Scores]]) -> None:
+    def __init__(
+        self, study: Study, scores: Mapping[str, Sequence[Scores]], notes: Sequence[str] = ()
+    ) -> None:
         self._study = study  # for the curves of `--plot`
         self._scores = [each for own in scores.values() for each in own]
         self._sets = {name: Results(own) for name, own in scores.items()}
-        self.notes, self.settings = list(merged_notes(self._scores)), self._scores[0].settings
+        self.notes, self.settings = [*notes, *merged_notes(self._scores)], self._scores[0].settings
 
     def __getitem__(self, query_set: str) -> Results:
         return self._sets[query_set]
@@ -193,6 +197,9 @@ class ResultsBySet(Printable, Mapping[str, Results]):
         return long_tables(self._scores, details)
 
     def _grids(self, details: bool = False) -> list[Grid]:
+        if self._study.has_many_groups and not details:
+            groups = {name: self[name]._scores for name in self._study.groups}
+            return [*self[ALL]._grids(), extremes_grid(groups)]
         return [grid for results in self.values() for grid in results._grids(details)]
 
 

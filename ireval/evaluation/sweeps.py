@@ -54,11 +54,16 @@ def curves(qrels: QrelsSource, runs: RunSources, **options: Unpack[Keywords]) ->
 
 
 def curves_of(study: Study) -> dict[str, Results]:
-    """Each set's curves, at the relevance level of its first binary measure."""
+    """Each set's curves, at the relevance level of its first binary measure.
+
+    Of many groups, only the whole is drawn.
+    """
     sets = {}
     for name, own in study.sets.items():
         scorer = own.scorer
         levels = (measure.rel for measure in scorer.measures if measure.rel is not None)
         options = replace(scorer.options, rel=next(levels, scorer.options.rel))
         sets[name] = QuerySet(Scorer(scorer.qrels, CURVE_MEASURES, options), own.source)
-    return {name: Results(own) for name, own in Study(sets, study.runs).score().items()}
+    groups = {} if study.has_many_groups else study.groups
+    scores = replace(study, sets=sets, groups=groups).score()
+    return {name: Results(own) for name, own in scores.items()}

@@ -12,6 +12,7 @@ from ireval.evaluation.options import Options
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import Scores
 from ireval.evaluation.selection import DEFAULT_MEASURES, choose_queries
+from ireval.evaluation.slices import MANY_GROUPS, with_slices
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import named_qrels, systems
 from ireval.loaders.run import in_memory
@@ -20,6 +21,7 @@ from ireval.measures import parse_measures
 from ireval.ranking.step import rank
 from ireval.sources.files import File
 from ireval.util import progress
+from ireval.util.arrays import Ints
 from ireval.util.threads import in_threads
 
 if TYPE_CHECKING:
@@ -80,6 +82,7 @@ class Task:
     source: Any
     sets: list[QuerySet]
     is_hashed: bool
+    groups: Mapping[str, Ints]
 
     def __call__(self) -> tuple[list[Scores], str | None]:
         """The scores on each set, and the SHA-256 of the run's file if that is wanted."""
@@ -94,7 +97,8 @@ class Task:
                     f"system {quote(self.system)} has no query of set {quote(scorer.qrels.name)}"
                 )
             others = [query for query in ranked.others if query in in_no_set]
-            scores.append(scorer.score(run, ranked._replace(others=others)))
+            whole = scorer.score(run, ranked._replace(others=others))
+            scores += with_slices(whole, ranked, self.groups) if self.groups else [whole]
         return scores, self.file.sha256 if self.is_hashed and self.file else None
 
     @property
@@ -112,10 +116,23 @@ class Task:
 
 @dataclass(frozen=True)
 class Study:
-    """Query sets by name, and each system's source for each of them."""
+    """Query sets by name, and each system's source for each of them.
+
+    `groups` divides the only set, and gives the places of each group's queries in it.
+    """
 
     sets: dict[str, QuerySet]
     runs: dict[str, dict[str, Any]]
+    groups: Mapping[str, Ints] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        """The sets, and then the groups."""
+        return [*self.sets, *self.groups]
+
+    @property
+    def has_many_groups(self) -> bool:
+        return len(self.groups) > MANY_GROUPS
 
     @classmethod
     def of(cls, qrels: Any, runs: Any, measures: Any, options: Options) -> Study:
@@ -138,13 +155,15 @@ class Study:
             scored |= {(each.query_set, each.system): each for each in own}
             if hashes is not None and task.file:
                 hashes[task.file.origin.name] = sha256 or task.file.sha256
-        return {name: [scored[name, system] for system in self.runs] for name in self.sets}
+        return {name: [scored[name, system] for system in self.runs] for name in self.names}
 
     def _tasks(self, is_hashed: bool) -> list[Task]:
         tasks: dict[tuple[str, int], Task] = {}
         for system, by_set in self.runs.items():
             for name, source in by_set.items():
-                task = tasks.setdefault((system, id(source)), Task(system, source, [], is_hashed))
+                task = tasks.setdefault(
+                    (system, id(source)), Task(system, source, [], is_hashed, self.groups)
+                )
                 task.sets.append(self.sets[name])
         return list(tasks.values())
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ireval.comparison import Comparison
 from ireval.comparison.analysis import Analysis
+from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study
 from ireval.explanation.explaining import query_texts
 from ireval.loaders.texts import read_texts
@@ -54,10 +55,11 @@ def page_data(
             ids[place] for place in islice(_largest_differences(analysis, name, systems), opened)
         ]
         shown = [ids[place] for place in kept.tolist()]
-        rankings = _rankings(study, name, names, chosen) if study else {}
+        whole = ALL if study and study.groups else name  # whose qrels and runs serve this set
+        rankings = _rankings(study, whole, names, chosen) if study else {}
         documents |= {row[0] for own in rankings.values() for rows in own for row in rows}
         texts = _shortened_to_fit(
-            query_texts(query_text, study.sets[name].scorer.qrels, shown, notes=[])
+            query_texts(query_text, study.sets[whole].scorer.qrels, shown, notes=[])
             if study
             else read_texts(query_text, "query", shown),
             MAX_TEXT // len(analysis.results),

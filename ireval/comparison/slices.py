@@ -1,0 +1,41 @@
+"""A short summary of a comparison on many groups of queries."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ireval.comparison.analysis import AVERAGE, Analysis
+from ireval.evaluation.extremes import EXTREMES, FULL_TABLES, extremes_grid
+from ireval.evaluation.slices import ALL
+from ireval.output.grid import Column, Grid, test_columns
+from ireval.stats.paired import TOLERANCE
+from ireval.util import arrow
+from ireval.util.tables import having, numbers
+
+
+def summary_grid(analysis: Analysis) -> Grid:
+    """The groups with the largest gains and losses on the first measure."""
+    measure, level = analysis.measures[0], analysis.procedure.level
+    tests = having(analysis.tests, measure=measure.name)
+    if not len(tests):
+        return extremes_grid({name: analysis.results[name] for name in analysis.parts})
+    tests = arrow.where(tests, ~arrow.is_in(tests["query_set"], [ALL, AVERAGE]))
+    gains = measure.sign * numbers(tests, "difference")
+    order = np.argsort(-gains, kind="stable")
+    better, worse = order[gains[order] > TOLERANCE], order[gains[order] < -TOLERANCE]
+    shown = arrow.take(tests, np.concatenate([better[:EXTREMES], worse[-EXTREMES:]]))
+    names = shown["query_set"].to_pylist()
+    sizes = [f"{len(analysis.results[name][0].query_ids):,}" for name in names]
+    columns = [
+        Column("query set", names),
+        Column("queries", sizes, numeric=True),
+        Column.of("system", shown["system"]),
+        Column.of("against", shown["baseline"]),
+        *test_columns(shown, level),
+    ]
+    caption = (
+        f"Of {len(tests):,} comparisons in {len(analysis.parts):,} groups, {len(better):,} are "
+        f"gains and {len(worse):,} are losses. The p-values are not corrected for the number of "
+        f"groups, and small groups reach the extremes by chance. {FULL_TABLES}"
+    )
+    return Grid(columns, f"Largest gains and losses in {measure.name}", caption)
