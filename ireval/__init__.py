@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import ireval.raters as raters
     import ireval.trec_eval as trec_eval
     from ireval.checking import Check, Problem, check
-    from ireval.comparison import Comparison, compare, run_plan
+    from ireval.comparison import Comparison, compare, compare_scores, run_plan
     from ireval.data import Qrels, Run
     from ireval.evaluation import (
         Evaluator,
@@ -48,6 +48,7 @@ __all__ = [
     "check",
     "classification",
     "compare",
+    "compare_scores",
     "curves",
     "evaluate",
     "evaluate_all",
@@ -66,7 +67,7 @@ __all__ = [
 # Each name is imported when it is first used, which keeps `import ireval` and `--help` quick.
 _HOMES = {
     "checking": ["Check", "Problem", "check"],
-    "comparison": ["Comparison", "compare", "run_plan"],
+    "comparison": ["Comparison", "compare", "compare_scores", "run_plan"],
     "evaluation": [
         "Evaluator",
         "Result",

@@ -134,6 +134,9 @@ TextSource: TypeAlias = TableSource | Mapping[Any, object] | Dataset
 GroupSource: TypeAlias = TableSource | Mapping[Any, object]
 """A table of query and set, `{query: set}` or `{set: queries}`."""
 
+ScoreSources: TypeAlias = TableSource | Mapping[Any, object]
+"""Per-query values: a result, a table or a mapping, a list of those, or those by system."""
+
 MeasureName: TypeAlias = str | Callable[..., object] | ForeignMeasure
 """A name such as `nDCG@10`, a function decorated with `measure`, or ir_measures' object."""
 

@@ -27,6 +27,12 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
 )
 @options.groups
 @options.option(
+    options.INPUT,
+    "--scores",
+    is_flag=True,
+    help="Every argument is a file of per-query values, such as the output of trec_eval -q.",
+)
+@options.option(
     options.INPUT, "--plan", metavar="FILE", help="Take the inputs and settings from a TOML file."
 )
 @options.option(
@@ -80,6 +86,7 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
 def command(
     inputs: tuple[str, ...],
     qrels: tuple[str, ...],
+    scores: bool,
     plan: str | None,
     per_query: bool,
     format: str | None,
@@ -96,14 +103,18 @@ def command(
     QRELS may be a pattern with {set}. A RUN is a file, NAME=FILE, or a pattern with {system},
     {set} or both.
     """
-    from ireval.comparison import compare, run_plan
+    from ireval.comparison import compare, compare_scores, run_plan
 
     if (query_text or doc_text) and not report:
         raise click.UsageError("--query-text and --doc-text are for --report")
     settings = options.given(settings)
     # With --qrels, every argument is a run. Otherwise the first is the qrels.
     runs = inputs if qrels else inputs[1:]
-    if plan:
+    if scores:
+        if not inputs or qrels or plan or "scheduler" in settings:
+            raise click.UsageError("--scores takes files, and no --qrels, --plan or --scheduler")
+        comparison = compare_scores(inputs, **settings)
+    elif plan:
         if inputs or qrels or settings.keys() - ALLOWED_WITH_A_PLAN:
             raise InputError("a plan fixes the inputs and settings. Change them in the plan.")
         comparison = run_plan(plan, **settings)

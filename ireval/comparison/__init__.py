@@ -1,7 +1,8 @@
 """Comparing systems across query sets."""
 
 from ireval.comparison.comparing import compare
+from ireval.comparison.given.comparing import compare_scores
 from ireval.comparison.plan import run_plan
 from ireval.comparison.result import Comparison
 
-__all__ = ["Comparison", "compare", "run_plan"]
+__all__ = ["Comparison", "compare", "compare_scores", "run_plan"]

@@ -40,6 +40,11 @@ def named_qrels(qrels: Any) -> dict[str, Any]:
     return {name: opened(source) for name, source in _named(entries, "qrels").items()}
 
 
+def named_sources(entries: list[Entry], default: str) -> dict[str, Any]:
+    """Sources of any kind by name, with a file for each match of a `*`."""
+    return _named([each for entry in entries for each in _expanded(*entry)], default)
+
+
 def one_qrels(qrels: Any) -> tuple[str, Any]:
     """The name and the source, where only one query set will do."""
     sets = named_qrels(qrels)

@@ -1,0 +1,1 @@
+"""Per-query values that were made elsewhere."""

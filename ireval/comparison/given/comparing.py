@@ -1,0 +1,105 @@
+"""From per-query values to a comparison."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Unpack
+
+from ireval.comparison.comparing import check_design, compared
+from ireval.comparison.given.pairing import paired
+from ireval.comparison.given.reading import Reader
+from ireval.comparison.options import ComparisonKeywords, ComparisonOptions
+from ireval.comparison.result import Comparison
+from ireval.errors import InputError
+from ireval.evaluation.groups import usable_groups
+from ireval.evaluation.options import Options
+from ireval.evaluation.scores import Scores
+from ireval.evaluation.selection import choose_queries
+from ireval.loaders.query_tables import QueryTable, open_query_table
+from ireval.typing import Measures, ScoreSources
+from ireval.util.keywords import checks_keywords
+
+# The options of scoring that concern the queries, and so need no runs.
+ABOUT_QUERIES = ("queries", "groups", "weights", "clusters")
+
+
+@checks_keywords(ComparisonKeywords)
+def compare_scores(
+    scores: ScoreSources,
+    measures: Measures | None = None,
+    **options: Unpack[ComparisonKeywords],
+) -> Comparison:
+    """Compare systems by per-query values that were made elsewhere.
+
+    Every system needs one finite value for each measure and each query of a set.
+
+    Parameters
+    ----------
+    scores : source, list or dict
+        One source with all the systems, a list of sources, or a mapping from each system's name to
+        its source. A source is a `Result`, `Results` or `ResultsBySet`, `{query: value}`,
+        pytrec_eval's `{query: {measure: value}}`, a long or wide table with a column `query_id`,
+        or the output of `ireval eval -q` or `trec_eval -q`.
+    measures : str or list, optional
+        The measures to compare, by default all. If the values name no measure, this names it. A
+        name that ireval knows keeps its meaning. Any other is a mean in which higher is better.
+    **options
+        `baseline`, `test`, `groups`, `queries` and the other options of `compare`, except those
+        that say how runs are read and scored.
+
+    Returns
+    -------
+    Comparison
+        It has no `curves`, and its `coverage` only counts the queries.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> old = {"q1": 0.2, "q2": 0.5, "q3": 0.4, "q4": 0.9}
+    >>> new = {"q1": 0.4, "q2": 0.6, "q3": 0.7, "q4": 0.9}
+    >>> comparison = ireval.compare_scores({"old": old, "new": new}, baseline="old")
+    >>> comparison.tests[["system", "difference", "wins", "losses"]].round(4)
+      system  difference  wins  losses
+    0    new        0.15     3       0
+    """
+    chosen = ComparisonOptions(**options)
+    for field in fields(Options):
+        if field.name not in ABOUT_QUERIES and getattr(chosen, field.name) != field.default:
+            raise InputError(f"{field.name} needs qrels and runs. These scores are already made.")
+    queries = None if chosen.queries is None else choose_queries(chosen.queries)
+    reader = Reader()
+    sets = paired(reader.read(scores), measures, queries)
+    notes, hashes = reader.notes, reader.hashes
+
+    groups = None if chosen.groups is None else open_query_table(chosen.groups)
+    if groups is not None:
+        if groups.file:
+            hashes[groups.file.origin.name] = groups.file.sha256
+        sets = _divided(sets, groups, notes)
+    some = next(iter(sets.values()))
+    check_design(chosen, list(sets), [each.system for each in some], some[0].measures)
+    return compared(sets, None, chosen, groups, notes, hashes)
+
+
+def _divided(
+    sets: dict[str, list[Scores]], groups: QueryTable, notes: list[str]
+) -> dict[str, list[Scores]]:
+    if len(sets) > 1:
+        raise InputError("groups must divide the queries of exactly one query set")
+    (whole,) = sets.values()
+    places = {query: place for place, query in enumerate(whole[0].query_ids)}
+    divided = {}
+    for name, queries in usable_groups(groups, list(places), None, notes).items():
+        ids = [query for query in dict.fromkeys(queries) if query in places]
+        kept = [places[query] for query in ids]
+        divided[name] = [
+            replace(
+                each,
+                query_set=name,
+                query_ids=ids,
+                values={measure: values[kept] for measure, values in each.values.items()},
+                coverage={"scored": len(ids)},
+            )
+            for each in whole
+        ]
+    return divided

@@ -1,0 +1,176 @@
+"""Comparing per-query values that were made elsewhere."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import ireval
+from ireval import InputError, compare_scores
+
+ROOT = Path(__file__).parent.parent
+QRELS, RUNS = str(ROOT / "qrels/news.txt"), str(ROOT / "runs/news/*.txt")
+SETS = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
+MEASURES = ["AP", "P@10"]
+A = {"q1": 0.2, "q2": 0.5, "q3": 0.4, "q4": 0.9}
+B = {"q4": 0.8, "q3": 0.7, "q2": 0.6, "q1": 0.4}
+WIDE = pd.DataFrame({"a": A, "b": B})
+LONG = WIDE.rename_axis("qid").reset_index().melt("qid", var_name="system")
+
+pytestmark = pytest.mark.filterwarnings("ignore::ireval.Note")
+
+
+def assert_alike(found, expected):
+    pd.testing.assert_frame_equal(found.means, expected.means)
+    pd.testing.assert_frame_equal(found.tests, expected.tests)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        {"a": A, "b": B},
+        {"a": pd.Series(A), "b": pd.Series(B)},
+        {name: {q: {"map": v} for q, v in own.items()} for name, own in [("a", A), ("b", B)]},
+        {"a": {"map": A}, "b": {"AP": B}},
+        WIDE,
+        WIDE.rename_axis("query_id").reset_index().to_dict("list"),
+        LONG,
+        LONG.to_dict("records"),
+        LONG.assign(metric="judge"),
+        LONG.rename(columns={"value": "judge"}).set_index(["system", "qid"]),
+    ],
+)
+def test_every_shape_is_paired_by_query(scores):
+    expected = stats.ttest_rel([B[query] for query in A], list(A.values()))
+    (row,) = compare_scores(scores, baseline="a").tests.itertuples()
+    assert (row.system, row.difference, row.p) == (
+        "b",
+        pytest.approx(0.125),
+        pytest.approx(expected.pvalue),
+    )
+
+
+def test_results_give_what_the_runs_give():
+    by_set = ireval.evaluate_all(*SETS, [*MEASURES, "GMAP"])
+    assert_alike(compare_scores(by_set), ireval.compare(*SETS, [*MEASURES, "GMAP"]))
+    assert_alike(compare_scores(by_set.per_query), compare_scores(by_set))
+    expected = ireval.compare(QRELS, RUNS, "AP", baseline="bm25", test="randomisation")
+    results = ireval.evaluate_all(QRELS, RUNS, MEASURES)["news"]
+    for scores in results, list(results.values()), dict(results):
+        assert_alike(compare_scores(scores, "map", baseline="bm25", test="randomisation"), expected)
+
+
+@pytest.mark.parametrize("format", ["tsv", "csv", "json", "table"])
+@pytest.mark.parametrize("name", ["eval", "compare"])
+def test_our_own_output(command, write, name, format):
+    path = write("out", command(name, *SETS, "-m", "P@10", "-q", "--format", format).stdout)
+    assert_alike(compare_scores(path), ireval.compare(*SETS, "P@10"))
+    means = write("means", command(name, *SETS, "--format", format).stdout)
+    with pytest.raises(InputError, match=r"-q|query_id"):
+        compare_scores(means)
+
+
+@pytest.mark.parametrize("version", [9, 10])
+def test_trec_eval_output_gives_its_own_means(version):
+    path = ROOT / f"tests/golden/trec_eval-{version}/judged.txt"
+    lines = [line.split() for line in path.read_text().splitlines()]
+    printed = {name: value for name, query, value in lines if query == "all"}
+    means = compare_scores(path).means.set_index("measure")["value"]
+    assert means["AP"] == pytest.approx(float(printed["map"]), abs=1e-4)
+    name = "iprec_at_recall_0.50"
+    assert means[name] == pytest.approx(float(printed[name]), abs=1e-4)
+
+
+def test_the_command(command, write, tmp_path):
+    files = []
+    for name in "bm25", "rerank":
+        printed = command("trec_eval", "-q", QRELS, RUNS.replace("*", name)).stdout
+        files.append(write(f"{name}.txt", printed))
+    start = ["compare", "--scores", *files, "--baseline"]
+    page, plot = tmp_path / "report.html", tmp_path / "plot.svg"
+    output = command(*start, "bm25", "--format", "json", "--report", page, "--plot", plot).stdout
+    found = json.loads(output)
+    expected = ireval.compare(QRELS, RUNS, "AP", baseline="bm25").tests.set_index("system")
+    assert found["tests"][0]["measure"] == "AP"
+    assert found["tests"][0]["low"] == pytest.approx(expected["low"]["rerank"], abs=1e-4)
+    assert len(found["settings"]["sha256"]) == 2
+    assert "no rankings" in page.read_text()
+    assert plot.stat().st_size
+    command(*start, "rerank", "-m", "map", "--fail-if-worse", 0.01, status=1)
+    curves = command(*start, "bm25", "--plot", plot, "--plot-kind", "cutoffs", status=2)
+    assert "curves need the runs" in curves.stderr
+    assert "depth needs qrels" in command(*start, "bm25", "--depth", 5, status=2).stderr
+
+
+def test_groups_and_queries():
+    results = ireval.evaluate_all(QRELS, RUNS, MEASURES)
+    groups = {str(query): f"g{query % 3}" for query in range(101, 141)}
+    for options in {"groups": groups}, {"queries": "101,105,109,120"}:
+        expected = ireval.compare(QRELS, RUNS, MEASURES, **options)
+        assert_alike(compare_scores(results, **options), expected)
+
+
+def test_a_known_name_keeps_its_meaning():
+    def fails(measure):
+        scores = {"a": A, "b": {query: value + 0.05 for query, value in A.items()}}
+        return bool(compare_scores(scores, measure, baseline="a", fail_if_worse=0.01).failures)
+
+    assert fails("RBP_resid(p=0.8)")
+    assert not fails("my judge")
+    logarithms = {"a": {query: {"gm_map": np.log(value)} for query, value in A.items()}}
+    for scores in logarithms, {"a": A}:
+        (value,) = compare_scores(scores, "GMAP").means["value"]
+        assert value == pytest.approx(stats.gmean(list(A.values())))
+
+
+def test_another_name_has_no_range():
+    values = {"q1": 0.01, "q2": 0.02, "q3": 0.99}
+    (row,) = compare_scores({"a": values}, "seconds").means.itertuples()
+    assert row.measure == "seconds"
+    assert row.low < 0 < 1 < row.high
+
+
+def test_what_is_left_out_is_noted(write):
+    text = "query_id,question,a,b\nq1,why,1,2\nq2,how,3,5\nall,,2,3.5\n"
+    comparison = compare_scores(write("wide.csv", text))
+    assert list(comparison.coverage["scored"]) == [2, 2]
+    assert "'question'" in comparison.notes[0]
+    assert "'all'" in comparison.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("scores", "message"),
+    [
+        ({"a": A, "b": B | {"q5": 0.1}}, "'a' is missing for 1 query: 'q5'"),
+        ({"a": A, "b": B | {"q2": np.nan}}, "'b' is not a finite number for 1 query: 'q2'"),
+        ({"a": A, "b": B | {"q2": None}}, "not a finite number"),
+        ({"a": {1: 0.1, "1": 0.2}}, "repeated for 1 query"),
+        (pd.concat([LONG, LONG[:1]]), "'a' is repeated for 1 query: 'q1'"),
+        ({"a": {"AP": A, "RR": A}, "b": {"AP": B}}, "'b' has no 'RR'"),
+        ({"a": {"AP": 0.3}, "b": {"AP": 0.4}}, "not one mean"),
+        (WIDE.reset_index(drop=True), "need a column query_id"),
+        (WIDE.rename(columns={"a": "AP"}), "systems or measures"),
+        (LONG.assign(doc_id="d"), "lists documents"),
+        (QRELS, "trec_eval's measure, query and value"),
+        ({"a": A, "b": {}}, "'b' has no value"),
+    ],
+)
+def test_faults(scores, message):
+    with pytest.raises(InputError, match=message):
+        compare_scores(scores)
+
+
+def test_options_that_changed_the_scores_are_noted(write):
+    results = ireval.evaluate_all(QRELS, RUNS, "AP", depth=5)
+    for scores in results, write("out.json", results.render("json", details=True)):
+        assert any("scored with depth=5" in each for each in compare_scores(scores).notes)
+
+
+def test_json_files(write):
+    path = write("both.json", json.dumps({"a": A, "b": B}))
+    assert_alike(compare_scores(path), compare_scores({"a": A, "b": B}))
+    with pytest.raises(InputError, match="'q1' is repeated"):
+        compare_scores(write("twice.json", '{"a": {"q1": 0.1, "q1": 0.2}}'))
