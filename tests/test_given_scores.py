@@ -111,6 +111,7 @@ def test_groups_and_queries():
     for options in {"groups": groups}, {"queries": "101,105,109,120"}:
         expected = ireval.compare(QRELS, RUNS, MEASURES, **options)
         assert_alike(compare_scores(results, **options), expected)
+        assert_alike(compare_scores(expected.per_query), expected)
 
 
 def test_a_known_name_keeps_its_meaning():

@@ -57,6 +57,20 @@ def study_of(
     return Study({ALL: _renamed(whole, ALL, scorer.queries)}, sources, places)
 
 
+def groups_within(groups: QueryTable, ids: list[str], notes: list[str]) -> dict[str, Ints]:
+    """The places of all these queries, and then of each group's."""
+    places = _places(_read(groups, set(ids)), ids, notes)
+    everything = np.arange(len(ids))
+    if ungrouped := [ids[i] for i in np.setdiff1d(everything, np.concatenate([*places.values()]))]:
+        notes.append(
+            f"{count(len(ungrouped), 'query')} in no group, counted only in {ALL!r}: "
+            f"{examples(ungrouped)}"
+        )
+    if len(places.pop(ALL, ids)) < len(ids):
+        raise InputError(f"the name {ALL!r} is kept for the row of all queries. Rename that set.")
+    return {ALL: everything} | places
+
+
 def _renamed(whole: QuerySet, name: str, queries: list[str] | None) -> QuerySet:
     scorer = whole.scorer
     options = replace(scorer.options, queries=queries)

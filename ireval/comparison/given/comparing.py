@@ -5,16 +5,19 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import Unpack
 
+import numpy as np
+
 from ireval.comparison.comparing import check_design, compared
 from ireval.comparison.given.pairing import paired
 from ireval.comparison.given.reading import Reader
 from ireval.comparison.options import ComparisonKeywords, ComparisonOptions
 from ireval.comparison.result import Comparison
-from ireval.errors import InputError
-from ireval.evaluation.groups import usable_groups
+from ireval.errors import InputError, quote
+from ireval.evaluation.groups import groups_within
 from ireval.evaluation.options import Options
 from ireval.evaluation.scores import Scores
 from ireval.evaluation.selection import choose_queries
+from ireval.evaluation.slices import ALL
 from ireval.loaders.query_tables import QueryTable, open_query_table
 from ireval.typing import Measures, ScoreSources
 from ireval.util.keywords import checks_keywords
@@ -72,6 +75,11 @@ def compare_scores(
     notes, hashes = reader.notes, reader.hashes
 
     groups = None if chosen.groups is None else open_query_table(chosen.groups)
+    if ALL in sets and len(sets) > 1:  # an earlier result with groups
+        whole = sets.pop(ALL)
+        earlier = _groups_of(whole, sets)
+        groups = groups or earlier
+        sets = {ALL: whole}
     if groups is not None:
         if groups.file:
             hashes[groups.file.origin.name] = groups.file.sha256
@@ -81,17 +89,32 @@ def compare_scores(
     return compared(sets, None, chosen, groups, notes, hashes)
 
 
+def _groups_of(whole: list[Scores], parts: dict[str, list[Scores]]) -> QueryTable:
+    """The groups that these sets are, once it is clear that they only repeat the whole."""
+    place_of = {query: place for place, query in enumerate(whole[0].query_ids)}
+    for name, own in parts.items():
+        places = [place_of.get(query, -1) for query in own[0].query_ids]
+        if -1 in places or not all(
+            np.array_equal(values, source.values[measure][places])
+            for part, source in zip(own, whole, strict=True)
+            for measure, values in part.values.items()
+        ):
+            raise InputError(
+                f"the name {ALL!r} is kept for the row of all queries, but {quote(name)} is no "
+                "part of that set. Rename it."
+            )
+    return open_query_table({name: own[0].query_ids for name, own in parts.items()})
+
+
 def _divided(
     sets: dict[str, list[Scores]], groups: QueryTable, notes: list[str]
 ) -> dict[str, list[Scores]]:
     if len(sets) > 1:
         raise InputError("groups must divide the queries of exactly one query set")
     (whole,) = sets.values()
-    places = {query: place for place, query in enumerate(whole[0].query_ids)}
     divided = {}
-    for name, queries in usable_groups(groups, list(places), None, notes).items():
-        ids = [query for query in dict.fromkeys(queries) if query in places]
-        kept = [places[query] for query in ids]
+    for name, kept in groups_within(groups, whole[0].query_ids, notes).items():
+        ids = [whole[0].query_ids[place] for place in kept]
         divided[name] = [
             replace(
                 each,
