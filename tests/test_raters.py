@@ -71,7 +71,10 @@ def test_kappas_against_statsmodels(seed):
     for name, kind in ("cohen", None), ("cohen_linear", "linear"), ("cohen_quadratic", "quadratic"):
         theirs = cohens_kappa(cells, weights=np.array([0.0, 1, 2, 5]) if kind else None, wt=kind)
         assert two[name] == pytest.approx(theirs.kappa)
-        assert two.interval(name) == pytest.approx((theirs.kappa_low, theirs.kappa_upp), abs=1e-3)
+        # statsmodels divides by the 400 items, and not by 399.
+        assert two._estimate(name).variance == pytest.approx(theirs.var_kappa * 400 / 399)
+        width = theirs.kappa_upp - theirs.kappa_low
+        assert np.ptp(two.interval(name)) == pytest.approx(width, abs=2e-3)
     assert two["observed"] == (table[:, 0] == table[:, 1]).mean()
     assert two.raters["kappa"].tolist() == pytest.approx([two["cohen"]] * 2)
     assert two.pairs["kappa"].tolist() == pytest.approx([two["cohen"]])
@@ -89,6 +92,45 @@ def test_the_intervals_cover_as_often_as_they_claim():
         assert ((low <= whole[name]) & (whole[name] <= high)).mean() == pytest.approx(
             0.95, abs=0.03
         ), name
+
+
+def test_perfect_agreement_is_not_certain():
+    result = raters.agreement(raters.read_votes([[0, 0], [1, 1]] * 15, "raters"))
+    square = stats.t.ppf(0.975, 29) ** 2
+    wilson = 30 / (30 + square)
+    assert result.interval("observed") == pytest.approx((wilson, 1))
+    for name in "alpha", "fleiss", "cohen":  # with even classes, kappa is 2 * observed - 1
+        assert result.interval(name) == pytest.approx((2 * wilson - 1, 1))
+
+
+def test_judges_intervals_are_those_of_resampling_queries():
+    rng = np.random.default_rng(0)
+    first = rng.integers(3, size=(80, 50))
+    copies = rng.random(first.shape) < rng.random((80, 1))
+    second = np.where(copies, first, rng.integers(3, size=first.shape))
+    qrels = {
+        name: {
+            f"q{query}": {f"d{doc}": grade for doc, grade in enumerate(row)}
+            for query, row in enumerate(grades.tolist())
+        }
+        for name, grades in {"a": first, "b": second, "c": first}.items()
+    }
+    cells = np.eye(9)[3 * first + second].sum(axis=1).reshape(80, 3, 3)
+    draws = [
+        cohens_kappa(cells[rows].sum(axis=0), return_results=False)
+        for rows in rng.integers(80, size=(4000, 80))
+    ]
+    expected = pytest.approx(np.quantile(draws, [0.025, 0.975]), abs=0.008)
+    assert raters.compare_qrels(qrels).agreement.pairs.loc[0, ["low", "high"]].tolist() == expected
+    del qrels["c"]
+    assert raters.compare_qrels(qrels).agreement.interval("cohen") == expected
+
+
+def test_judges_of_one_query_have_no_intervals():
+    qrels = {"a": {"q": {"x": 1, "y": 0, "z": 1}}, "b": {"q": {"x": 1, "y": 0, "z": 0}}}
+    with pytest.warns(Note, match="only one query"):
+        result = raters.compare_qrels(qrels)
+    assert np.isnan(result.agreement.interval("cohen")).all()
 
 
 def plain_entropy(votes, decide):
@@ -117,7 +159,10 @@ def test_entropy_as_a_plain_loop(seed):
     )
     found = raters.entropy(raters.read_votes(table, "raters"), predicted)
     assert (found.classifier, found.human) == pytest.approx((model.mean(), humans.mean()))
-    assert found.interval == pytest.approx(stats.ttest_rel(model, humans).confidence_interval())
+    error = np.sqrt(stats.sem(model - humans) ** 2 + 2 / len(items) ** 2)
+    assert found.interval == pytest.approx(
+        stats.t.interval(0.95, len(items) - 1, np.mean(model - humans), error)
+    )
     assert found.majority == pytest.approx(
         np.mean([deciding(v, max(v, key=v.count)) for v, _ in items])
     )

@@ -42,7 +42,8 @@ class Entropy(Printable):
     difference : float
         `classifier - human`.
     interval : tuple of float
-        The paired t interval of `difference`.
+        The paired t interval of `difference`, widened for large differences that are too rare to
+        be in the sample.
     items : int
         The number of items that count: those with two or more votes.
     notes : list of str
@@ -158,8 +159,7 @@ def entropy(votes: Votes, predicted: Labels | None = None, *, level: float = 0.0
         is_predicted = votes.counts.indices == decisions[votes._cell_items]
         support = votes._sum_per_item(np.where(is_predicted, counts, 0))
         classifier = without_decision + _decision_term(support, totals)
-        low, high = Estimate.of(difference(classifier, human)[used]).interval(level)
-        interval = (float(low), float(high))
+        interval = _interval(difference(classifier, human)[used], level)
     for message in notes:
         note(message)
     return Entropy(
@@ -172,6 +172,17 @@ def entropy(votes: Votes, predicted: Labels | None = None, *, level: float = 0.0
         notes=notes,
         settings={"level": level},
     )
+
+
+def _interval(differences: Floats, level: float) -> tuple[float, float]:
+    """The t interval, with the variance of two more items at the extremes of -1 and +1 bit.
+
+    A small sample often lacks the rare items on which the classifier alone is wrong.
+    """
+    estimate = Estimate.of(differences)
+    widened = estimate._replace(variance=estimate.variance + 2 / len(differences) ** 2)
+    low, high = np.clip(widened.interval(level), -1, 1).tolist()
+    return low, high
 
 
 def _predicted_classes(votes: Votes, predicted: Labels) -> tuple[Array, list[str]]:

@@ -10,8 +10,8 @@ import numpy as np
 from ireval.errors import InputError
 from ireval.labels.columns import MISSING
 from ireval.raters import chance
+from ireval.raters.uncertainty import Coefficient
 from ireval.raters.votes import Ballot, Votes
-from ireval.stats.student import Estimate
 from ireval.typing import Scale
 from ireval.util import arrow
 from ireval.util.arrays import Array, ratio
@@ -20,14 +20,6 @@ from ireval.util.tables import Frame, frame, from_records
 MAX_PAIRED_RATERS = 200
 INTERVAL: dict[str, type] = {"low": float, "high": float}
 KAPPA_POWERS = {"linear": 1, "quadratic": 2}
-
-
-def clipped_interval(
-    estimate: Estimate, level: float, lowest: float = -np.inf
-) -> tuple[float, float]:
-    """The interval of a coefficient, which is at least `lowest` and at most 1."""
-    low, high = np.clip(estimate.interval(level), lowest, 1).tolist()
-    return low, high
 
 
 def has_grades(votes: Votes) -> bool:
@@ -39,13 +31,14 @@ def has_weighted_kappa(votes: Votes) -> bool:
     return has_grades(votes) and len(votes.classes) <= chance.MAX_WEIGHTED_CLASSES
 
 
-def shared_labels(votes: Votes, first: Ballot, second: Ballot) -> tuple[Array, Array]:
-    """Two raters' labels for the items that both voted on."""
+def shared_labels(votes: Votes, first: Ballot, second: Ballot) -> tuple[Array, Array, Array | None]:
+    """Two raters' labels for the items that both voted on, and those items' clusters."""
     by_item = np.full(len(votes), MISSING, dtype=np.int32)
     by_item[first.items] = first.labels
     first_labels = by_item[second.items]
     is_shared = first_labels != MISSING
-    return first_labels[is_shared], second.labels[is_shared]
+    clusters = votes._clusters_of(second.items[is_shared])
+    return first_labels[is_shared], second.labels[is_shared], clusters
 
 
 def by_pair(votes: Votes, level: float) -> Frame:
@@ -56,15 +49,15 @@ def by_pair(votes: Votes, level: float) -> Frame:
     powers = KAPPA_POWERS if has_weighted_kappa(votes) else {}
     rows: list[list[Any]] = []
     for rater, other in combinations(ballots, 2):
-        first, second = shared_labels(votes, ballots[rater], ballots[other])
+        first, second, clusters = shared_labels(votes, ballots[rater], ballots[other])
         if not len(first):
             continue
-        kappa = chance.cohen(first, second)
-        row = [rater, other, len(first), (first == second).mean(), float(kappa.mean)]
-        row += clipped_interval(kappa, level)
+        kappa = chance.cohen(first, second, clusters)
+        row = [rater, other, len(first), (first == second).mean(), kappa.value]
+        row += kappa.interval(level)
         for power in powers.values():
-            weighted = chance.cohen(first, second, votes._values("weighted kappa"), power)
-            row.append(float(weighted.mean))
+            weighted = chance.cohen(first, second, None, votes._values("weighted kappa"), power)
+            row.append(weighted.value)
         rows.append(row)
     schema = {"rater": str, "other": str, "items": int, "observed": float, "kappa": float}
     return from_records(rows, schema | INTERVAL | dict.fromkeys(powers, float))
@@ -79,13 +72,14 @@ def by_rater(votes: Votes, level: float) -> Frame:
             continue
         items, labels = ballot.items[is_shared], ballot.labels[is_shared]
         counts, others = votes.counts[items], votes.totals[items] - 1
-        observed = Estimate.of((counts[np.arange(len(items)), labels] - 1) / others)
+        shares = (counts[np.arange(len(items)), labels] - 1) / others
+        observed = Coefficient.of_shares(shares, votes._clusters_of(items))
         # The others' votes for each class, where each item's add up to 1.
         others_votes = (1 / others) @ counts - np.bincount(labels, 1 / others, len(votes.classes))
         expected = others_votes[labels].mean() / len(items)
-        kappa = float(ratio(observed.mean - expected, round(1 - expected, 12), np.nan))
-        low, high = clipped_interval(observed, level, lowest=0)
-        rows.append((rater, len(items), float(observed.mean), low, high, kappa))
+        kappa = float(ratio(observed.value - expected, round(1 - expected, 12), np.nan))
+        low, high = observed.interval(level)
+        rows.append((rater, len(items), observed.value, low, high, kappa))
     schema = {"rater": str, "items": int, "observed": float, **INTERVAL, "kappa": float}
     return from_records(rows, schema).sort_by("kappa")
 

@@ -14,13 +14,12 @@ from __future__ import annotations
 import numpy as np
 
 from ireval.errors import InputError
+from ireval.raters.uncertainty import UNDEFINED, Coefficient
 from ireval.raters.votes import Votes
-from ireval.stats.student import Estimate
 from ireval.typing import Scale
 from ireval.util.arrays import Array, Floats, ratio
 
 MAX_WEIGHTED_CLASSES = 3000
-UNDEFINED = Estimate(*np.full(3, np.nan))
 
 
 def disagreement(votes: Votes, positions: Floats | None = None) -> Floats:
@@ -39,12 +38,13 @@ def disagreement(votes: Votes, positions: Floats | None = None) -> Floats:
     return ratio(distances, totals * (totals - 1), np.nan)
 
 
-def observed(votes: Votes) -> Estimate:
+def observed(votes: Votes) -> Coefficient:
     """The share of an item's pairs of votes that agree, averaged over the items (Fleiss, 1971)."""
-    return Estimate.of(1 - disagreement(votes)[votes.totals > 1])
+    used = votes.totals > 1
+    return Coefficient.of_shares(1 - disagreement(votes)[used], votes._clusters_of(used))
 
 
-def fleiss(votes: Votes) -> Estimate:
+def fleiss(votes: Votes) -> Coefficient:
     """Fleiss' kappa. Each item with two or more votes has the same weight.
 
     References
@@ -55,7 +55,7 @@ def fleiss(votes: Votes) -> Estimate:
     return _pooled(votes, weights=(votes.totals > 1).astype(np.float64))
 
 
-def alpha(votes: Votes, scale: Scale) -> Estimate:
+def alpha(votes: Votes, scale: Scale) -> Coefficient:
     """Krippendorff's alpha. Each item with two or more votes is weighted by their number.
 
     References
@@ -71,7 +71,13 @@ def alpha(votes: Votes, scale: Scale) -> Estimate:
     return _pooled(votes, weights, positions, correction=weights.sum() / (weights.sum() - 1))
 
 
-def cohen(first: Array, second: Array, values: Floats | None = None, power: int = 1) -> Estimate:
+def cohen(
+    first: Array,
+    second: Array,
+    clusters: Array | None,
+    values: Floats | None = None,
+    power: int = 1,
+) -> Coefficient:
     """Cohen's kappa, from two raters' class indices for the same items.
 
     With the classes' `values` it is weighted: a disagreement costs `|difference| ** power`.
@@ -91,19 +97,21 @@ def cohen(first: Array, second: Array, values: Floats | None = None, power: int 
     if values is None:
         actual = (first != second).astype(np.float64)
         to_first, to_second = 1 - first_shares, 1 - second_shares
+        chance_square = float(first_shares @ to_second)
     elif size > MAX_WEIGHTED_CLASSES:
         raise InputError(f"weighted kappa takes {MAX_WEIGHTED_CLASSES:,} classes at most")
     else:
         distance = np.abs(values[:size, np.newaxis] - values[:size]) ** power
         actual = distance[first, second]
         to_first, to_second = distance @ first_shares, distance @ second_shares
+        chance_square = float(first_shares @ distance**2 @ second_shares)
     expected = (to_second[first] + to_first[second]) / 2
-    return _beyond_chance(actual, expected, weights=np.ones(len(first)))
+    return _beyond_chance(actual, expected, np.ones(len(first)), clusters, chance_square)
 
 
 def _pooled(
     votes: Votes, weights: Floats, positions: Floats | None = None, correction: float = 1
-) -> Estimate:
+) -> Coefficient:
     """A coefficient whose chance model draws both votes from all raters' votes together."""
     shares = ratio(weights, votes.totals) @ votes.counts / weights.sum()
     if np.count_nonzero(shares) < 2:
@@ -111,19 +119,36 @@ def _pooled(
     # `to_all` is each class's mean distance to all the votes.
     if positions is None:
         to_all = 1 - shares
+        chance_square = float(shares @ to_all)
     else:
         centred = positions - shares @ positions
         to_all = centred**2 + shares @ centred**2
+        chance_square = float(2 * shares @ centred**4 + 6 * (shares @ centred**2) ** 2)
     actual = disagreement(votes, positions)
     expected = ratio(votes.counts @ to_all, votes.totals)
     used = slice(None) if weights.all() else weights > 0  # a slice makes no copy
-    return _beyond_chance(actual[used], expected[used], weights[used], correction)
+    return _beyond_chance(
+        actual[used],
+        expected[used],
+        weights[used],
+        votes._clusters_of(used),
+        chance_square,
+        correction,
+    )
 
 
 def _beyond_chance(
-    actual: Floats, expected: Floats, weights: Floats, correction: float = 1
-) -> Estimate:
-    """The coefficient and its variance, from each item's actual and expected disagreement."""
+    actual: Floats,
+    expected: Floats,
+    weights: Floats,
+    clusters: Array | None,
+    chance_square: float,
+    correction: float = 1,
+) -> Coefficient:
+    """The coefficient and its variance, from each item's actual and expected disagreement.
+
+    `chance_square` is the mean squared distance between two votes that are drawn by chance.
+    """
     weights = weights / weights.mean()
     mean_actual, mean_expected = (weights * actual).mean(), (weights * expected).mean()
     if mean_expected == 0:
@@ -132,4 +157,5 @@ def _beyond_chance(
     through_chance = 2 * mean_actual / mean_expected * (expected - mean_expected)
     denominator = mean_expected * correction
     influence = weights * (through_chance - (actual - mean_actual)) / denominator
-    return Estimate.of(influence)._replace(mean=np.array(1 - mean_actual / denominator))
+    value = 1 - mean_actual / denominator
+    return Coefficient.of(value, influence, clusters, float(mean_expected**2 / chance_square))

@@ -12,9 +12,10 @@ from ireval.errors import InputError, check_choice, count, note, quote
 from ireval.output.grid import Grid, interval_column
 from ireval.output.printable import Printable
 from ireval.raters import breakdowns, chance
+from ireval.raters.uncertainty import Coefficient
 from ireval.raters.votes import Votes, check_votes
 from ireval.sources.table import plain
-from ireval.stats.student import Estimate, check_level
+from ireval.stats.student import check_level
 from ireval.typing import Scale, choices
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
@@ -62,9 +63,9 @@ class Agreement(Printable):
     >>> result.summary.round(2)
                    value   low  high
     coefficient
-    observed        0.71  0.66  0.77
-    fleiss          0.61  0.54  0.69
-    alpha_nominal   0.61  0.53  0.68
+    observed        0.71  0.65  0.76
+    fleiss          0.61  0.53  0.68
+    alpha_nominal   0.61  0.52  0.68
     >>> result.raters["rater"].tolist()
     ['r4', 'r3', 'r1', 'r2']
     """
@@ -75,16 +76,16 @@ class Agreement(Printable):
         self.settings = {"scale": scale, "level": level}
         self._scale, self._level = scale, level
         self._estimators = _estimators(votes)
-        self._estimates: dict[str, Estimate] = {}
+        self._estimates: dict[str, Coefficient] = {}
 
     def __getitem__(self, key: str) -> float:
-        return float(self._estimate(key).mean)
+        return self._estimate(key).value
 
     def interval(self, key: str) -> tuple[float, float]:
         """Give the confidence interval of a coefficient.
 
-        It is a t interval from the coefficient's linear approximation in the items, and is rough
-        below a few dozen items.
+        It is a score interval, so it has width even if the raters always agree. It takes the items
+        as independent or, in the result of `compare_qrels`, the queries.
 
         Parameters
         ----------
@@ -102,10 +103,9 @@ class Agreement(Printable):
         >>> path = "docs/sample/votes.csv"
         >>> votes = raters.read_votes(path, "raters", item="clip", skip=["model"])
         >>> raters.agreement(votes).interval("alpha")
-        (0.53..., 0.6...)
+        (0.52..., 0.67...)
         """
-        lowest = 0 if key == "observed" else -np.inf
-        return breakdowns.clipped_interval(self._estimate(key), self._level, lowest)
+        return self._estimate(key).interval(self._level)
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -175,11 +175,12 @@ class Agreement(Printable):
 
     def _grids(self, details: bool = False) -> list[Grid]:
         shared = int(np.count_nonzero(self.votes.totals > 1))
+        caption = f"{self.votes._describe()}; {count(shared, 'item')} with two or more votes."
+        if self.votes._queries is not None:
+            queries = self._estimate("observed").degrees_of_freedom + 1
+            caption += f" The intervals take their {count(queries, 'query')} as the sample."
         titles_and_captions = {
-            "agreement": (
-                "Agreement",
-                f"{self.votes._describe()}; {count(shared, 'item')} with two or more votes.",
-            ),
+            "agreement": ("Agreement", caption),
             "pairs": ("Pairs of raters", "kappa is Cohen's."),
             "raters": (
                 "Each rater against the others",
@@ -204,7 +205,7 @@ class Agreement(Printable):
             grids.append(grid)
         return grids
 
-    def _estimate(self, key: str) -> Estimate:
+    def _estimate(self, key: str) -> Coefficient:
         """Compute a coefficient once, under any spelling of its name."""
         names = {plain(name): name for name in self._estimators}
         names["alpha"] = f"alpha_{self._scale}"
@@ -262,6 +263,9 @@ def agreement(votes: Votes, scale: Scale = "nominal", *, level: float = 0.05) ->
 
     Krippendorff (2004). Content Analysis: An Introduction to Its Methodology, 2nd edition.
 
+    Bloch and Kraemer (1989). 2 x 2 kappa coefficients: measures of agreement or association.
+    Biometrics 45(1).
+
     Gwet (2008). Computing inter-rater reliability and its variance in the presence of high
     agreement. British Journal of Mathematical and Statistical Psychology 61(1).
 
@@ -287,9 +291,9 @@ def agreement(votes: Votes, scale: Scale = "nominal", *, level: float = 0.05) ->
     return result
 
 
-def _estimators(votes: Votes) -> dict[str, Callable[[], Estimate]]:
+def _estimators(votes: Votes) -> dict[str, Callable[[], Coefficient]]:
     """A function for each coefficient, so that only those that are asked for are computed."""
-    estimators: dict[str, Callable[[], Estimate]] = {
+    estimators: dict[str, Callable[[], Coefficient]] = {
         "observed": partial(chance.observed, votes),
         "fleiss": partial(chance.fleiss, votes),
     }
@@ -302,9 +306,9 @@ def _estimators(votes: Votes) -> dict[str, Callable[[], Estimate]]:
     return estimators
 
 
-def _cohen(votes: Votes, power: int | None = None) -> Estimate:
+def _cohen(votes: Votes, power: int | None = None) -> Coefficient:
     """Cohen's kappa between the only two raters, weighted if there is a `power`."""
-    first, second = breakdowns.shared_labels(votes, *votes._ballots.values())
+    first, second, clusters = breakdowns.shared_labels(votes, *votes._ballots.values())
     if power is None:
-        return chance.cohen(first, second)
-    return chance.cohen(first, second, votes._values("weighted kappa"), power)
+        return chance.cohen(first, second, clusters)
+    return chance.cohen(first, second, clusters, votes._values("weighted kappa"), power)

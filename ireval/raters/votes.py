@@ -60,6 +60,7 @@ class Votes:
     counts: csr_array
     _ballots: dict[str, Ballot]  # by rater; empty where only the counts are known
     is_ordered: bool
+    _queries: Array | None = None  # each item's query, where the items are judged pairs
 
     @classmethod
     def _from_ballots(
@@ -131,6 +132,10 @@ class Votes:
         if self._is_numeric:
             return np.array(self.classes, dtype=np.float64)
         return np.arange(len(self.classes), dtype=np.float64)
+
+    def _clusters_of(self, items: Array | slice) -> Array | None:
+        """The cluster of each of these items, or None if the items are independent."""
+        return None if self._queries is None else self._queries[items]
 
     def _sum_per_item(self, cells: Array) -> Floats:
         """Add up, for each item, an array that has a value for each cell of `counts.data`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -212,7 +212,8 @@ def compare_qrels(
 ) -> Judges:
     """Measure how far judges agree on grades and, given runs, on which systems are better.
 
-    A negative grade marks a pair as unjudged, so it is no vote in the agreement.
+    A negative grade marks a pair as unjudged, so it is no vote in the agreement. The pairs of one
+    query are not independent, so the agreement's intervals take the queries as the sample.
 
     Parameters
     ----------
@@ -265,6 +266,9 @@ def compare_qrels(
         raise InputError("the judges have no (query, document) pair in common")
     agreed = agreement(votes, scale, level=level)
     notes += agreed.notes
+    if np.isnan(agreed.interval("observed")[0]):
+        notes.append("the judges share pairs of only one query, so the agreement has no intervals")
+        note(notes[-1])
     settings: dict[str, Any] = {"judges": list(judges), "rel": rel, "scale": scale, "level": level}
     settings |= ReadOptions(**reading).settings()
     if runs is None:
@@ -384,7 +388,7 @@ def _votes(
     ballots = dict(zip(judges, map(Ballot, items, labels), strict=True))
     classes = [int(value) if value.is_integer() else value for value in values.tolist()]
     names = arrow.joined(*columns_of(pairs).values(), separator=" ")
-    return pairs, Votes._from_ballots(names, classes, ballots)
+    return pairs, replace(Votes._from_ballots(names, classes, ballots), _queries=query)
 
 
 def _shared_codes(columns: list[Column]) -> tuple[Column, list[Array]]:
