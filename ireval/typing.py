@@ -35,6 +35,9 @@ Test: TypeAlias = Literal[
 Correction: TypeAlias = Literal["holm", "bonferroni", "bh", "none"]
 """A correction for several tests. `bh` is Benjamini and Hochberg's."""
 
+AucInterval: TypeAlias = Literal["newcombe", "delong"]
+"""How the interval of an AUC is found."""
+
 VoteLayout: TypeAlias = Literal["long", "raters", "counts"]
 """A row for each vote, a column for each rater, or a count for each class."""
 

@@ -183,6 +183,7 @@ def test_published_values_of_asah(data):
         score="wfns,s100b,ndka",
         positive="Poor",
         baseline="s100b",
+        auc_interval="delong",
     )
     areas = [curve.auc for curve in found.curves.values()]
     assert areas == pytest.approx(

@@ -25,7 +25,7 @@ from ireval.labels.alignment import aligned
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.paired import Procedure, pairs_of
-from ireval.typing import Correction, Label, Labels, Numbers
+from ireval.typing import AucInterval, Correction, Label, Labels, Numbers
 from ireval.util import arrow
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
@@ -115,7 +115,7 @@ class Classifiers(Printable):
         level, frames = self.settings["level"], self._frames
         captions = [report._caption() for report in self.reports.values()][:1]
         if self.curves:
-            captions.append("The AUC's interval is DeLong's.")
+            captions.append(next(iter(self.curves.values()))._caption)
         grids = [measures_grid(frames["measures"], level, " ".join(captions))]
         if details or (len(self.reports) == 1 and self.settings["measures"] is None):
             grids += [
@@ -143,6 +143,7 @@ def compare(
     correction: Correction = "holm",
     threshold: float | None = None,
     target: Mapping[str, float] | None = None,
+    auc_interval: AucInterval = "newcombe",
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
@@ -173,6 +174,9 @@ def compare(
         Also report the counts and rates at this score.
     target : mapping, optional
         Also report them where a rate is reached, as in `{"recall": 0.9}`.
+    auc_interval : {"newcombe", "delong"}, default "newcombe"
+        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
+        interval, which is too narrow for a high AUC or a small class.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     samples : int, default 2000
@@ -235,6 +239,7 @@ def compare(
         correction=correction,
         threshold=threshold,
         target=dict(target) if target else None,
+        auc_interval=auc_interval,
     )
 
     reports, tests = {}, [NO_TESTS]
@@ -254,7 +259,7 @@ def compare(
     for message in notes:
         note(message)
     curves = {
-        name: _curves_of(truth, each, positive, level, exact_labels)
+        name: _curves_of(truth, each, positive, level, exact_labels, auc_interval)
         for name, each in numbers.items()
     }
     if asked is None or any(base_and_scope(name)[0] == "AUC" for name in asked):
@@ -279,14 +284,18 @@ def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _curves_of(
-    truth: Any, scores: Any, positive: Any, level: float, exact: bool
+    truth: Any, scores: Any, positive: Any, level: float, exact: bool, auc_interval: AucInterval
 ) -> Curve | OneAgainstRest:
     """One curve for one column of scores or a named positive class, else one for each class."""
     first = next(iter(scores), None) if isinstance(scores, list) else None
     shape = (0, len(first)) if isinstance(first, list | tuple) else getattr(scores, "shape", ())
     if not isinstance(scores, Mapping) and shape[1:] in ((), (1,)):
-        return roc(truth, scores, positive, level=level, exact_labels=exact)
-    one_per_class = one_against_rest(truth, scores, level=level, exact_labels=exact)
+        return roc(
+            truth, scores, positive, level=level, auc_interval=auc_interval, exact_labels=exact
+        )
+    one_per_class = one_against_rest(
+        truth, scores, level=level, auc_interval=auc_interval, exact_labels=exact
+    )
     if positive is None:
         return one_per_class
     notes: list[str] = []

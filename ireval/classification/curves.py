@@ -12,8 +12,8 @@ from ireval.counts import FullCounts
 from ireval.errors import InputError, quote
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
-from ireval.stats.student import Estimate
-from ireval.typing import Label
+from ireval.stats import areas
+from ireval.typing import AucInterval, Label
 from ireval.util.arrays import Array, Bools, Floats, changes
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
@@ -47,13 +47,21 @@ class CurveSummary(Printable):
         return float(np.square(self._influence).sum())
 
     @property
+    @abstractmethod
+    def _class_sizes(self) -> list[tuple[int, int]]:
+        """Each curve's numbers of positive and of negative items."""
+
+    @property
+    def _caption(self) -> str:
+        return f"The AUC's interval is {areas.INTERVAL_NAMES[self.settings['auc_interval']]}."
+
+    @property
     def interval(self) -> tuple[float, float]:
-        """DeLong's interval for the AUC."""
-        ends = Estimate(*np.array([self.auc, self._variance, np.inf])).interval(
-            self.settings["level"]
-        )
-        low, high = np.clip(ends, 0, 1).tolist()
-        return low, high
+        """The AUC's interval, by the method that `auc_interval` named."""
+        level = self.settings["level"]
+        if self.settings["auc_interval"] == "delong":
+            return areas.delong_interval(self.auc, self._variance, level)
+        return areas.newcombe_interval(self.auc, self._variance, self._class_sizes, level)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
@@ -63,11 +71,7 @@ class CurveSummary(Printable):
         return {"measures": from_records(rows, MEASURES)}
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        return [
-            measures_grid(
-                self._tables()["measures"], self.settings["level"], "The interval is DeLong's."
-            )
-        ]
+        return [measures_grid(self._tables()["measures"], self.settings["level"], self._caption)]
 
 
 class Curve(CurveSummary):
@@ -94,9 +98,17 @@ class Curve(CurveSummary):
     (0.75, [0.8, 0.5, 0.4, 0.1])
     """
 
-    def __init__(self, is_positive: Bools, scores: Floats, positive: Label, level: float) -> None:
+    def __init__(
+        self,
+        is_positive: Bools,
+        scores: Floats,
+        positive: Label,
+        level: float,
+        auc_interval: AucInterval,
+    ) -> None:
         self._is_positive, self._scores, self.positive = is_positive, scores.copy(), positive
-        self._scope, self.settings = f"class={positive}", {"positive": positive, "level": level}
+        self._scope = f"class={positive}"
+        self.settings = {"positive": positive, "level": level, "auc_interval": auc_interval}
         self.notes = []
         # Side 0 holds the positive items, and side 1 the negative ones.
         self._sorted_scores = scores.compress(is_positive), scores.compress(~is_positive)
@@ -154,6 +166,11 @@ class Curve(CurveSummary):
         if np.isnan(self.auc):
             return np.nan
         return float(sum(np.square(self._sorted_influence(side)).sum() for side in (0, 1)))
+
+    @property
+    def _class_sizes(self) -> list[tuple[int, int]]:
+        positives, negatives = self._sorted_scores
+        return [(len(positives), len(negatives))]
 
     def at(self, threshold: float | Floats) -> FullCounts:
         """Count the right and wrong decisions at a threshold.
@@ -279,8 +296,8 @@ class OneAgainstRest(CurveSummary):
 
     _scope = "macro"
 
-    def __init__(self, curves: dict[Label, Curve], level: float) -> None:
-        self.curves, self.settings = curves, {"level": level}
+    def __init__(self, curves: dict[Label, Curve], level: float, auc_interval: AucInterval) -> None:
+        self.curves, self.settings = curves, {"level": level, "auc_interval": auc_interval}
         self.notes = [message for curve in curves.values() for message in curve.notes]
         self.auc = float(np.mean([curve.auc for curve in curves.values()]))
         self.average_precision = float(
@@ -292,6 +309,10 @@ class OneAgainstRest(CurveSummary):
         return np.asarray(
             sum(curve._influence for curve in self.curves.values()) / len(self.curves)
         )
+
+    @property
+    def _class_sizes(self) -> list[tuple[int, int]]:
+        return [sizes for curve in self.curves.values() for sizes in curve._class_sizes]
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         each = [curve._tables()["measures"] for curve in self.curves.values()]

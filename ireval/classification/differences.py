@@ -9,6 +9,7 @@ import numpy as np
 from ireval.classification.curves import CurveSummary
 from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
+from ireval.stats.areas import paired_variance
 from ireval.stats.paired import Procedure, difference, pairs_of
 from ireval.stats.student import Estimate
 from ireval.util import arrow
@@ -30,14 +31,16 @@ def delong(curves: Mapping[str, CurveSummary], baseline: str | None, procedure: 
         return NO_TESTS
     first, second = pairs = pairs_to_test(list(curves), baseline)
     influences = [curve._influence for curve in curves.values()]
+    sizes = next(iter(curves.values()))._class_sizes
     areas = np.array([curve.auc for curve in curves.values()])
     variance = np.array(
-        [np.square(influences[a] - influences[b]).sum() for a, b in zip(*pairs, strict=True)]
+        [paired_variance(influences[a], influences[b], sizes) for a, b in zip(*pairs, strict=True)]
     )
     estimate = Estimate(
         difference(areas[first], areas[second]), variance, np.full(len(first), np.inf)
     )
     statistics = statistics_of(estimate, procedure.level, procedure.correction)
+    statistics |= {end: statistics[end].clip(-1, 1) for end in ("low", "high")}
     return tests_table("AUC", "paired DeLong", list(curves), pairs, statistics)
 
 

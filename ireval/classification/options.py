@@ -9,7 +9,7 @@ from typing import TypeAlias, TypedDict
 from ireval.errors import InputError
 from ireval.stats import resampling
 from ireval.stats.student import check_level
-from ireval.typing import Correction, Label
+from ireval.typing import AucInterval, Correction, Label
 
 MeasureNames: TypeAlias = str | Iterable[str]
 
@@ -39,6 +39,7 @@ class CompareOptions(Options):
     correction: Correction = "holm"
     threshold: float | None = None
     target: dict[str, float] | None = None
+    auc_interval: AucInterval = "newcombe"
 
 
 class CompareKeywords(TypedDict, total=False):
@@ -50,6 +51,7 @@ class CompareKeywords(TypedDict, total=False):
     correction: Correction
     threshold: float | None
     target: Mapping[str, float] | None
+    auc_interval: AucInterval
     level: float
     samples: int
     seed: int

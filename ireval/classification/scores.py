@@ -9,12 +9,12 @@ import numpy as np
 
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.outcomes import choose_positive
-from ireval.errors import InputError, count, examples, note, quote
+from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import as_cells
 from ireval.stats.student import check_level
-from ireval.typing import Label, Labels, Numbers
+from ireval.typing import AucInterval, Label, Labels, Numbers, choices
 from ireval.util.arrays import Array
 from ireval.util.keywords import checks_keywords
 
@@ -26,6 +26,7 @@ def roc(
     positive: Label | None = None,
     *,
     level: float = 0.05,
+    auc_interval: AucInterval = "newcombe",
     exact_labels: bool = False,
 ) -> Curve:
     """Compute the ROC and precision-recall curves of a classifier's scores.
@@ -41,13 +42,16 @@ def roc(
         guessed otherwise.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
+    auc_interval : {"newcombe", "delong"}, default "newcombe"
+        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
+        interval, which is too narrow for a high AUC or a small class.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
     Returns
     -------
     Curve
-        The AUC with DeLong's interval, the average precision, and the counts at each threshold.
+        The AUC with its interval, the average precision, and the counts at each threshold.
 
     References
     ----------
@@ -55,6 +59,9 @@ def roc(
 
     DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
     receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
+
+    Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+    statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25(4).
 
     Examples
     --------
@@ -64,6 +71,7 @@ def roc(
     (0.75, 0.8333)
     """
     check_level(level)
+    check_choice("auc_interval", auc_interval, choices(AucInterval))
     truth, scores = aligned({"truth": truth, "scores": scores}).values()
     notes: list[str] = []
     classes, codes = _truth(truth, exact_labels, notes)
@@ -74,7 +82,11 @@ def roc(
             f"{examples(classes, 20)}"
         )
     curve = Curve(
-        codes == index, as_cells(scores, "scores").numbers("score"), classes[index], level
+        codes == index,
+        as_cells(scores, "scores").numbers("score"),
+        classes[index],
+        level,
+        auc_interval,
     )
     _add_notes(curve, notes)
     return curve
@@ -87,6 +99,7 @@ def one_against_rest(
     classes: Sequence[Label] | None = None,
     *,
     level: float = 0.05,
+    auc_interval: AucInterval = "newcombe",
     exact_labels: bool = False,
 ) -> OneAgainstRest:
     """Compute a curve for each class against all the others.
@@ -101,6 +114,9 @@ def one_against_rest(
         The class of each column. By default a frame's column names, or 0, 1, 2 and so on.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
+    auc_interval : {"newcombe", "delong"}, default "newcombe"
+        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
+        interval, which is too narrow for a high AUC or a small class.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -114,6 +130,9 @@ def one_against_rest(
     DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
     receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
 
+    Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+    statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25(4).
+
     Examples
     --------
     >>> from ireval import classification
@@ -123,6 +142,7 @@ def one_against_rest(
     (0.5, 0.5)
     """
     check_level(level)
+    check_choice("auc_interval", auc_interval, choices(AucInterval))
     if isinstance(scores, Mapping):
         truth, *columns = aligned(
             {"truth": truth} | {f"scores of {quote(k)}": v for k, v in scores.items()}
@@ -154,12 +174,16 @@ def one_against_rest(
         )
     curves = {
         known[index]: Curve(
-            codes == index, as_cells(column, "scores").numbers("score"), known[index], level
+            codes == index,
+            as_cells(column, "scores").numbers("score"),
+            known[index],
+            level,
+            auc_interval,
         )
         for index, column in zip(indexes, columns, strict=True)
         if index is not None
     }
-    result = OneAgainstRest(curves, level)
+    result = OneAgainstRest(curves, level, auc_interval)
     _add_notes(result, notes)
     return result
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from ireval import typing
 from ireval.cli import console, options
 
 
@@ -76,6 +77,12 @@ def _targets(
     help="Test against this classifier. [default: all pairs]",
 )
 @options.correction
+@options.option(
+    options.STATISTICS,
+    "--auc-interval",
+    type=options.choice(typing.AucInterval),
+    help="How to find the AUC's interval. [default: newcombe]",
+)
 @options.level
 @options.samples
 @options.seed

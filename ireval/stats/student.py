@@ -69,7 +69,7 @@ class Estimate(NamedTuple):
             0.5**self.degrees_of_freedom,
             2 * stdtr(self.degrees_of_freedom, -np.abs(self.t)),
         )
-        return np.where(self.mean == 0, 1.0, p)
+        return np.where(self.mean == 0, 1.0, np.maximum(p, np.finfo(float).tiny))  # p may underflow
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """The ends of the interval with confidence `1 - level`."""
