@@ -23,7 +23,7 @@ from ireval.typing import Measures, ScoreSources
 from ireval.util.keywords import checks_keywords
 
 # The options of scoring that concern the queries, and so need no runs.
-ABOUT_QUERIES = ("queries", "groups", "weights", "clusters")
+ABOUT_QUERIES = ("queries", "groups")
 
 
 @checks_keywords(ComparisonKeywords)
