@@ -16,7 +16,7 @@ from ireval.labels.classes import encode, find_class, from_text, refuse_scores
 from ireval.labels.columns import Cells, as_cells
 from ireval.typing import Label
 from ireval.util import arrow
-from ireval.util.arrays import Array, Bools, Ints, changes, owners
+from ireval.util.arrays import Array, Bools, Ints, changes, offsets, owners
 from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
@@ -71,14 +71,12 @@ class Outcomes:
     def right_and_wrong(self, classes: Ints) -> Outcomes:
         """An item of each class that is labelled right, then one of each that is not."""
         size = len(self.classes)
-        if len(classes) == 1:  # an extra column, which is cut off, stands for any other class
+        if len(classes) == 1:  # no label stands for any other class
             classes = np.append(classes, size)
-        rows = np.arange(2 * len(classes))
-        truth, predicted = (
-            _indicator_matrix(rows, np.append(classes, second), (len(rows), size + 1))[:, :size]
-            for second in (classes, np.roll(classes, 1))
-        )
-        return replace(self, frequencies=np.ones_like(rows), truth=truth, predicted=predicted)
+        truth = _one_hot(np.tile(classes, 2), size)
+        predicted = _one_hot(np.append(classes, np.roll(classes, 1)), size)
+        frequencies = np.ones(2 * len(classes), dtype=np.int64)
+        return replace(self, frequencies=frequencies, truth=truth, predicted=predicted)
 
     def counts(self, frequencies: Array) -> FullCounts:
         """The last axis of `frequencies` is the combination, and that of the counts the class."""
@@ -123,10 +121,7 @@ def _distinct_labels(columns: list[Array], size: int) -> tuple[Ints, list[csr_ar
         cells, frequencies = frequencies.nonzero()[0], frequencies[frequencies > 0]
     else:
         cells, frequencies = np.unique(cells, return_counts=True)
-    return frequencies, [
-        _indicator_matrix(np.arange(len(cells)), codes, (len(cells), size))
-        for codes in np.unravel_index(cells, shape)
-    ]
+    return frequencies, [_one_hot(codes, size) for codes in np.unravel_index(cells, shape)]
 
 
 def _distinct_sets(columns: list[csr_array], size: int) -> tuple[Ints, list[csr_array]]:
@@ -296,6 +291,17 @@ def _from_sets(columns: dict[str, Any], exact: bool, notes: list[str]) -> Decisi
         for n, own in zip(sizes, codes, strict=True)
     ]
     return Decisions(classes, matrices, True)
+
+
+def _one_hot(codes: Array, size: int) -> csr_array:
+    """A row for each class code, with a 1 in that column. The code `size` gives an empty row."""
+    from scipy.sparse import csr_array
+
+    has_label = codes < size
+    columns = codes[has_label]
+    return csr_array(
+        (np.ones_like(columns), columns, offsets(has_label.astype(np.int64))), (len(codes), size)
+    )
 
 
 def _indicator_matrix(rows: Array, classes: Array, shape: tuple[int, int]) -> csr_array:
