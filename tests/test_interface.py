@@ -81,7 +81,7 @@ def test_patterns_on_windows(monkeypatch, pattern):
     monkeypatch.setattr(patterns, "paths", SimpleNamespace(**vars(ntpath) | {"isfile": bool}))
     monkeypatch.setattr(patterns, "glob", glob)
     assert patterns.files_by_name(pattern, "{system}") == {"bm25": files[0], "tasb": files[1]}
-    assert patterns.without_set(r"runs\{set}\bm25.txt") == "runs/bm25.txt"
+    assert patterns.without_placeholders(r"runs\{set}\bm25.txt") == "runs/bm25.txt"
 
 
 def test_results_are_mappings_under_any_spelling():

@@ -10,7 +10,8 @@ from ireval.classification.curves import CurveSummary
 from ireval.output.grid import Grid, test_columns
 from ireval.stats import corrections
 from ireval.stats.areas import paired_variance
-from ireval.stats.paired import Procedure, difference, pairs_of
+from ireval.stats.observations import difference
+from ireval.stats.paired import Procedure, pairs_of
 from ireval.stats.student import Estimate
 from ireval.util import arrow
 from ireval.util.arrays import Array, Ints

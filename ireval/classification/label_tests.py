@@ -15,7 +15,8 @@ from ireval.counts import FullCounts
 from ireval.errors import count
 from ireval.stats import corrections, resampling
 from ireval.stats.jackknife import interval_around, jackknife, with_pseudo_items
-from ireval.stats.paired import difference, sign_test
+from ireval.stats.observations import difference
+from ireval.stats.paired import sign_test
 from ireval.util.arrays import Bools, Floats
 from ireval.util.tables import Frame
 

@@ -31,7 +31,8 @@ from ireval.labels.alignment import aligned, take
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.jackknife import interval_around, with_pseudo_items
-from ireval.stats.paired import difference, pairs_of
+from ireval.stats.observations import difference
+from ireval.stats.paired import pairs_of
 from ireval.stats.student import Estimate, check_level
 from ireval.typing import Correction, Label, Labels, Numbers
 from ireval.util.arrays import Floats

@@ -41,6 +41,12 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
     metavar="SYSTEM",
     help="Test against this system. [default: all pairs]",
 )
+@options.option(
+    options.STATISTICS,
+    "--clusters",
+    metavar="FILE[:COLUMN]",
+    help="Which queries are not independent, by a table with the columns query_id and cluster.",
+)
 @options.test
 @options.correction
 @options.level
@@ -71,6 +77,7 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
     options.SCORING, "--scheduler", metavar="ADDRESS", help="Score the runs on this Dask cluster."
 )
 @options.scoring
+@options.weights
 @options.per_query
 @options.printing
 @options.plot

@@ -15,6 +15,7 @@ from ireval.cli import console, options
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
 @options.groups
 @options.scoring
+@options.weights
 @options.per_query
 @options.printing
 @options.plot

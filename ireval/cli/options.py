@@ -272,6 +272,12 @@ ignore_self = option(
     is_flag=True,
     help="Drop a document that has the same id as its query.",
 )
+weights = option(
+    SCORING,
+    "--weights",
+    metavar="FILE[:COLUMN]",
+    help="Weigh each query in the means, by a table with the columns query_id and weight.",
+)
 scoring = together(measures, own_measures, rel, depth, queries, ties, ignore_self, reading)
 scale = option(
     SCORING,

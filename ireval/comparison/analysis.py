@@ -7,11 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from ireval.evaluation.scores import Scores
+from ireval.evaluation.scores import Scores, observations
+from ireval.stats.means import bounds_of, mean_interval
+from ireval.stats.observations import Observations
 from ireval.stats.orders import kendall_tau
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.stats.power import detectable, queries_needed
-from ireval.stats.student import Estimate
 from ireval.util import arrow
 from ireval.util.arrays import Floats
 from ireval.util.lazy import cached_property
@@ -51,6 +52,8 @@ class Analysis:
         self.notes: list[str] = []
         some = next(iter(results.values()))
         self.systems, self.measures = [result.system for result in some], list(some[0].measures)
+        if any(len(result.seeds) > 1 for result in some):
+            procedure.require("seeds")
         self.first, self.second = pairs_of(self.systems, baseline)
         self.means, self._tested = self._means(), self._tests()
         self.tests = self._tested.select([*KEYS, *FIGURES, *TALLIES])
@@ -69,6 +72,14 @@ class Analysis:
     def values(self, query_set: str, measure: int) -> Floats:
         """A row for each system and a column for each query."""
         return np.array([r.values[r.measures[measure].name] for r in self.results[query_set]])
+
+    def observations(self, query_set: str, measure: int) -> Observations:
+        """The same values, with their weights, clusters and seeds."""
+        return observations(self.results[query_set], measure)
+
+    def differences(self, query_set: str, measure: int) -> Observations:
+        """A row for each pair that is tested: the system minus its baseline."""
+        return self.observations(query_set, measure).differences(self.first, self.second)
 
     @cached_property
     def agreement(self) -> Frame:
@@ -89,9 +100,10 @@ class Analysis:
         columns = columns_of(tested.select(KEYS))
         columns["detectable"] = detectable(error, degrees_of_freedom, level, power)
         if difference is not None:
-            needed = queries_needed(
-                error * np.sqrt(degrees_of_freedom + 1), difference, level, power
-            )
+            queries = sum(numbers(tested, name) for name in TALLIES)
+            needed = queries_needed(error * np.sqrt(queries), difference, level, power)
+            if any(each.seeds for own in self.results.values() for each in own):
+                needed = np.full_like(needed, np.nan)  # more queries do not steady the seeds
             is_known = arrow.is_in(columns["query_set"], list(self.results)) & (needed < 2**63)
             counts = np.where(is_known, needed, 0).astype(np.int64)
             columns["queries_needed"] = arrow.from_numpy(counts, missing=~is_known)
@@ -113,10 +125,9 @@ class Analysis:
                 )
                 low = high = np.full(len(value), np.nan)
                 if measure.definition.aggregate == "mean" and (self.are_separate or len(sets) == 1):
-                    estimate = Estimate.stratified(
-                        [Estimate.of(self.values(s, place)) for s in sets]
-                    )
-                    low, high = estimate.interval(self.procedure.level)
+                    strata = [self.observations(s, place) for s in sets]
+                    bounds = bounds_of(strata, measure.definition.bounds)
+                    low, high = mean_interval(strata, self.procedure.level, bounds)
                 keys = {"query_set": name, "system": self.systems, "measure": measure.name}
                 frames.append(frame(keys | {"value": value, "low": low, "high": high}))
         return stacked(frames)
@@ -135,16 +146,18 @@ class Analysis:
         for name, sets in self._rows():
             if len(sets) > 1 and not self.are_separate:
                 continue
-            sizes = [len(self.results[each][0].query_ids) for each in sets]
+            sizes = [self.observations(each, 0).size for each in sets]
             if obstacle := self.procedure.obstacle(len(self.first), sizes, len(self.systems)):
                 self.notes.append(
                     f"{name}: no difference can be significant on its own, since {obstacle}"
                 )
             for place, measure in enumerate(self.measures):
                 if measure.name not in untested:
-                    figures = self.procedure.compare(
-                        [self.values(s, place) for s in sets], self.first, self.second
-                    )
+                    strata = [self.observations(s, place) for s in sets]
+                    bounds = measure.definition.bounds
+                    figures = self.procedure.compare(strata, self.first, self.second, bounds)
+                    if measure.sign < 0:
+                        figures["wins"], figures["losses"] = figures["losses"], figures["wins"]
                     keys = [
                         name,
                         measure.name,

@@ -19,6 +19,7 @@ from ireval.evaluation.groups import study_of
 from ireval.evaluation.scores import Scores, merged_notes
 from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study, query_sets
+from ireval.evaluation.weighting import QueryValues, clustered, read_clusters
 from ireval.loaders.query_tables import QueryTable, open_query_table
 from ireval.loaders.resolve import named_qrels, opened
 from ireval.measures import Measure
@@ -49,7 +50,8 @@ def compare(
         One qrels, a list, a pattern with `{set}`, or a mapping from set names to qrels.
     runs : source, list, pattern or dict
         A list of runs, a pattern with `*`, `{system}` or `{set}`, or a mapping from each system's
-        name to one run or to a run for each set.
+        name to one run or to a run for each set. With `{seed}` in a pattern, a system has several
+        runs, and their spread enters its interval and tests.
     measures : str or list, optional
         As in `evaluate`. The first is the one that a gate and the plots go by.
     executor : concurrent.futures.Executor, optional
@@ -70,6 +72,8 @@ def compare(
     groups : table or dict, optional
         Each query's set, which divides one qrels into sets. The row `all` comes first, and has
         every query once. `FILE:COLUMN` chooses a file's column.
+    clusters : table or dict, optional
+        Each query's cluster, such as its topic or conversation. Only clusters count as independent.
     test : {"t", "randomisation", "bootstrap", "wilcoxon", "sign", "tukey"}
         The paired test.
     correction : {"holm", "bonferroni", "bh", "none"}
@@ -109,6 +113,8 @@ def compare(
     notes: list[str] = []
     sets = query_sets(sources, measures, replace(chosen.for_scoring(), queries=queries))
     first = next(iter(sets.values())).scorer
+    if isinstance(weights := first.options.weights, QueryValues):
+        hashes |= weights.sha256
     study = study_of(sets, runs, groups, notes)
     check_design(chosen, study.names, list(study.runs), first.measures)  # before the long work
 
@@ -143,6 +149,12 @@ def compared(
     """The comparison of each set's scores. Those that were made elsewhere have no study."""
     baseline = None if chosen.baseline is None else str(chosen.baseline)
     procedure = chosen.procedure()
+    clusters = None
+    if chosen.clusters is not None:
+        judged = {query for own in scores.values() for query in own[0].query_ids}
+        clusters = read_clusters(chosen.clusters, judged)
+        hashes |= clusters.sha256
+        scores = {name: clustered(own, clusters) for name, own in scores.items()}
     parts = {name: own for name, own in scores.items() if groups is None or name != ALL}
     are_separate = _are_separate(parts, groups is not None, notes)
     analysis = Analysis(scores, baseline, procedure, are_separate, list(parts))
@@ -157,6 +169,7 @@ def compared(
         "systems": analysis.systems,
         "baseline": baseline,
         "groups": None if groups is None else groups.name,
+        "clusters": clusters.name if clusters else None,
         "samples": procedure.draws(len(analysis.first), len(analysis.parts)),
         "family": "the comparisons of one measure on one query set",
         "sha256": hashes,
@@ -168,6 +181,11 @@ def _are_separate(sets: dict[str, list[Scores]], are_groups: bool, notes: list[s
     """Whether the average over the sets can be tested as if no query were in two of them."""
     if len(sets) == 1:
         return True
+    numbers = [own[0].clusters for own in sets.values()]
+    clusters = Counter(number for own in numbers if own is not None for number in set(own.tolist()))
+    if max(clusters.values(), default=1) > 1:
+        notes.append("the sets share clusters, so their average gets no interval or test")
+        return False
     uses = Counter(query for each in sets.values() for query in each[0].query_ids)
     if shared := [query for query, number in uses.items() if number > 1]:
         consequence = (

@@ -10,7 +10,7 @@ from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.errors import count
 from ireval.evaluation.results import style_of
 from ireval.output.grid import Column, Grid, decimals, interval_column, test_columns
-from ireval.stats.paired import TOLERANCE
+from ireval.stats.observations import TOLERANCE
 from ireval.util import arrow
 from ireval.util.tables import (
     Frame,
@@ -80,9 +80,7 @@ def means_grid(analysis: Analysis, settings: dict[str, Any]) -> Grid:
             columns.append(
                 interval_column(own["low"], own["high"], analysis.procedure.level, decimals)
             )
-    sizes = ", ".join(
-        f"{name}: {count(len(r[0].query_ids), 'query')}" for name, r in analysis.results.items()
-    )
+    sizes = ", ".join(f"{name}: {r[0].extent()}" for name, r in analysis.results.items())
     if len(analysis.parts) > 1:
         sizes += f"; {AVERAGE} weighs each set equally, and speaks of these sets only"
     caption = f"{sizes}."

@@ -17,6 +17,7 @@ class ComparisonOptions(Options):
 
     baseline: str | None = None
     groups: GroupSource | None = None
+    clusters: GroupSource | None = None
     test: Test = "t"
     correction: Correction = "holm"
     level: float = 0.05
@@ -28,7 +29,10 @@ class ComparisonOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.procedure()  # which checks its own
+        procedure = self.procedure()  # which checks its own
+        for name in "weights", "clusters":
+            if getattr(self, name) is not None:
+                procedure.require(name)
         detect, power, margin = self.detect, self.power, self.fail_if_worse
         if detect is not None and not (isinstance(detect, Real) and 0 < detect < float("inf")):
             raise InputError(f"detect must be a difference above 0, not {detect!r}")
@@ -48,6 +52,7 @@ class ComparisonKeywords(Keywords, total=False):
 
     baseline: str | None
     groups: GroupSource | None
+    clusters: GroupSource | None
     test: Test
     correction: Correction
     level: float

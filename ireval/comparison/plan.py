@@ -101,8 +101,9 @@ def run_plan(
     folder = os.path.dirname(path)
     for key in "qrels", "runs":
         plan[key] = _resolved(plan[key], folder, file, key)
-    if isinstance(plan.get("groups"), str):
-        plan["groups"] = Path(folder, plan["groups"])
+    for key in "groups", "weights", "clusters":
+        if isinstance(plan.get(key), str):
+            plan[key] = Path(folder, plan[key])
     if isinstance(queries := plan.get("queries"), str):
         is_path = Path(folder, queries).exists() or ("," not in queries and "." in queries)
         plan["queries"] = Path(folder, queries) if is_path else queries.replace(",", " ").split()

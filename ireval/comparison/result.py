@@ -12,11 +12,12 @@ from ireval.comparison.options import ComparisonOptions
 from ireval.errors import InputError
 from ireval.evaluation import Results
 from ireval.evaluation.scores import long_tables
+from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.sweeps import curves_of
 from ireval.evaluation.tasks import Study
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
-from ireval.stats.paired import TOLERANCE
+from ireval.stats.observations import TOLERANCE
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
     Frame,
@@ -183,6 +184,7 @@ class Comparison(Printable):
                 per_query.title = name
                 grids.append(per_query)
         grids.append(layout.means_grid(analysis, self.settings))
+        grids += spread_grids([each for own in analysis.results.values() for each in own])
         grids += layout.tests_grids(analysis, self.settings, self._power)
         if len(analysis.agreement):
             grids.append(layout.agreement_grid(analysis))

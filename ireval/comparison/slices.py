@@ -8,7 +8,7 @@ from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.evaluation.extremes import EXTREMES, FULL_TABLES, extremes_grid
 from ireval.evaluation.slices import ALL
 from ireval.output.grid import Column, Grid, test_columns
-from ireval.stats.paired import TOLERANCE
+from ireval.stats.observations import TOLERANCE
 from ireval.util import arrow
 from ireval.util.tables import having, numbers
 

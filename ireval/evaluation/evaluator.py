@@ -61,6 +61,8 @@ def evaluate(
         Order equal scores by falling document id, as trec_eval does, or by grade.
     ignore_self : bool
         Drop a document whose id is the query's, as BEIR does.
+    weights : table or dict, optional
+        Each query's weight in the means, such as its traffic. A path may end in `:COLUMN`.
     duplicates : {"error", "best"}
         For a document that a query has twice: stop, or keep its best place or grade.
     qrels_columns, run_columns : str, list or dict, optional

@@ -20,7 +20,7 @@ from ireval.loaders.query_tables import (
     holds_columns,
     read_query_column,
 )
-from ireval.loaders.resolve import systems
+from ireval.loaders.resolve import seeded_systems
 from ireval.util.arrays import Ints
 
 SET_NAMES = ("set", "queryset", "group", "fold", "split", "category")
@@ -33,7 +33,7 @@ def study_of(
     whole, *others = sets.values()
     scorer = whole.scorer
     if groups is None:
-        return Study(sets, systems(runs, sets, scorer.options))
+        return Study(sets, seeded_systems(runs, sets, scorer.options))
     if others:
         raise InputError("groups must divide the queries of exactly one qrels")
     ids = scorer.judgments.ids
@@ -44,7 +44,7 @@ def study_of(
     in_no_group = f"{count(len(ungrouped), 'judged query')} in no group"
     if len(places.pop(ALL, ids)) < len(ids):
         raise InputError(f"the name {ALL!r} is kept for the row of all queries. Rename that set.")
-    by_system = systems(runs, list(places) or [ALL], scorer.options)
+    by_system = seeded_systems(runs, list(places) or [ALL], scorer.options)
     if any(len(set(map(id, by_set.values()))) > 1 for by_set in by_system.values()):
         notes.append(f"each group has its own runs, so there is no row {ALL!r}")
         if ungrouped:

@@ -9,7 +9,7 @@ from ireval.errors import InputError
 from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.measures.parameters import GRADE
 from ireval.ranking.step import Rules
-from ireval.typing import Queries, Ties
+from ireval.typing import GroupSource, Queries, Ties
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +21,7 @@ class Options(ReadOptions):
     queries: Queries | None = None
     ties: Ties = "id"
     ignore_self: bool = False
+    weights: GroupSource | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -44,3 +45,4 @@ class Keywords(ReadKeywords, total=False):
     queries: Queries | None
     ties: Ties
     ignore_self: bool
+    weights: GroupSource | None

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ireval.errors import count
 from ireval.evaluation.extremes import extremes_grid
 from ireval.evaluation.scores import Scores, long_tables, merged_notes
+from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study
 from ireval.measures import Measure
@@ -32,7 +32,7 @@ class Result(Printable, Mapping[MeasureName, float]):
     coverage : dict
         Counts of queries: `scored`, `missing_from_run`, `without_judgments`, `without_relevant`
         and `shorter_than_cutoff`, with that `cutoff`. `judged_at_10` is the share of the top 10
-        that is judged.
+        that is judged. With weights, `effective_queries` is what the queries are worth.
     notes : list of str
         What a reader of these scores should know.
     settings : dict
@@ -129,12 +129,13 @@ class Results(Printable, Mapping[str, Result]):
     def _grids(self, details: bool = False) -> list[Grid]:
         first = self._scores[0]
         styles = {measure.name: style_of(measure) for measure in first.measures}
-        caption = f"{first.query_set}: {count(len(first.query_ids), 'query')}."
+        caption = f"{first.query_set}: {first.extent()}."
         means = Grid.of(self._means(), caption=caption, styles=styles)
         if len(self) == 1 and len(styles) > MEASURES_ACROSS:
             values = [style(first.aggregates[name]) for name, style in styles.items()]
             means.columns = [Column("measure", list(styles)), Column(first.system, values, True)]
-        return [Grid.of(self._per_query(), styles=styles), means] if details else [means]
+        per_query = [Grid.of(self._per_query(), styles=styles)] if details else []
+        return [*per_query, means, *spread_grids(self._scores)]
 
     def _means(self) -> Frame:
         rows = [{"system": each.system, **each.aggregates} for each in self._scores]

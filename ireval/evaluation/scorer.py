@@ -16,6 +16,7 @@ from ireval.evaluation.selection import (
     only_queries,
 )
 from ireval.evaluation.swapping import seem_swapped
+from ireval.evaluation.weighting import read_weights
 from ireval.loaders.qrels import notes_on
 from ireval.loaders.roles import SWAPPED
 from ireval.loaders.run import open_run
@@ -28,6 +29,9 @@ class Scorer:
         self.queries = None if options.queries is None else choose_queries(options.queries)
         if self.queries is not None:  # a generator or a pipe gives them only once
             options = replace(options, queries=self.queries)
+        weights = None if options.weights is None else read_weights(options.weights, qrels.queries)
+        if weights:
+            options = replace(options, weights=weights)
         self.qrels, self.options, self.rules = qrels, options, options.rules()
         rel = None if options.rel is None else float(options.rel)
         self.measures = choose_measures(measures, qrels, rel, options.ties)
@@ -36,6 +40,10 @@ class Scorer:
         self.notes = [f"the qrels have {message}" for message in notes_on(qrels)]
         names = [measure.name for measure in self.measures]
         self.settings = {"measures": names, **options.settings(), "rel": rel}
+        self.weights = weights.of(self.judgments.ids) if weights else None
+        self.settings["weights"] = weights.name if weights else None
+        if weights and (sums := [m.name for m in self.measures if m.definition.aggregate == "sum"]):
+            self.notes.append(f"the weights do not apply to the totals {', '.join(sums)}")
 
     def open(self, run: Any, name: str | None = None) -> Batches:
         return open_run(run, name, self.options)
@@ -66,4 +74,5 @@ class Scorer:
             coverage=coverage,
             notes=[*self.notes, *notes.values(), *filter(None, [about_order])],
             settings=self.settings,
+            weights=self.weights,
         )

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ireval.errors import InputError, examples, note
+from ireval.errors import InputError, count, examples, note, quote
 from ireval.measures import Measure, parse_measures
+from ireval.stats.observations import Observations, effective_size
 from ireval.util import arrow
-from ireval.util.arrays import Floats
+from ireval.util.arrays import Floats, Ints
 from ireval.util.lazy import cached_property
 from ireval.util.tables import Frame, frame, from_records, stacked
 
@@ -26,7 +27,10 @@ class NotScored(InputError, KeyError):
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """`values` has each measure's value for each of the `query_ids`, under the measure's name."""
+    """`values` has each measure's value for each of the `query_ids`, under the measure's name.
+
+    A system with several runs has each one's scores in `seeds`, and their means in `values`.
+    """
 
     system: str
     query_set: str
@@ -37,6 +41,16 @@ class Scores:
     coverage: dict[str, float]
     notes: list[str]
     settings: dict[str, Any]
+    weights: Floats | None = None
+    clusters: Ints | None = None
+    seeds: Sequence[Scores] = ()
+
+    def __post_init__(self) -> None:
+        if self.weights is not None:
+            if not self.weights.any():
+                raise InputError(f"the weights of the queries of {quote(self.query_set)} are all 0")
+            coverage = self.coverage | {"effective_queries": effective_size(self.weights)}
+            object.__setattr__(self, "coverage", coverage)
 
     def measure(self, key: Any) -> Measure:
         """The scored measure that a key spells."""
@@ -54,11 +68,38 @@ class Scores:
 
     @cached_property
     def aggregates(self) -> dict[str, float]:
-        return {m.name: m.aggregate(self.values[m.name]) for m in self.measures}
+        if self.seeds:
+            return {
+                name: sum(each.aggregates[name] for each in self.seeds) / len(self.seeds)
+                for name in self.values
+            }
+        return {m.name: m.aggregate(self.values[m.name], self.weights) for m in self.measures}
+
+    def extent(self) -> str:
+        """The number of queries, and what makes them worth less than that."""
+        text = count(len(self.query_ids), "query")
+        if self.clusters is not None:
+            text += f" in {count(len(np.unique(self.clusters)), 'cluster')}"
+        if self.weights is not None:
+            text += f", weighted (effectively {effective_size(self.weights):,.1f})"
+        return text
 
     def wide(self) -> Frame:
         """A row for each query and a column for each measure."""
         return frame({"query_id": self.query_ids, **self.values})
+
+
+def observations(results: Sequence[Scores], measure: int) -> Observations:
+    """The systems' values of one measure on one query set."""
+    name, first = results[0].measures[measure].name, results[0]
+    seeds = np.full((len(results), max(1, *(len(each.seeds) for each in results))), np.nan)
+    for row, result in zip(seeds, results, strict=True):
+        means = [each.aggregates[name] for each in result.seeds or [result]]
+        row[: len(means)] = means
+    values = np.array([each.values[name] for each in results])
+    return Observations(
+        values, first.weights, first.clusters, (seeds,) if seeds.shape[1] > 1 else ()
+    )
 
 
 def long_tables(results: Sequence[Scores], details: bool) -> dict[str, Frame]:
@@ -71,10 +112,19 @@ def long_tables(results: Sequence[Scores], details: bool) -> dict[str, Frame]:
     coverage = [own | result.coverage for own, result in zip(names, results, strict=True)]
     per_query = {"per_query": stacked(map(_per_query, results))} if details else {}
     counted = {name: type(value) for name, value in coverage[0].items()}
-    return per_query | {
+    tables = per_query | {
         "means": from_records(means, MEANS),
         "coverage": from_records(coverage, counted),
     }
+    seeds = [
+        own | {"measure": measure, "value": value, "run": seed.system}
+        for own, result in zip(names, results, strict=True)
+        for seed in result.seeds
+        for measure, value in seed.aggregates.items()
+    ]
+    if seeds:
+        tables["seeds"] = from_records(seeds, MEANS | {"run": str})
+    return tables
 
 
 def announce(results: Sequence[Scores]) -> None:

@@ -21,15 +21,8 @@ def with_slices(whole: Scores, ranked: Ranked, groups: Mapping[str, Ints]) -> li
     slices = []
     for name, places in groups.items():
         own = covered.take(places)
-        slices.append(
-            replace(
-                _take(whole, places),
-                query_set=name,
-                deepest=int(own.retrieved.max()),
-                coverage=own.counts(unjudged=0),
-                notes=[],
-            )
-        )
+        part = replace(_take(whole, places), query_set=name, coverage=own.counts(unjudged=0))
+        slices.append(replace(part, deepest=int(own.retrieved.max()), notes=[]))
     if absent := [name for name, places in groups.items() if covered.is_missing[places].all()]:
         message = f"no query of {count(len(absent), 'group')} is in the run: {examples(absent)}"
         whole = replace(whole, notes=[*whole.notes, message])
@@ -39,6 +32,7 @@ def with_slices(whole: Scores, ranked: Ranked, groups: Mapping[str, Ints]) -> li
 def _take(scores: Scores, places: Ints) -> Scores:
     return replace(
         scores,
+        weights=None if scores.weights is None else scores.weights[places],
         query_ids=[scores.query_ids[place] for place in places.tolist()],
         values={name: values[places] for name, values in scores.values.items()},
     )

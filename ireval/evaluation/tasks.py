@@ -11,10 +11,12 @@ from ireval.errors import quote
 from ireval.evaluation.options import Options
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import Scores
+from ireval.evaluation.seeds import mean_of_seeds
 from ireval.evaluation.selection import DEFAULT_MEASURES, choose_queries
 from ireval.evaluation.slices import MANY_GROUPS, with_slices
+from ireval.evaluation.weighting import read_weights
 from ireval.loaders.qrels import load_qrels
-from ireval.loaders.resolve import named_qrels, systems
+from ireval.loaders.resolve import Seeds, named_qrels, seeded_systems
 from ireval.loaders.run import in_memory
 from ireval.loaders.streaming import RunStream
 from ireval.measures import parse_measures
@@ -137,13 +139,13 @@ class Study:
     @classmethod
     def of(cls, qrels: Any, runs: Any, measures: Any, options: Options) -> Study:
         sets = query_sets(named_qrels(qrels), measures, options)
-        return cls(sets, systems(runs, sets, options))
+        return cls(sets, seeded_systems(runs, sets, options))
 
     @classmethod
     def on(cls, scorer: Scorer, runs: Any) -> Study:
         """Runs on the one query set of a scorer."""
         sets = {scorer.qrels.name: QuerySet(scorer, scorer.qrels)}
-        return cls(sets, systems(runs, sets, scorer.options))
+        return cls(sets, seeded_systems(runs, sets, scorer.options))
 
     def score(
         self, executor: Executor | None = None, hashes: dict[str, str] | None = None
@@ -155,17 +157,31 @@ class Study:
             scored |= {(each.query_set, each.system): each for each in own}
             if hashes is not None and task.file:
                 hashes[task.file.origin.name] = sha256 or task.file.sha256
+        for system, by_set in self.runs.items():
+            if isinstance(source := next(iter(by_set.values())), Seeds):
+                for name in self.names:
+                    seeds = [scored[name, run] for run in _runs_of(system, source)]
+                    scored[name, system] = mean_of_seeds(system, seeds)
         return {name: [scored[name, system] for system in self.runs] for name in self.names}
+
+    def first_run(self, system: str, query_set: str) -> Any:
+        """The source of a system's only run, or of its first seed."""
+        return next(iter(_runs_of(system, self.runs[system][query_set]).values()))
 
     def _tasks(self, is_hashed: bool) -> list[Task]:
         tasks: dict[tuple[str, int], Task] = {}
         for system, by_set in self.runs.items():
-            for name, source in by_set.items():
-                task = tasks.setdefault(
-                    (system, id(source)), Task(system, source, [], is_hashed, self.groups)
-                )
-                task.sets.append(self.sets[name])
+            for name, sources in by_set.items():
+                for run, source in _runs_of(system, sources).items():
+                    task = Task(run, source, [], is_hashed, self.groups)
+                    tasks.setdefault((run, id(source)), task).sets.append(self.sets[name])
         return list(tasks.values())
+
+
+def _runs_of(system: str, source: Any) -> dict[str, Any]:
+    if isinstance(source, Seeds):
+        return {f"{system}/{seed}": own for seed, own in source.items()}
+    return {system: source}
 
 
 def query_sets(sources: Mapping[str, Any], measures: Any, options: Options) -> dict[str, QuerySet]:
@@ -177,6 +193,9 @@ def query_sets(sources: Mapping[str, Any], measures: Any, options: Options) -> d
         measures = DEFAULT_MEASURES
     if options.queries is not None:
         options = replace(options, queries=choose_queries(options.queries))
+    if options.weights is not None:
+        judged = {query for qrels in loaded.values() for query in qrels.queries}
+        options = replace(options, weights=read_weights(options.weights, judged))
     return {
         name: QuerySet(Scorer(replace(qrels, name=name), measures, options), sources[name])
         for name, qrels in loaded.items()

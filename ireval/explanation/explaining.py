@@ -22,7 +22,7 @@ from ireval.measures import Measure
 from ireval.ranking import Ranking
 from ireval.ranking.listing import listing
 from ireval.ranking.step import rank
-from ireval.stats.paired import difference
+from ireval.stats.observations import difference
 from ireval.typing import Measures, QrelsSource, RunSource, RunSources, TextSource
 from ireval.util import arrow
 from ireval.util.keywords import checks_keywords
@@ -101,6 +101,8 @@ def explain(
     """
     is_default = measures is None
     measures = DEFAULT_MEASURES if is_default else measures
+    if options.get("weights") is not None:
+        raise InputError("explain shows single queries, and takes no weights")
     (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, Options(**options)).values()
     scorer = query_set.scorer
     if is_default and scorer.options.rel is None and (level := scorer.qrels.lowest_relevant) > 1:

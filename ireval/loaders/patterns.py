@@ -1,16 +1,17 @@
-"""Paths with `*`, `{set}` or `{system}` in them, and the files that they match."""
+"""Paths with `*`, `{set}`, `{system}` or `{seed}` in them, and the files that they match."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from glob import escape, glob
 from os import path as paths
 
 from ireval.errors import InputError, quote
 from ireval.loaders.names import name_of
 
-SET, SYSTEM = "{set}", "{system}"
+SET, SYSTEM, SEED = "{set}", "{system}", "{seed}"
 
 
 def has(source: object, mark: str) -> bool:
@@ -25,21 +26,27 @@ def files_matching(pattern: str) -> list[str]:
 
 def files_by_name(pattern: str, placeholder: str) -> dict[str, str]:
     """The files that fit, by the text that stands in the placeholder's place."""
-    first, *rest = pieces = _with_slashes(paths.expanduser(pattern)).split(placeholder)
-    shape = re.escape(first) + r"([^/]+)" + r"\1".join(map(re.escape, rest))
-    flags = re.IGNORECASE if paths.normcase("A") == "a" else 0
     found: dict[str, str] = {}
-    for path in files_matching("*".join(pieces)):
-        if fit := re.fullmatch(shape.replace(r"\*", "[^/]*"), _with_slashes(path), flags):
-            name = name_of(fit[1], fit[1]) if pattern.endswith(placeholder) else fit[1]
-            if found.setdefault(name, path) != path:
-                raise InputError(f"{found[name]} and {path} would both be named {quote(name)}")
+    for fill, path in fills(pattern, placeholder):
+        name = name_of(fill, fill) if pattern.endswith(placeholder) else fill
+        if found.setdefault(name, path) != path:
+            raise InputError(f"{found[name]} and {path} would both be named {quote(name)}")
     return found
 
 
-def without_set(pattern: str) -> str:
-    """The path less `{set}` and the mark beside it, which leaves the system's name."""
-    marks = r"/\{set\}(?=[./])|[-_.]\{set\}|\{set\}[-_.]?"
+def fills(pattern: str, placeholder: str) -> Iterator[tuple[str, str]]:
+    """The text in the placeholder's place, and the path, for each file that fits."""
+    first, *rest = pieces = _with_slashes(paths.expanduser(pattern)).split(placeholder)
+    shape = re.escape(first) + r"([^/]+)" + r"\1".join(map(re.escape, rest))
+    flags = re.IGNORECASE if paths.normcase("A") == "a" else 0
+    for path in files_matching("*".join(pieces)):
+        if fit := re.fullmatch(shape.replace(r"\*", "[^/]*"), _with_slashes(path), flags):
+            yield fit[1], path
+
+
+def without_placeholders(pattern: str) -> str:
+    """The path less `{set}`, `{seed}` and the marks beside them, which leaves the system's name."""
+    marks = r"/P(?=[./]|$)|[-_.](?:seed[-_]?)?P|P[-_.]?".replace("P", r"\{(?:set|seed)\}")
     return re.sub(marks, "", "/" + _with_slashes(pattern)).lstrip("/") or "run"
 
 

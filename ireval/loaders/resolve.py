@@ -15,9 +15,9 @@ from ireval.errors import InputError, examples, quote
 from ireval.loaders import patterns
 from ireval.loaders.datasets import is_dataset
 from ireval.loaders.layouts import number
-from ireval.loaders.names import split_name, unique_names
+from ireval.loaders.names import name_of, split_name, unique_names
 from ireval.loaders.options import ReadOptions
-from ireval.loaders.patterns import SET, SYSTEM, has
+from ireval.loaders.patterns import SEED, SET, SYSTEM, has
 from ireval.loaders.roles import names_a_pair, role_of
 from ireval.loaders.run import systems_in
 from ireval.sources.cells import is_pandas
@@ -27,6 +27,10 @@ from ireval.sources.origin import Origin
 
 T = TypeVar("T")
 Entry = tuple[str | None, Any]  # a name, if one was given, and a source
+
+
+class Seeds(dict[str, Any]):
+    """One system's runs on one query set, by seed."""
 
 
 def named_qrels(qrels: Any) -> dict[str, Any]:
@@ -59,9 +63,28 @@ def named_runs(runs: Any, options: ReadOptions, query_set: str = "") -> dict[str
 
 
 def systems(runs: Any, sets: Collection[str], options: ReadOptions) -> dict[str, dict[str, Any]]:
-    """Each system's source for each set. A source that covers several sets is the same object."""
+    """Each run's source for each set. Each seed of a system counts as a system of its own."""
+    found: dict[str, dict[str, Any]] = {}
+    for system, by_set in seeded_systems(runs, sets, options).items():
+        if isinstance(seeds := next(iter(by_set.values())), Seeds):
+            found |= {f"{system}/{seed}": {s: by_set[s][seed] for s in sets} for seed in seeds}
+        else:
+            found[system] = by_set
+    return found
+
+
+def seeded_systems(
+    runs: Any, sets: Collection[str], options: ReadOptions
+) -> dict[str, dict[str, Any]]:
+    """Each system's source, or `Seeds`, for each set.
+
+    A source that covers several sets is the same object.
+    """
     entries: list[Entry] = []
     for name, source in _entries(runs):
+        if has(source, SEED):
+            entries += _seeded(name, os.fspath(source), sets)
+            continue
         if has(source, SET) and not has(source, SYSTEM):
             source = os.fspath(source).replace("*", SYSTEM, 1)
         if has(source, SYSTEM):
@@ -72,6 +95,9 @@ def systems(runs: Any, sets: Collection[str], options: ReadOptions) -> dict[str,
     sources = _named(entries, "run")
     found: list[Entry] = []
     for (given, _), (name, source) in zip(entries, sources.items(), strict=True):
+        if isinstance(source, Seeds):
+            found.append((name, _seeds_by_set(name, source, sets)))
+            continue
         by_set = _by_set(name, source, sets)
         inside = _systems_inside(by_set, options)
         if len(inside) < 2:
@@ -80,6 +106,31 @@ def systems(runs: Any, sets: Collection[str], options: ReadOptions) -> dict[str,
             prefix = f"{name}/" if given is not None else ""
             found += [(prefix + system, own) for system, own in inside.items()]
     return _named(found, "run")
+
+
+def _seeded(name: str | None, pattern: str, sets: Collection[str]) -> list[Entry]:
+    """Each system that a pattern with `{seed}` finds, with its path or pattern for each seed."""
+    pattern = pattern if SYSTEM in pattern else pattern.replace("*", SYSTEM, 1)
+    wild = [pattern.replace(SET, own).replace(SYSTEM, "*") for own in sets]
+    seeds = sorted({seed for own in wild for seed, _ in patterns.fills(own, SEED)})
+    by_system: dict[str, Seeds] = {}
+    for seed in _found(seeds, pattern):
+        path = pattern.replace(SEED, seed)
+        for system, source in (_systems_in(path, sets) if SYSTEM in path else {"": path}).items():
+            by_system.setdefault(system, Seeds())[seed] = source
+    if SYSTEM not in pattern:
+        return [(name or name_of(patterns.without_placeholders(pattern), "run"), by_system[""])]
+    return [(f"{name}/{each}" if name else each, by_system[each]) for each in sorted(by_system)]
+
+
+def _seeds_by_set(system: str, seeds: Seeds, sets: Collection[str]) -> dict[str, Seeds]:
+    runs = {seed: _by_set(f"{system}/{seed}", source, sets) for seed, source in seeds.items()}
+    distinct: dict[tuple[int, ...], Seeds] = {}
+    by_set = {}
+    for name in sets:
+        own = Seeds({seed: runs[seed][name] for seed in seeds})
+        by_set[name] = distinct.setdefault(tuple(map(id, own.values())), own)
+    return by_set
 
 
 def _systems_inside(by_set: dict[str, Any], options: ReadOptions) -> dict[str, dict[str, Any]]:
@@ -200,7 +251,7 @@ def _found(files: T, pattern: Any) -> T:
 def _named(entries: list[Entry], default: str) -> dict[str, Any]:
     """The sources by name. One that was given none is named after its file."""
     unnamed = [
-        patterns.without_set(os.fspath(source)) if has(source, SET) else source
+        patterns.without_placeholders(os.fspath(source)) if has(source, SET) else source
         for name, source in entries
         if name is None
     ]

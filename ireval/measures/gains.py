@@ -18,6 +18,7 @@ EXPONENTIAL = {"dcg": "exp-log2"}
 
 @measure(
     "DCG",
+    bounds=(0, np.inf),
     aliases={"dcg_burges": EXPONENTIAL},
     graded=True,
     bounded_by_filling=True,

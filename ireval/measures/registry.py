@@ -45,6 +45,7 @@ class Definition:
     by_subtopic: bool = False
     bounded_by_ties: bool = True
     bounded_by_filling: bool = False
+    bounds: tuple[float, float] = (0, 1)
     source: str = ""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -162,10 +163,12 @@ class Measure:
             raise InputError(f"{self.name} is not a finite number for query {quote(query)}")
         return values
 
-    def aggregate(self, values: Floats) -> float:
-        """Combine the values of the queries into one number."""
+    def aggregate(self, values: Floats, weights: Floats | None = None) -> float:
+        """Combine the values of the queries into one number. A sum takes no weights."""
         how = self.definition.aggregate
         terms = np.log(np.maximum(values, GEOMETRIC_FLOOR)) if how == "geometric" else values
+        if weights is not None and how != "sum":
+            terms = terms * (weights / weights.mean())
         # Added in order, as trec_eval does, so that a mean such as 0.15625 rounds the same way.
         total = float(terms.cumsum()[-1])
         if how == "sum":
@@ -195,6 +198,7 @@ def measure(
     by_subtopic: bool = False,
     bounded_by_ties: bool = True,
     bounded_by_filling: bool = False,
+    bounds: tuple[float, float] = (0, 1),
     source: str = "",
 ) -> Callable[[F], F]:
     """Register a function as a measure, so that its name works wherever a measure's does.
@@ -227,6 +231,8 @@ def measure(
     bounded_by_filling : bool, default False
         Giving the top grade to unjudged documents gives the measure's best value, which
         `explain` then reports.
+    bounds : pair of float, default (0, 1)
+        The range of the values, within which intervals stay. A side that a value passes is ignored.
     source : str, optional
         The paper or program that defines the measure.
 
@@ -271,6 +277,7 @@ def measure(
             by_subtopic=by_subtopic,
             bounded_by_ties=bounded_by_ties,
             bounded_by_filling=bounded_by_filling,
+            bounds=bounds,
             source=source,
         )
         SPELLINGS.update(spellings)

@@ -63,7 +63,7 @@ def success(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Array:
     return ranking.counts(cutoff, rel).tp > 0
 
 
-@measure("Hits", source=citations.RANX)
+@measure("Hits", bounds=(0, np.inf), source=citations.RANX)
 def hits(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Array:
     """Number of relevant documents retrieved, averaged over the queries.
 
@@ -119,7 +119,7 @@ def set_average_precision(ranking: Ranking, *, cutoff: int | None = None, rel: f
     return ratio(counts.tp**2, (counts.tp + counts.fp) * (counts.tp + counts.fn))
 
 
-@measure("Utility", source=citations.TREC_EVAL)
+@measure("Utility", bounds=(-np.inf, np.inf), source=citations.TREC_EVAL)
 def utility(
     ranking: Ranking,
     *,

@@ -54,7 +54,7 @@ def residual(ranking: Ranking, *, p: Persistence, cutoff: int | None = None) -> 
     return np.maximum(1 - judged.sum(attention(judged, p)), 0)
 
 
-@measure("GradedRBP", graded=True, source=citations.MOFFAT_2008)
+@measure("GradedRBP", graded=True, bounds=(0, np.inf), source=citations.MOFFAT_2008)
 def graded_rank_biased_precision(
     ranking: Ranking, *, p: Persistence, cutoff: int | None = None, scaled: bool = False
 ) -> Floats:

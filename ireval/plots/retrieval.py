@@ -10,7 +10,7 @@ from ireval.errors import InputError, check_choice, quote
 from ireval.evaluation import Result, Results
 from ireval.output.grid import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, label, legend, style
-from ireval.stats.paired import difference
+from ireval.stats.observations import difference
 from ireval.typing import MeasureName
 from ireval.util import arrow
 from ireval.util.arrays import Floats

@@ -17,7 +17,7 @@ from ireval.loaders.texts import read_texts
 from ireval.output.escapes import for_terminal
 from ireval.output.grid import shortened
 from ireval.ranking.listing import listing
-from ireval.stats.paired import difference
+from ireval.stats.observations import difference
 from ireval.typing import TextSource
 from ireval.util.tables import (
     Frame,
@@ -111,10 +111,9 @@ def _rankings(
 ) -> dict[str, list[Any]]:
     """For each query and system, the top documents and their grades."""
     scorer = study.sets[name].scorer
-    sources = {system: by_set[name] for system, by_set in study.runs.items()}
 
     def top(system: str) -> Frame:
-        run = scorer.open(sources[system], system)
+        run = scorer.open(study.first_run(system, name), system)
         rules = replace(scorer.rules, depth=min(scorer.rules.depth or TOP, TOP))
         return listing(run, rules, scorer.judgments, queries)
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from ireval.errors import InputError, check_choice, count, examples, quote, suggest
 from ireval.stats import corrections, resampling
+from ireval.stats.means import Bounds, bounds_of, difference_interval
+from ireval.stats.observations import Observations, average
 from ireval.stats.student import Estimate, check_level
 from ireval.typing import Correction, Test, choices
 from ireval.util.arrays import Array, Floats, Ints, ratio
 
-TOLERANCE = 1e-12
 USUAL_SAMPLES = 10_000
 PAIRS_AT_ONCE = 256
 MAX_WORK = 10**13  # draws × observations × pairs; this many take some minutes
@@ -26,6 +27,12 @@ NAMES = {
     "wilcoxon": "Wilcoxon signed-rank test",
     "sign": "sign test",
     "tukey": "randomised Tukey HSD test",
+}
+# The tests that take each complication.
+TAKE = {
+    "weights": ("t", "randomisation", "tukey"),
+    "clusters": ("t", "randomisation", "tukey"),
+    "seeds": ("t",),
 }
 
 
@@ -43,19 +50,12 @@ def pairs_of(names: Sequence[str], baseline: str | None) -> tuple[Ints, Ints]:
     return first, np.full_like(first, names.index(baseline))
 
 
-def difference(values: Floats, others: Floats) -> Floats:
-    """Subtract, and set differences below 1e-12 to zero: they are floating-point error."""
-    differences = values - others
-    differences[np.abs(differences) < TOLERANCE] = 0
-    return differences
-
-
 @dataclass(frozen=True)
 class Procedure:
     """A two-sided paired test, and its correction for multiple comparisons.
 
     A family is all the pairs of systems that are corrected together. A stratum is an independent
-    group of observations, such as a query set: a matrix of systems by observations.
+    group of observations, such as a query set.
 
     References
     ----------
@@ -113,16 +113,33 @@ class Procedure:
             return f"{count(draws, 'draw')} cannot give p below {needed:.2g}; raise the samples"
         return None
 
-    def compare(self, strata: Sequence[Floats], first: Ints, second: Ints) -> dict[str, Array]:
+    def require(self, complication: str) -> None:
+        """Refuse weights, clusters or seeds if this test cannot take them."""
+        if self.test not in TAKE[complication]:
+            raise InputError(
+                f"the {NAMES[self.test]} cannot take {complication}. "
+                f"Use --test {' or '.join(TAKE[complication])} (test= in Python)."
+            )
+
+    def compare(
+        self,
+        observations: Sequence[Observations | Floats],
+        first: Ints,
+        second: Ints,
+        bounds: Bounds = (0, 1),
+    ) -> dict[str, Array]:
         """Test system `first[i]` against system `second[i]`, for each i.
 
-        The result has a row for each pair. Its columns are the mean `difference`, its t interval
+        The result has a row for each pair. Its columns are the mean `difference`, its interval
         from `low` to `high`, its standard `error` and `degrees_of_freedom`, `p`, `p_adjusted`,
         `effect_size`, `wins`, `ties`, `losses`, and the `direction` in which the test points.
         """
-        size = sum(each.shape[1] for each in strata)
+        strata = [
+            own if isinstance(own, Observations) else Observations(own) for own in observations
+        ]
+        size, bounds = sum(each.values.shape[1] for each in strata), bounds_of(strata, bounds)
         draws = self.draws(len(first), len(strata)) or 0
-        work = len(strata[0]) * TUKEY_WORK if self.test == "tukey" else len(first)
+        work = len(strata[0].values) * TUKEY_WORK if self.test == "tukey" else len(first)
         if draws * size * work > MAX_WORK or draws > resampling.MAX_SAMPLES:
             raise InputError(
                 f"{draws:,} draws for {count(len(first), 'comparison')} on {size:,} queries are "
@@ -132,11 +149,13 @@ class Procedure:
         parts = []
         for start in range(0, len(first), step):
             batch = slice(start, start + step)
-            differences = [difference(each[first[batch]], each[second[batch]]) for each in strata]
-            parts.append(self._test_differences(differences, draws))
+            differences = [each.differences(first[batch], second[batch]) for each in strata]
+            parts.append(self._test_differences(differences, draws, bounds))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if self.test == "tukey":
-            columns["p"] = resampling.tukey(strata, first, second, draws, self.seed)
+            columns["p"] = resampling.tukey(
+                [each.terms() for each in strata], first, second, draws, self.seed
+            )
         return columns | {"p_adjusted": corrections.adjust(columns["p"], self.correction)}
 
     def _correction_factor(self, family: int) -> int:
@@ -149,29 +168,30 @@ class Procedure:
             return _signed_ranks(differences)
         return np.sign(differences) if self.test == "sign" else differences
 
-    def _test_differences(self, strata: list[Floats], draws: int) -> dict[str, Array]:
+    def _test_differences(
+        self, strata: list[Observations], draws: int, bounds: Bounds
+    ) -> dict[str, Array]:
         """Test a batch of pairs. Here each stratum has a row of differences for each pair."""
-        by_stratum = [Estimate.of(each) for each in strata]
-        estimate = Estimate.stratified(by_stratum)
+        estimate = average(strata)
         estimate = estimate._replace(
             mean=np.where(np.abs(estimate.mean) < 1e-15, 0.0, estimate.mean)
         )
-        low, high = estimate.interval(self.level)
-        variances = [each.variance * (each.degrees_of_freedom + 1) for each in by_stratum]
-        deviation = np.sqrt(np.mean(variances, axis=0))
-        wins = np.sum([(each > 0).sum(axis=1) for each in strata], axis=0)
-        losses = np.sum([(each < 0).sum(axis=1) for each in strata], axis=0)
+        low, high = difference_interval(strata, self.level, bounds)
+        deviation = np.sqrt(np.mean([each.deviation() ** 2 for each in strata], axis=0))
+        wins = np.sum([(each.values > 0).sum(axis=1) for each in strata], axis=0)
+        losses = np.sum([(each.values < 0).sum(axis=1) for each in strata], axis=0)
+        terms = [each.terms() for each in strata]
         return {
             "difference": estimate.mean,
             "low": low,
             "high": high,
-            "p": self._p_values(strata, estimate, wins, losses, draws),
+            "p": self._p_values(terms, estimate, wins, losses, draws),
             "effect_size": np.where(
                 estimate.mean == 0, 0.0, ratio(estimate.mean, deviation, np.nan)
             ),
-            "direction": np.sign(sum(self._scores(each).mean(axis=1) for each in strata)),
+            "direction": np.sign(sum(self._scores(each).mean(axis=1) for each in terms)),
             "wins": wins,
-            "ties": sum(each.shape[1] for each in strata) - wins - losses,
+            "ties": sum(each.values.shape[1] for each in strata) - wins - losses,
             "losses": losses,
             "error": np.sqrt(np.where(estimate.variance > 0, estimate.variance, np.nan)),
             "degrees_of_freedom": estimate.degrees_of_freedom,

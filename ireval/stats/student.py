@@ -50,6 +50,12 @@ class Estimate(NamedTuple):
         )
         return cls(means.mean(axis=0), total / len(strata) ** 2, degrees_of_freedom)
 
+    def with_error(self, other: Estimate) -> Estimate:
+        """The same means, with the variance of an independent source of error added."""
+        both = Estimate.stratified([self, other])
+        degrees = np.where(other.variance == 0, self.degrees_of_freedom, both.degrees_of_freedom)
+        return Estimate(self.mean, self.variance + other.variance, degrees)
+
     @property
     def t(self) -> Floats:
         """Mean over standard error: 0 where the mean is 0, infinite where only the error is."""
