@@ -53,6 +53,7 @@ CELLS = [
     curve_cell(0.99, 20, 200, quick=True),
     curve_cell(0.95, 10, 500),
     curve_cell(0.85, 30, 500, spread=3),
+    curve_cell(0.9, 50, 1000, spread=0.5),
     Cell("Macro AUC", "3 classes of 100 items", partial(macro, 0.75, [100] * 3), ordinary=True),
     Cell("Macro AUC", "near 1, classes of 50, 20 and 10 items", partial(macro, 0.97, [50, 20, 10])),
     Cell("Paired DeLong", "both 0.8, 100 + 100 items", partial(paired, 0.8, 100, 100), True),
