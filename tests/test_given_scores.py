@@ -114,6 +114,21 @@ def test_groups_and_queries():
         assert_alike(compare_scores(expected.per_query), expected)
 
 
+def test_weights_and_clusters():
+    queries = range(101, 141)
+    options = {
+        "weights": {str(query): query - 100 for query in queries},
+        "clusters": {str(query): query // 2 for query in queries},
+        "groups": {str(query): f"g{query // 2 % 2}" for query in queries},
+    }
+    found = compare_scores(ireval.evaluate_all(QRELS, RUNS, MEASURES), **options)
+    expected = ireval.compare(QRELS, RUNS, MEASURES, **options)
+    assert_alike(found, expected)
+    assert found.settings["weights"] == expected.settings["weights"]
+    with pytest.raises(InputError, match="no weight is given for 3 queries"):
+        compare_scores({"a": A, "b": B}, weights={"q1": 2})
+
+
 def test_a_known_name_keeps_its_meaning():
     def fails(measure):
         scores = {"a": A, "b": {query: value + 0.05 for query, value in A.items()}}

@@ -18,12 +18,14 @@ from ireval.evaluation.options import Options
 from ireval.evaluation.scores import Scores
 from ireval.evaluation.selection import choose_queries
 from ireval.evaluation.slices import ALL
+from ireval.evaluation.weighting import QueryValues, read_weights
 from ireval.loaders.query_tables import QueryTable, open_query_table
+from ireval.stats.observations import effective_size
 from ireval.typing import Measures, ScoreSources
 from ireval.util.keywords import checks_keywords
 
 # The options of scoring that concern the queries, and so need no runs.
-ABOUT_QUERIES = ("queries", "groups")
+ABOUT_QUERIES = ("queries", "weights")
 
 
 @checks_keywords(ComparisonKeywords)
@@ -47,7 +49,7 @@ def compare_scores(
         The measures to compare, by default all. If the values name no measure, this names it. A
         name that ireval knows keeps its meaning. Any other is a mean in which higher is better.
     **options
-        `baseline`, `test`, `groups`, `queries` and the other options of `compare`, except those
+        `baseline`, `test`, `groups`, `weights` and the other options of `compare`, except those
         that say how runs are read and scored.
 
     Returns
@@ -84,9 +86,30 @@ def compare_scores(
         if groups.file:
             hashes[groups.file.origin.name] = groups.file.sha256
         sets = _divided(sets, groups, notes)
+    if chosen.weights is not None:
+        ids = {query for own in sets.values() for query in own[0].query_ids}
+        weights = read_weights(chosen.weights, ids)
+        hashes |= weights.sha256
+        sets = {name: _weighted(own, weights) for name, own in sets.items()}
+        first = next(iter(sets.values()))[0]
+        if sums := [each.name for each in first.measures if each.definition.aggregate == "sum"]:
+            notes.append(f"the weights do not apply to the totals {', '.join(sums)}")
     some = next(iter(sets.values()))
     check_design(chosen, list(sets), [each.system for each in some], some[0].measures)
     return compared(sets, None, chosen, groups, notes, hashes)
+
+
+def _weighted(results: list[Scores], weights: QueryValues) -> list[Scores]:
+    own = weights.of(results[0].query_ids)
+    return [
+        replace(
+            each,
+            weights=own,
+            coverage=each.coverage | {"effective_queries": effective_size(own)},
+            settings=each.settings | {"weights": weights.name},
+        )
+        for each in results
+    ]
 
 
 def _groups_of(whole: list[Scores], parts: dict[str, list[Scores]]) -> QueryTable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple, NoReturn
 
 from ireval.errors import InputError
@@ -37,8 +38,9 @@ def known_measure(name: str) -> Measure | None:
 
 
 def measure_named(name: str) -> Measure:
-    """The measure of this name, or else a plain mean in which higher is better."""
-    return known_measure(name) or Measure(Definition(name, _made_elsewhere), {})
+    """The measure of this name, or else a mean of unknown range in which higher is better."""
+    plain = Definition(name, _made_elsewhere, bounds=(-math.inf, math.inf))
+    return known_measure(name) or Measure(plain, {})
 
 
 def _made_elsewhere(ranking: Ranking) -> NoReturn:
