@@ -102,6 +102,11 @@ def resampling(folder, test):
     return {"ireval": f"{IREVAL} compare {paths} -m AP --test {test}"}
 
 
+def all_pairs(folder):
+    paths = shlex.join(map(str, systems(folder, 100, 50, 100, judged=20)))
+    return {"ireval": f"{IREVAL} compare {paths} -m AP --test randomisation"}
+
+
 def other(folder, arguments):
     """A command without a peer, on two runs of 6,980 × 1,000 or on a large table."""
     qrels, run, second = systems(folder, 2, 6980, 1000)
@@ -163,6 +168,7 @@ CASES = {
     "randomisation": case("Randomisation, 3 runs of 100,000 queries", resampling, "randomisation"),
     "bootstrap": case("Bootstrap, the same", resampling, "bootstrap"),
     "tukey": case("Tukey HSD, the same", resampling, "tukey"),
+    "100-systems": case("Randomisation, all pairs of 100 runs of 50 queries", all_pairs),
     "check": case("`check`, 6,980 × 1,000", other, "check {qrels} {run}"),
     "explain": case("`explain`, two such runs", other, "explain {qrels} {run} {second}"),
     "report": case(

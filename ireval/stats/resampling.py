@@ -12,7 +12,9 @@ Genetics and Molecular Biology 9(1).
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from numbers import Integral
 
 import numpy as np
@@ -20,10 +22,13 @@ import numpy as np
 from ireval.errors import InputError
 from ireval.stats.student import Estimate
 from ireval.util import progress
-from ireval.util.arrays import Floats, Ints
+from ireval.util.arrays import Array, Floats, Ints, ratio
 
 CELLS = 2_000_000  # the most array cells in one batch of draws, to bound the memory
+DRAWS_IN_CACHE = 1024
+ENOUGH_EXTREME = 10_000  # so many extreme draws give a p-value to within about 1% of itself
 MAX_SAMPLES = 10**8
+MAX_TABLE = 2000  # the most shuffles that are listed to be drawn from
 SLACK = 1e-9  # a draw within floating-point error of the observed value counts as extreme
 
 
@@ -60,28 +65,63 @@ def resampled_counts(rng: np.random.Generator, draws: int, size: int) -> Floats:
 def randomisation(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
     """The randomisation test's p-value for each row of differences, by flipping their signs.
 
-    It is exact if there are no more than `samples` ways to flip them.
+    It is exact if there are no more than `samples` ways to flip them. Otherwise a row takes no
+    more draws once it has `ENOUGH_EXTREME` extreme ones, and none at all if its exact p-value is
+    certainly below the least that `samples` draws can give.
 
     References
     ----------
+    Besag and Clifford (1991). Sequential Monte Carlo p-values. Biometrika 78(2).
+
     Smucker, Allan and Carterette (2007). A comparison of statistical significance tests for
     information retrieval evaluation. CIKM.
     """
-    weighted = np.hstack([each / each.shape[1] for each in strata]).T
-    size, pairs = weighted.shape
-    total, rng = weighted.sum(axis=0), generator(seed)
-    threshold = np.abs(total) - SLACK * np.abs(weighted).sum(axis=0)
-    is_exact = size < 63 and 2**size <= samples
-    extreme = np.zeros(pairs)
-    for draws in batches(2**size if is_exact else samples, max(size, 256)):
-        if is_exact:
+    weighted = np.hstack([each / each.shape[1] for each in strata])
+    pairs, size = weighted.shape
+    rng = generator(seed)
+    threshold = np.abs(weighted.sum(axis=1)) - SLACK * np.abs(weighted).sum(axis=1)
+    extreme, drawn = np.zeros(pairs), np.full(pairs, samples)
+    if size < 63 and 2**size <= samples:
+        for draws in batches(2**size, 256):
             flips = (np.array(draws)[:, np.newaxis] >> np.arange(size)) & 1  # the draw's bits
-        else:
-            random_bytes = rng.integers(256, size=(len(draws), (size + 7) // 8), dtype=np.uint8)
-            flips = np.unpackbits(random_bytes, axis=1, count=size)
-        flipped_total = total - 2 * (flips.astype(np.float64) @ weighted)
-        extreme += (np.abs(flipped_total) >= threshold).sum(axis=0)
-    return extreme / 2**size if is_exact else (extreme + 1) / (samples + 1)
+            extreme += _count_extreme(weighted, flips, threshold)
+        return np.asarray(extreme / 2**size)
+    rows = np.flatnonzero(~(_chernoff_bound(weighted, threshold) < 1 / (samples + 1)))
+    for draws in batches(samples, max(size, 256)):
+        if not len(rows):
+            break
+        random_bytes = rng.integers(256, size=(len(draws), (size + 7) // 8), dtype=np.uint8)
+        flips = np.unpackbits(random_bytes, axis=1, count=size)
+        extreme[rows] += _count_extreme(weighted[rows], flips, threshold[rows])
+        drawn[rows] = draws.stop
+        rows = rows[extreme[rows] < ENOUGH_EXTREME]
+    return np.asarray((extreme + 1) / (drawn + 1))
+
+
+def _count_extreme(values: Floats, flips: Array, threshold: Floats) -> Ints:
+    """For each row of values, how many draws of flips take its sum as far as its threshold."""
+    is_extreme = np.empty((len(values), len(flips)), dtype=bool)
+    for start in range(0, len(flips), DRAWS_IN_CACHE):
+        block = slice(start, start + DRAWS_IN_CACHE)
+        signs = 1 - 2 * flips[block].astype(np.int8)
+        sums = values @ signs.astype(np.float64).T
+        is_extreme[:, block] = np.abs(sums, out=sums) >= threshold[:, np.newaxis]
+    return np.array([np.count_nonzero(row) for row in is_extreme], dtype=np.int64)
+
+
+def _chernoff_bound(values: Floats, threshold: Floats) -> Floats:
+    """An upper bound on the chance that random signs take a row's sum as far as its threshold.
+
+    For every r >= 0, that chance is at most 2 exp(-r threshold) times the product of cosh(r value).
+    """
+    normal_rate = ratio(np.maximum(threshold, 0), np.square(values).sum(axis=1))
+    logs = []
+    for factor in 1, 1.5, 2, 4:  # the best rate is at least that for a normal sum
+        rate = factor * normal_rate
+        scaled = rate[:, np.newaxis] * values
+        log_cosh = np.logaddexp(scaled, -scaled) - math.log(2)
+        logs.append(log_cosh.sum(axis=1) - rate * threshold)
+    return np.asarray(2 * np.exp(np.min(logs, axis=0)))
 
 
 def bootstrap(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
@@ -129,8 +169,36 @@ def tukey(strata: Sequence[Floats], first: Ints, second: Ints, samples: int, see
     means, rng = weighted.sum(axis=0), generator(seed)
     threshold = np.abs(means[first] - means[second]) - SLACK * np.abs(means).max()
     extreme = np.zeros(len(threshold))
-    for draws in batches(samples, weighted.size):
-        shuffled = np.tile(weighted, (len(draws), 1, 1))
-        ranges = np.ptp(rng.permuted(shuffled, axis=2, out=shuffled).sum(axis=1), axis=1)
-        extreme += len(draws) - np.sort(ranges).searchsorted(threshold)
+    is_listed = math.factorial(len(means)) <= MAX_TABLE
+    shuffled_sums = _sums_from_tables if is_listed else _sums_by_shuffling
+    for sums in shuffled_sums(weighted, samples, rng):
+        extreme += len(sums) - np.sort(np.ptp(sums, axis=1)).searchsorted(threshold)
     return (extreme + 1) / (samples + 1)
+
+
+def _sums_by_shuffling(values: Floats, samples: int, rng: np.random.Generator) -> Iterator[Floats]:
+    """Batches of draws: the sum of each column, once each row is shuffled."""
+    for draws in batches(samples, values.size):
+        shuffled = np.tile(values, (len(draws), 1, 1))
+        yield rng.permuted(shuffled, axis=2, out=shuffled).sum(axis=1)
+
+
+def _sums_from_tables(values: Floats, samples: int, rng: np.random.Generator) -> Iterator[Floats]:
+    """The same for few columns, where one random number can shuffle several rows.
+
+    It picks from a table of the sums that all the shuffles of those rows give.
+    """
+    size, systems = values.shape
+    orders = np.array(list(permutations(range(systems))))
+    step = int(math.log(MAX_TABLE, max(len(orders), 2)))
+    for draws in batches(samples, systems):
+        sums = np.zeros((len(draws), systems))
+        for start in range(0, size, step):
+            progress.report(f"{start:,} of {size:,} queries shuffled")
+            table = np.zeros((systems, 1))
+            for row in values[start : start + step]:
+                table = (row[orders.T][:, :, np.newaxis] + table[:, np.newaxis]).reshape(
+                    systems, -1
+                )
+            sums += table.T.take(rng.integers(table.shape[1], size=len(draws)), axis=0)
+        yield sums
