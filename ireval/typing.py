@@ -37,6 +37,11 @@ Correction: TypeAlias = Literal["holm", "bonferroni", "bh", "none"]
 
 AucInterval: TypeAlias = Literal["newcombe", "delong"]
 """How the interval of an AUC is found."""
+Gate: TypeAlias = Literal["drop", "significant", "unproven"]
+"""Which loss past the margin fails a gate: a seen one, a significant one, or a possible one."""
+
+Limits: TypeAlias = Mapping[str, float]
+"""The worst value that each measure may have, as in `{"nDCG@10": 0.7}`."""
 
 VoteLayout: TypeAlias = Literal["long", "raters", "counts"]
 """A row for each vote, a column for each rater, or a count for each class."""

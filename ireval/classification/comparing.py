@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from ireval.classification.curves import TARGETS, Curve, OneAgainstRest
 from ireval.classification.differences import NO_TESTS, delong, tests_grid
 from ireval.classification.label_tests import label_tests
+from ireval.classification.limits import limit_requirements
 from ireval.classification.measures import FROM_SCORES, base_and_scope
 from ireval.classification.options import (
     CompareOptions,
@@ -22,10 +23,11 @@ from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
+from ireval.output.gate import Requirement, check_limits
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable
+from ireval.output.printable import Gated
 from ireval.stats.paired import Procedure, pairs_of
-from ireval.typing import AucInterval, Correction, Label, Labels, Numbers
+from ireval.typing import AucInterval, Correction, Label, Labels, Limits, Numbers
 from ireval.util import arrow
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
@@ -41,7 +43,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Classifiers(Printable):
+class Classifiers(Gated):
     """Several classifiers scored on one test set, from `compare` or `classify`.
 
     Attributes
@@ -50,6 +52,8 @@ class Classifiers(Printable):
         The result of each classifier that gave labels.
     curves : dict of str to Curve or OneAgainstRest
         The result of each classifier that gave scores.
+    failures : list of str
+        The values that miss `fail_below`.
     notes : list of str
         What a reader of the result should know. Each was also issued as a `Note`.
     settings : dict
@@ -69,6 +73,7 @@ class Classifiers(Printable):
     notes: list[str]
     settings: dict[str, Any]
     _frames: dict[str, Frame]
+    _requirements: Sequence[Requirement] = ()
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -144,6 +149,7 @@ def compare(
     threshold: float | None = None,
     target: Mapping[str, float] | None = None,
     auc_interval: AucInterval = "newcombe",
+    fail_below: Limits | None = None,
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
@@ -177,6 +183,8 @@ def compare(
     auc_interval : {"newcombe", "delong"}, default "newcombe"
         Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
         interval, which is too narrow for a high AUC or a small class.
+    fail_below : dict, optional
+        The worst value that each measure may have, as in `{"F1": 0.7}`, for `failures`.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     samples : int, default 2000
@@ -218,6 +226,7 @@ def compare(
         raise InputError("give predicted labels (--predicted) or scores (--score)")
     procedure = Procedure("sign", correction, level)
     pairs_of(list(labels | numbers), baseline)
+    check_limits(fail_below)
     asked = None if measures is None else measure_names(measures)
     score_measures = [name for name in asked or () if base_and_scope(name)[0] in FROM_SCORES]
     label_measures = (
@@ -240,6 +249,7 @@ def compare(
         threshold=threshold,
         target=dict(target) if target else None,
         auc_interval=auc_interval,
+        fail_below=fail_below,
     )
 
     reports, tests = {}, [NO_TESTS]
@@ -276,7 +286,8 @@ def compare(
     }
     if threshold is not None or target:
         frames["thresholds"] = _thresholds(curves, threshold, target or {})
-    return Classifiers(reports, curves, notes, asdict(options), frames)
+    requirements = limit_requirements(reports, curves, fail_below, baseline)
+    return Classifiers(reports, curves, notes, asdict(options), frames, requirements)
 
 
 def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:

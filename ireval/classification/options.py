@@ -9,7 +9,7 @@ from typing import TypeAlias, TypedDict
 from ireval.errors import InputError
 from ireval.stats import resampling
 from ireval.stats.student import check_level
-from ireval.typing import AucInterval, Correction, Label
+from ireval.typing import AucInterval, Correction, Label, Limits
 
 MeasureNames: TypeAlias = str | Iterable[str]
 
@@ -40,6 +40,7 @@ class CompareOptions(Options):
     threshold: float | None = None
     target: dict[str, float] | None = None
     auc_interval: AucInterval = "newcombe"
+    fail_below: Limits | None = None
 
 
 class CompareKeywords(TypedDict, total=False):
@@ -52,6 +53,7 @@ class CompareKeywords(TypedDict, total=False):
     threshold: float | None
     target: Mapping[str, float] | None
     auc_interval: AucInterval
+    fail_below: Limits | None
     level: float
     samples: int
     seed: int

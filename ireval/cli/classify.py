@@ -86,6 +86,7 @@ def _targets(
 @options.level
 @options.samples
 @options.seed
+@options.fail_below
 @options.option(
     options.OUTPUT,
     "-q",
@@ -107,3 +108,4 @@ def command(
 
         console.draw(classifiers_figure(classifiers), plot)
     console.deliver(classifiers, format, output, per_class)
+    console.enforce_gate(classifiers)

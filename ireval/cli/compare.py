@@ -6,7 +6,7 @@ from ireval import typing
 from ireval.cli import console, options
 from ireval.errors import InputError
 
-ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
+ALLOWED_WITH_A_PLAN = {"fail_if_worse", "gate", "fail_below", "scheduler"}
 
 
 @click.command(
@@ -70,9 +70,17 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "scheduler"}
     "--fail-if-worse",
     type=float,
     metavar="MARGIN",
-    help="Exit with status 1 unless, on every query set, the test rules out a loss of more "
-    "than MARGIN on the first measure.",
+    help="Exit with status 1 if, on any query set, the first measure is more than MARGIN worse "
+    "than the baseline's.",
 )
+@options.option(
+    options.STATISTICS,
+    "--gate",
+    type=options.choice(typing.Gate),
+    help="Which such loss fails: one in the mean, a significant one, or any that is not ruled "
+    "out. [default: drop]",
+)
+@options.fail_below
 @options.option(
     options.SCORING, "--scheduler", metavar="ADDRESS", help="Score the runs on this Dask cluster."
 )
@@ -140,7 +148,4 @@ def command(
         texts = {"query_text": opened(query_text), "doc_text": opened(doc_text)}
         write_report(comparison, console.writable(report), **texts)
     console.deliver(comparison, format, output, per_query)
-    for failure in comparison.failures:
-        console.tell("failed", failure)
-    if comparison.failures:
-        raise click.exceptions.Exit(1)
+    console.enforce_gate(comparison)

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
+import click
+
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
 from ireval.output.saving import picture_format, report_file, writing_to
@@ -19,7 +21,7 @@ from ireval.util import events
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ireval.output.printable import Printable
+    from ireval.output.printable import Gated, Printable
     from ireval.typing import Format
 
 QUIET_SECONDS = 0.5
@@ -38,6 +40,14 @@ def deliver(
         write(result.render(chosen or "table", details=details))
     else:
         result.save(writable(output), chosen, details=details)
+
+
+def enforce_gate(result: Gated) -> None:
+    """If a result fails its gate, say why and exit with status 1."""
+    for failure in result.failures:
+        tell("failed", failure)
+    if result.failures:
+        raise click.exceptions.Exit(1)
 
 
 def draw(figure: Figure, path: str) -> None:

@@ -16,6 +16,7 @@ from ireval.cli import console, options
 @options.groups
 @options.scoring
 @options.weights
+@options.fail_below
 @options.per_query
 @options.printing
 @options.plot
@@ -49,3 +50,4 @@ def command(
 
         console.draw(curves_figure(list(curves_of(results._study).values()), plot_kind), plot)
     console.deliver(results, format, output, per_query)
+    console.enforce_gate(results)

@@ -176,6 +176,33 @@ samples = option(
 )
 seed = option(STATISTICS, "--seed", type=int, help="Seed of the random draws. [default: 0]")
 
+
+def _limits(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, float] | None:
+    limits = {}
+    for each in given:
+        measure, _, value = each.rpartition("=")  # the measure may hold one too: AP(rel=2)
+        if measure in limits:
+            raise click.BadParameter(f"{measure} is given twice")
+        try:
+            limits[measure] = float(value)
+        except ValueError:
+            measure = ""
+        if not measure:
+            raise click.BadParameter(f"write it as MEASURE=VALUE, not {each!r}")
+    return limits or None
+
+
+fail_below = option(
+    STATISTICS,
+    "--fail-below",
+    multiple=True,
+    metavar="MEASURE=VALUE",
+    callback=_limits,
+    help="Exit with status 1 if this measure is below VALUE, or above it where lower is better.",
+)
+
 texts = together(
     option(INPUT, "--query-text", metavar="FILE", help="A table of query ids and their text."),
     option(INPUT, "--doc-text", metavar="FILE", help="A table of document ids and their text."),

@@ -88,6 +88,11 @@ def compare(
         The probability of finding such a difference, 0.8 by default.
     fail_if_worse : float, optional
         The margin of loss against the baseline, for `Comparison.failures`.
+    gate : {"drop", "significant", "unproven"}
+        What fails: a mean that is worse by more than the margin, such a loss if it is also
+        significant, or any such loss that these queries cannot rule out. By default `drop`.
+    fail_below : dict, optional
+        The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
 
     Examples
     --------

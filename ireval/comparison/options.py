@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from numbers import Real
 
-from ireval.errors import InputError
+from ireval.errors import InputError, check_choice
 from ireval.evaluation.options import Keywords, Options
+from ireval.output.gate import check_limits
 from ireval.stats.paired import Procedure
-from ireval.typing import Correction, GroupSource, Test
+from ireval.typing import Correction, Gate, GroupSource, Limits, Test, choices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,8 @@ class ComparisonOptions(Options):
     detect: float | None = None
     power: float = 0.8
     fail_if_worse: float | None = None
+    gate: Gate = "drop"
+    fail_below: Limits | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,6 +45,10 @@ class ComparisonOptions(Options):
             raise InputError(f"fail_if_worse must be a margin of 0 or more, not {margin!r}")
         if margin is not None and self.baseline is None:
             raise InputError("fail_if_worse needs a baseline to be worse than")
+        check_choice("gate", self.gate, choices(Gate))
+        if margin is None and self.gate != "drop":
+            raise InputError(f"the gate {self.gate!r} needs a margin. Give it with fail_if_worse.")
+        check_limits(self.fail_below)
 
     def procedure(self) -> Procedure:
         return Procedure(self.test, self.correction, self.level, self.samples, self.seed)
@@ -61,3 +68,5 @@ class ComparisonKeywords(Keywords, total=False):
     detect: float | None
     power: float
     fail_if_worse: float | None
+    gate: Gate
+    fail_below: Limits | None

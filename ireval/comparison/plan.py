@@ -19,7 +19,7 @@ from ireval.loaders.datasets import is_dataset
 from ireval.loaders.names import split_name
 from ireval.measures import parse_measures
 from ireval.sources.files import File
-from ireval.typing import FilePath
+from ireval.typing import FilePath, Gate, Limits
 from ireval.util.keywords import checks_keywords
 
 
@@ -54,6 +54,7 @@ KINDS = {
     str: "text",
     int: "a whole number",
     list: "a list",
+    dict: "a table",
     bool: "true or false",
 }
 
@@ -63,6 +64,8 @@ def run_plan(
     path: FilePath,
     *,
     fail_if_worse: float | None = None,
+    gate: Gate | None = None,
+    fail_below: Limits | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> Comparison:
@@ -73,8 +76,8 @@ def run_plan(
     path : path
         The plan. Its keys are the arguments of `compare`, and `primary`, which moves one measure
         to the front. Its paths are relative to its folder.
-    fail_if_worse : float, optional
-        The margin for `Comparison.failures`, unless the plan sets one.
+    fail_if_worse, gate, fail_below : optional
+        The gate, as in `compare`, unless the plan sets it.
     executor : concurrent.futures.Executor, optional
         Where the runs are read and scored. By default on threads.
     scheduler : str, optional
@@ -93,11 +96,10 @@ def run_plan(
     """
     file = File(path)
     plan = _read(file)
-    if (
-        fail_if_worse is not None
-        and plan.setdefault("fail_if_worse", fail_if_worse) != fail_if_worse
-    ):
-        raise file.origin.error("the plan already sets fail_if_worse")
+    given = {"fail_if_worse": fail_if_worse, "gate": gate, "fail_below": fail_below}
+    for key, value in given.items():
+        if value is not None and plan.setdefault(key, value) != value:
+            raise file.origin.error(f"the plan already sets {key}")
     folder = os.path.dirname(path)
     for key in "qrels", "runs":
         plan[key] = _resolved(plan[key], folder, file, key)

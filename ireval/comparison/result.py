@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
+from ireval.comparison.gate import requirements
 from ireval.comparison.options import ComparisonOptions
 from ireval.errors import InputError
 from ireval.evaluation import Results
@@ -16,15 +16,13 @@ from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.sweeps import curves_of
 from ireval.evaluation.tasks import Study
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable
-from ireval.stats.observations import TOLERANCE
+from ireval.output.printable import Gated
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
     Frame,
     columns_of,
     frame,
     from_records,
-    having,
     rows_of,
     to_pandas,
 )
@@ -34,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Printable):
+class Comparison(Gated):
     """Systems compared on query sets, as `compare` returns them.
 
     Attributes
@@ -42,7 +40,7 @@ class Comparison(Printable):
     means, per_query, tests, coverage, agreement, power : pandas.DataFrame
         The tables, in long form. Each lists its columns in its own help.
     failures : list of str
-        The comparisons that fail `fail_if_worse`.
+        What fails `fail_if_worse` or `fail_below`.
     notes : list of str
         What a reader should know, such as queries that were left out.
     settings : dict
@@ -64,6 +62,9 @@ class Comparison(Printable):
     _options: ComparisonOptions
     notes: list[str]
     settings: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_requirements", requirements(self._analysis, self._options))
 
     @property
     def means(self) -> pd.DataFrame:
@@ -115,22 +116,6 @@ class Comparison(Printable):
         queries_needed.
         """
         return to_pandas(self._power)
-
-    @property
-    def failures(self) -> list[str]:
-        """A message for each interval that allows a loss larger than `fail_if_worse`."""
-        if (margin := self._options.fail_if_worse) is None:
-            return []
-        measure, failures = self._analysis.measures[0], []
-        for row in having(self._analysis.tests, measure=measure.name).to_pylist():
-            loss = -row["low"] if measure.sign > 0 else row["high"]
-            if row["query_set"] in self._analysis.results and not loss <= margin + TOLERANCE:
-                amount = "any amount" if math.isnan(loss) else f"{loss:.4f}"
-                failures.append(
-                    f"{row['system']} on {row['query_set']}: {measure.name} may be "
-                    f"{amount} worse than {row['baseline']}'s, past the margin of {margin:g}"
-                )
-        return failures
 
     def curves(self) -> dict[str, Results]:
         """Read the runs again and score them as `ireval.curves` does, for plots.

@@ -6,6 +6,7 @@ from typing import Unpack
 
 from ireval.errors import note
 from ireval.evaluation.groups import study_of
+from ireval.evaluation.limits import limit_requirements
 from ireval.evaluation.options import Keywords, Options
 from ireval.evaluation.results import Result, Results, ResultsBySet
 from ireval.evaluation.scorer import Scorer
@@ -14,7 +15,16 @@ from ireval.evaluation.tasks import Study, query_sets
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.query_tables import open_query_table
 from ireval.loaders.resolve import named_qrels
-from ireval.typing import GroupSource, Measures, QrelsSource, QrelsSources, RunSource, RunSources
+from ireval.output.gate import check_limits
+from ireval.typing import (
+    GroupSource,
+    Limits,
+    Measures,
+    QrelsSource,
+    QrelsSources,
+    RunSource,
+    RunSources,
+)
 from ireval.util.keywords import checks_keywords
 
 
@@ -23,6 +33,8 @@ def evaluate(
     qrels: QrelsSource,
     run: RunSource,
     measures: Measures | None = None,
+    *,
+    fail_below: Limits | None = None,
     **options: Unpack[Keywords],
 ) -> Result:
     """Score one run against qrels.
@@ -38,6 +50,8 @@ def evaluate(
     measures : str or list, optional
         Names such as `["P@10", "AP(rel=2)"]`. By default a dataset's official measures, or else
         nDCG@10, AP, RR, P@10 and R@100.
+    fail_below : dict, optional
+        The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
     **options
         Those below.
 
@@ -80,7 +94,10 @@ def evaluate(
     >>> dict(ireval.evaluate(qrels, run, ["P@2", "R@3"]))
     {'P@2': 0.5, 'R@3': 1.0}
     """
-    return Evaluator(qrels, measures, **options)(run)
+    check_limits(fail_below)
+    result = Evaluator(qrels, measures, **options)(run)
+    result._requirements = limit_requirements([result._scores], fail_below)
+    return result
 
 
 @checks_keywords(Keywords)
@@ -90,6 +107,7 @@ def evaluate_all(
     measures: Measures | None = None,
     *,
     groups: GroupSource | None = None,
+    fail_below: Limits | None = None,
     **options: Unpack[Keywords],
 ) -> ResultsBySet:
     """Score every system on every query set, as `ireval eval` does.
@@ -106,6 +124,8 @@ def evaluate_all(
     groups : table or dict, optional
         Each query's set, which divides one qrels into sets. The set `all` comes first, and has
         every query once. `FILE:COLUMN` chooses a file's column.
+    fail_below : dict, optional
+        The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
     **options
         `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`.
 
@@ -123,6 +143,7 @@ def evaluate_all(
     dense   0.4900
     news: 40 queries.
     """
+    check_limits(fail_below)
     table = None if groups is None else open_query_table(groups)
     notes: list[str] = []
     sets = query_sets(named_qrels(qrels), measures, Options(**options))
@@ -130,6 +151,7 @@ def evaluate_all(
     results = ResultsBySet(study, study.score(), notes)
     if table:
         results.settings = {**results.settings, "groups": table.name}
+    results._requirements = limit_requirements(results._scores, fail_below)
     for message in results.notes:
         note(message)
     return results

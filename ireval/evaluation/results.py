@@ -12,7 +12,7 @@ from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study
 from ireval.measures import Measure
 from ireval.output.grid import Column, Grid, Style, decimals, whole
-from ireval.output.printable import Printable
+from ireval.output.printable import Gated, Printable
 from ireval.typing import MeasureName
 from ireval.util.tables import Frame, from_records, labelled, stacked, to_pandas
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MEASURES_ACROSS = 10  # one run with more measures lists them downwards
 
 
-class Result(Printable, Mapping[MeasureName, float]):
+class Result(Gated, Mapping[MeasureName, float]):
     """One run's scores: a mapping from each measure, under any spelling, to its mean.
 
     Attributes
@@ -33,6 +33,8 @@ class Result(Printable, Mapping[MeasureName, float]):
         Counts of queries: `scored`, `missing_from_run`, `without_judgments`, `without_relevant`
         and `shorter_than_cutoff`, with that `cutoff`. `judged_at_10` is the share of the top 10
         that is judged. With weights, `effective_queries` is what the queries are worth.
+    failures : list of str
+        The scores that miss `fail_below`.
     notes : list of str
         What a reader of these scores should know.
     settings : dict
@@ -145,11 +147,13 @@ class Results(Printable, Mapping[str, Result]):
         return stacked(labelled(each.wide(), system=each.system) for each in self._scores)
 
 
-class ResultsBySet(Printable, Mapping[str, Results]):
+class ResultsBySet(Gated, Mapping[str, Results]):
     """Runs' scores on one or more query sets: a mapping from each set to its `Results`.
 
     Attributes
     ----------
+    failures : list of str
+        The scores that miss `fail_below`.
     notes : list of str
         What a reader of these scores should know, with the systems and sets that it is about.
     settings : dict

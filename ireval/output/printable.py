@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ireval.errors import check_choice
 from ireval.output.exact import as_csv, as_json, as_tsv
+from ireval.output.gate import Requirement, gate_grid, gate_table, verdict
 from ireval.output.grid import Grid
 from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
 from ireval.output.saving import report_file
 from ireval.typing import FilePath, Format, choices
 from ireval.util.keywords import checks_keywords
-from ireval.util.tables import Frame
+from ireval.util.tables import Frame, columns_of, frame
 
 EXTENSIONS: dict[str, Format] = {
     ".tsv": "tsv",
@@ -39,6 +41,7 @@ class Printable(ABC):
 
     notes: list[str]
     settings: dict[str, Any]
+    _requirements: Sequence[Requirement] = ()  # of a gate, whose verdict every format then holds
 
     @abstractmethod
     def _tables(self, details: bool = False) -> dict[str, Frame]:
@@ -51,6 +54,16 @@ class Printable(ABC):
     def _flat(self, details: bool = False) -> Frame:
         """The one table that tsv and csv hold."""
         return next(iter(self._tables(details).values()))
+
+    def _flat_with_verdict(self, details: bool) -> Frame:
+        table = self._flat(details)
+        if not self._requirements:
+            return table
+        return frame(columns_of(table) | {"gate": verdict(self._requirements)})
+
+    def _grids_with_verdict(self, details: bool = False) -> list[Grid]:
+        grids = self._grids(details)
+        return [*grids, gate_grid(self._requirements)] if self._requirements else grids
 
     @checks_keywords()
     def render(self, format: Format = "table", *, details: bool = False) -> str:
@@ -77,13 +90,16 @@ class Printable(ABC):
         """
         check_choice("format", format, choices(Format))
         if format == "json":
-            return as_json(self.settings, self._tables(details))
+            tables = self._tables(details)
+            if self._requirements:
+                tables = tables | {"gate": gate_table(self._requirements)}
+            return as_json(self.settings, tables)
         if format == "tsv":
-            return as_tsv(self._flat(details))
+            return as_tsv(self._flat_with_verdict(details))
         if format == "csv":
-            return as_csv(self._flat(details))
+            return as_csv(self._flat_with_verdict(details))
         draw = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex}[format]
-        grids = self._grids(details)
+        grids = self._grids_with_verdict(details)
         # A LaTeX table floats away from its neighbours, so it keeps a caption that they share.
         return "\n".join(map(draw, grids if format == "latex" else captioned_once(grids)))
 
@@ -116,11 +132,22 @@ class Printable(ABC):
 
     def __repr__(self) -> str:
         return "\n".join(
-            as_terminal(preview(grid)) for grid in captioned_once(self._grids())
+            as_terminal(preview(grid)) for grid in captioned_once(self._grids_with_verdict())
         ).rstrip("\n")
 
     def _repr_html_(self) -> str:
-        return "".join(as_html(preview(grid)) for grid in captioned_once(self._grids()))
+        return "".join(
+            as_html(preview(grid)) for grid in captioned_once(self._grids_with_verdict())
+        )
+
+
+class Gated(Printable):
+    """A result that can fail a gate."""
+
+    @property
+    def failures(self) -> list[str]:
+        """A message for each requirement of the gate that is not met. Without a gate, none."""
+        return [str(each) for each in self._requirements if not each.passed]
 
 
 def captioned_once(grids: list[Grid]) -> list[Grid]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ireval.comparison import Comparison
 from ireval.errors import InputError
+from ireval.output.gate import verdict
 from ireval.output.grid import Column, Grid, percent
 from ireval.output.printable import captioned_once, preview
 from ireval.output.readable import as_html
@@ -73,7 +74,7 @@ def write_report(
         with suppress(InputError):  # precision needs one grade for each document, and a level
             figures["Precision and recall"] = curves_figure(list(comparison.curves().values()))
     coverage = Grid.of(comparison._tables()["coverage"], styles={"judged_at_10": percent})
-    grids = captioned_once(comparison._grids())
+    grids = captioned_once(comparison._grids_with_verdict())
     rows = MAX_ROWS // (len(grids) + 1)
     shown = {key: value for key, value in settings.items() if key != "sha256" and value is not None}
     data = page_data(comparison, query_text, doc_text)
@@ -82,6 +83,7 @@ def write_report(
         version=__version__,
         tables=[as_html(preview(grid, rows)) for grid in grids],
         notes=comparison.notes,
+        verdict=verdict(comparison._requirements) if comparison._requirements else None,
         figures={title: _image(figure) for title, figure in figures.items()},
         coverage=as_html(preview(coverage, rows)),
         settings=as_html(_pairs("setting", "value", shown)),

@@ -1,0 +1,101 @@
+"""The gate of a comparison: margins against the baseline, and limits."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ireval.comparison.analysis import Analysis
+from ireval.comparison.options import ComparisonOptions
+from ireval.evaluation.limits import limit_requirements
+from ireval.output.gate import ROUNDING, Requirement
+from ireval.typing import Gate
+from ireval.util import arrow
+from ireval.util.arrays import Floats
+
+
+def requirements(analysis: Analysis, options: ComparisonOptions) -> list[Requirement]:
+    """What `fail_if_worse` and `fail_below` ask of each system on each query set."""
+    found = []
+    for query_set, results in analysis.results.items():
+        if options.fail_if_worse is not None:
+            found += _margins(analysis, query_set, options.gate, float(options.fail_if_worse))
+        # A baseline that misses a limit must not stop the change that mends it.
+        gated = [each for each in results if each.system != analysis.baseline]
+        found += limit_requirements(gated or results, options.fail_below)
+    return found
+
+
+def _margins(analysis: Analysis, query_set: str, gate: Gate, margin: float) -> list[Requirement]:
+    """A requirement for each tested pair, on the first measure."""
+    measure, tests = analysis.measures[0], analysis.tests
+    own = arrow.equals(tests["query_set"], query_set) & arrow.equals(tests["measure"], measure.name)
+    is_significant = measure.sign * analysis.verdicts[own] < 0
+    bounds = _bounds(analysis, query_set, margin) if gate == "unproven" else []
+    found = []
+    for pair, row in enumerate(arrow.where(tests, own).to_pylist()):
+        loss = 0.0 - measure.sign * row["difference"]
+        if gate == "unproven":
+            loss, needed = bounds[pair]
+        is_within = loss <= margin + ROUNDING
+        reason = _describe(loss, row["baseline"], "may be" if gate == "unproven" else "is")
+        if loss > 0 or not is_within:
+            reason += f", {'within' if is_within else 'past'} the margin of {margin:g}"
+        passed = is_within
+        if gate == "significant" and loss > margin + ROUNDING:
+            passed = not is_significant[pair]
+            reason += ", but not significantly" if passed else ", and significantly"
+        if gate == "unproven" and not passed:
+            reason += _advice(needed)
+        names = query_set, row["system"], measure.name
+        found.append(Requirement(*names, gate, loss, margin, passed, reason))
+    return found
+
+
+def _describe(loss: float, baseline: str, verb: str) -> str:
+    if loss <= 0:
+        return f"is no worse than {baseline}'s"
+    amount = "any amount" if math.isnan(loss) else f"{loss:.4f}"
+    return f"{verb} {amount} worse than {baseline}'s"
+
+
+def _advice(needed: float) -> str:
+    if not math.isfinite(needed):
+        return ". More queries like these would not rule that out"
+    return f". It would take about {needed:,.0f} queries like these to rule that out"
+
+
+def _bounds(analysis: Analysis, query_set: str, margin: float) -> list[tuple[float, float]]:
+    """For each pair, the largest loss that is not ruled out, and the queries to reach the margin.
+
+    A sample may hold none of the rare queries on which a system fails entirely, and its own
+    interval is then too narrow. So one total loss and one total gain are added to it.
+    """
+    measure, differences = analysis.measures[0], analysis.differences(query_set, 0)
+    sign, span = measure.sign, _span(analysis.values(query_set, 0), measure.definition.bounds)
+    plain, padded = differences.estimate(), differences.padded(span).estimate()
+    low, high = padded.interval(analysis.procedure.level)
+    largest_loss = -low if sign > 0 else high
+
+    # With k times the queries, their variance falls to 1 / k and the padding's to 1 / k².
+    # Solve sampled / k + added / k² = allowed, which is the variance that fits in the margin.
+    # The variance between seeds does not fall.
+    sampled = np.nan_to_num(replace(differences, seeds=()).estimate().variance)
+    of_seeds = np.nan_to_num(plain.variance) - sampled
+    added = np.maximum(padded.variance - sampled - of_seeds, 0)
+    room = np.maximum(margin + sign * plain.mean, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        allowed = np.maximum(padded.variance * (room / (high - padded.mean)) ** 2 - of_seeds, 0)
+        k = (sampled + np.sqrt(sampled**2 + 4 * allowed * added)) / (2 * allowed)
+    size = differences.values.shape[1]
+    needed = np.maximum(np.ceil(k * size), size + 1)
+    return list(zip(largest_loss.tolist(), needed.tolist(), strict=True))
+
+
+def _span(values: Floats, bounds: tuple[float, float]) -> float:
+    """The size of a total loss: the measure's range or, if it has none, that of its values."""
+    seen = max(float(np.abs(values).max()), float(np.ptp(values)))
+    low, high = bounds
+    return max(seen, high - low if math.isfinite(high - low) else 1.0)

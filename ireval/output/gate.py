@@ -1,0 +1,91 @@
+"""A gate: requirements that a result passes or fails, and how its verdict is shown."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import NamedTuple
+
+from ireval.errors import InputError
+from ireval.output.grid import Grid
+from ireval.util.tables import Frame, from_records
+
+ROUNDING = 1e-12  # a value this close to its limit meets it
+
+
+class Requirement(NamedTuple):
+    """One rule, applied to one system's measure. `query_set` is None for a classifier."""
+
+    query_set: str | None
+    system: str
+    measure: str
+    rule: str
+    value: float
+    limit: float
+    passed: bool
+    reason: str
+
+    def __str__(self) -> str:
+        who = self.system if self.query_set is None else f"{self.system} on {self.query_set}"
+        return f"{who}: {self.measure} {self.reason}"
+
+
+def check_limits(fail_below: object) -> None:
+    """Refuse a `fail_below` that does not give a number for each measure."""
+    if fail_below is None:
+        return
+    if not isinstance(fail_below, Mapping) or not all(map(_is_limit, fail_below.values())):
+        raise InputError(
+            f'fail_below must map each measure to a number, as in {{"AP": 0.7}}, not {fail_below!r}'
+        )
+
+
+def _is_limit(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def not_scored(measure: object) -> InputError:
+    """The error for a limit on a measure that the result does not hold."""
+    return InputError(f"fail_below names {measure}, which is not scored. Add it to the measures.")
+
+
+def reaching(
+    query_set: str | None,
+    system: str,
+    measure: str,
+    value: float,
+    limit: float,
+    lower_is_better: bool,
+) -> Requirement:
+    """The requirement of `fail_below`: a value no worse than its limit. An undefined one fails."""
+    if lower_is_better:
+        passed, side = value <= limit + ROUNDING, "at most"
+    else:
+        passed, side = value >= limit - ROUNDING, "at least"
+    shown = "undefined" if math.isnan(value) else f"{value:.6g}"
+    reason = f"is {shown}, and must be {side} {limit:g}"
+    return Requirement(query_set, system, measure, "fail_below", value, limit, passed, reason)
+
+
+def verdict(requirements: Sequence[Requirement]) -> str:
+    return "passed" if all(each.passed for each in requirements) else "failed"
+
+
+def gate_table(requirements: Sequence[Requirement]) -> Frame:
+    rows = [each._asdict() | {"verdict": verdict([each])} for each in requirements]
+    schema: dict[str, type] = dict.fromkeys(["query_set", "system", "measure", "rule"], str)
+    return from_records(
+        rows, schema | {"value": float, "limit": float, "verdict": str, "reason": str}
+    )
+
+
+def gate_grid(requirements: Sequence[Requirement]) -> Grid:
+    """The verdict, with the requirements that failed or, if none did, with all."""
+    failed = [each for each in requirements if not each.passed]
+    names = ["query_set", "system", "measure", "rule", "reason"]
+    if requirements[0].query_set is None:
+        names.remove("query_set")
+    met = len(requirements) - len(failed)
+    caption = f"The gate {verdict(requirements)}. Requirements met: {met} of {len(requirements)}."
+    return Grid.of(gate_table(failed or requirements).select(names), "Gate", caption)

@@ -1,0 +1,145 @@
+"""Gates: margins against a baseline, limits, and the verdict in every format."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import ireval
+from ireval import classification
+
+
+def compared(old, new, measure="RR", **options):
+    """Two systems, from the rank at which each query's one judged document stands."""
+    qrels = {f"q{number}": {"hit": 1} for number in range(len(old))}
+    rankings = {1: ["hit", "x"], 2: ["x", "hit"]}
+    runs = {
+        name: {query: rankings[rank] for query, rank in zip(qrels, ranks, strict=True)}
+        for name, ranks in {"old": old, "new": new}.items()
+    }
+    return ireval.compare(qrels, runs, measure, baseline="old", **options)
+
+
+def test_one_win_and_no_loss_passes_unless_proof_is_asked_for():
+    old, new = [2] + [1] * 29, [1] * 30
+    assert not compared(old, new, fail_if_worse=0.01).failures
+    assert not compared(old, new, fail_if_worse=0.01, gate="significant").failures
+    assert compared(old, new, fail_if_worse=0.01, gate="unproven").failures
+
+
+@pytest.mark.parametrize("measure", ["P@1", "Unjudged@1"])
+@pytest.mark.parametrize(
+    ("losses", "failing"),
+    [
+        (0, ["unproven"]),
+        (2, ["unproven"]),  # exactly the margin
+        (3, ["drop", "unproven"]),
+        (12, ["drop", "significant", "unproven"]),
+    ],
+)
+def test_each_gate_asks_its_own_question(measure, losses, failing):
+    new = [2] * losses + [1] * (50 - losses)
+    for gate in "drop", "significant", "unproven":
+        result = compared([1] * 50, new, measure, fail_if_worse=0.04, gate=gate)
+        assert bool(result.failures) == (gate in failing)
+        if losses == 12:
+            assert not compared(new, [1] * 50, measure, fail_if_worse=0.04, gate=gate).failures
+
+
+def test_the_bound_is_that_of_the_padded_t_interval():
+    result = compared([1] * 20, [2] * 3 + [1] * 17, fail_if_worse=0.01, gate="unproven")
+    low = stats.ttest_1samp([-0.5] * 3 + [0] * 17 + [1, -1], 0).confidence_interval().low
+    assert json.loads(result.render("json"))["gate"][0]["value"] == pytest.approx(-low)
+    assert "More queries like these would not" in result.failures[0]
+
+
+@pytest.mark.parametrize("changed", [0, 2])
+def test_the_number_of_queries_that_a_proof_needs(changed):
+    old, new = [1] * 40 + [2] * changed, [2] * changed + [1] * 40
+
+    def failures(copies):
+        return compared(old * copies, new * copies, fail_if_worse=0.01, gate="unproven").failures
+
+    needed = int(re.search(r"about ([\d,]+) queries", failures(1)[0])[1].replace(",", ""))
+    assert failures(int(0.8 * needed / len(old)))
+    assert not failures(int(np.ceil(1.1 * needed / len(old))))
+
+
+def test_limits_follow_the_direction_and_spare_the_baseline():
+    old, new = [2, 2, 2, 2], [1, 1, 1, 2]
+    assert not compared(old, new, "P@1", fail_below={"P_1": 0.75}).failures
+    assert len(compared(old, new, "P@1", fail_below={"P@1": 0.76}).failures) == 1
+    assert not compared(old, new, "Unjudged@1", fail_below={"Unjudged@1": 0.3}).failures
+    assert compared(old, new, "Unjudged@1", fail_below={"Unjudged@1": 0.2}).failures
+    assert ireval.evaluate({"q": {"a": 1}}, {"q": ["b", "a"]}, fail_below={"RR": 0.6}).failures
+
+
+@pytest.mark.parametrize(
+    ("limits", "fails"),
+    [
+        ({"F1": 0.8}, False),
+        ({"F1": 0.81}, True),
+        ({"FPR": 0.5}, False),
+        ({"FPR": 0.4}, True),
+        ({"AUC": 0.75}, False),
+        ({"AUC": 0.8}, True),
+    ],
+)
+def test_limits_on_classifiers(limits, fails):
+    labels, scores = {"a": [1, 1, 1, 0]}, {"s": [0.9, 0.5, 0.7, 0.1]}
+    result = classification.compare([1, 1, 0, 0], labels, scores, fail_below=limits)
+    assert bool(result.failures) == fails
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fail_below": {"AP": 0.5}}, "AP, which is not scored"),
+        ({"fail_below": {"RR": float("nan")}}, "to a number"),
+        ({"fail_below": 0.5}, "to a number"),
+        ({"gate": "unproven"}, "needs a margin"),
+        ({"gate": "strict", "fail_if_worse": 0}, "gate"),
+    ],
+)
+def test_a_gate_that_cannot_be_applied_is_refused(options, message):
+    with pytest.raises(ireval.InputError, match=message):
+        compared([1, 2], [2, 1], **options)
+
+
+@pytest.fixture
+def files(write):
+    return write("qrels.txt", "q 0 a 1\n"), write("run.txt", "q Q0 b 1 2 x\nq Q0 a 2 1 x\n")
+
+
+@pytest.mark.parametrize("name", ["eval", "compare", "classify"])
+@pytest.mark.parametrize(("limit", "status", "verdict"), [(0.5, 0, "passed"), (0.6, 1, "failed")])
+def test_the_verdict_is_in_every_format(command, write, files, name, limit, status, verdict):
+    measure, inputs = "RR(rel=1)", files
+    if name == "classify":
+        measure = "accuracy"
+        inputs = write("y.csv", "y,p\n1,1\n0,1\n1,0\n0,0\n"), "--truth", "y", "--predicted", "p"
+
+    def printed(format, gated=True):
+        gate = ["--fail-below", f"{measure}={limit}"] if gated else []
+        arguments = name, *inputs, "-m", measure, "--format", format, *gate
+        return command(*arguments, status=status if gated else 0).stdout
+
+    for format in "table", "markdown", "latex":
+        assert f"The gate {verdict}" in printed(format)
+    assert [row["verdict"] for row in json.loads(printed("json"))["gate"]] == [verdict]
+    for format, separator in ("tsv", "\t"), ("csv", ","):
+        header, *rows = printed(format, gated=False).splitlines()
+        expected = [f"{header}{separator}gate", *(f"{row}{separator}{verdict}" for row in rows)]
+        assert printed(format).splitlines() == expected
+
+
+def test_a_gate_in_a_plan_and_in_the_report(command, write, files, tmp_path):
+    text = 'qrels = "qrels.txt"\nruns = "run.txt"\nmeasures = "RR"\n[fail_below]\nRR = 0.6\n'
+    plan, report = write("plan.toml", text), tmp_path / "report.html"
+    failed = command("compare", "--plan", plan, "--report", report, status=1)
+    assert "RR is 0.5, and must be at least 0.6" in failed.stderr
+    assert "The gate failed" in report.read_text()
+    command("compare", "--plan", plan, "--fail-below", "RR=0.1", status=2)
+    command("eval", *files, "--fail-below", "0.1", status=2)
