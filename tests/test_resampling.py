@@ -22,7 +22,17 @@ def test_randomisation_of_equal_sizes_is_the_sign_test():
 def test_the_bound_is_never_below_the_exact_p_value():
     values = np.random.default_rng(0).normal(np.linspace(0, 3, 200)[:, None], size=(200, 12))
     exact = resampling.randomisation([values], 2**12, 0)
-    assert (resampling._chernoff_bound(values, np.abs(values.sum(axis=1))) >= exact).all()
+    bounds = [resampling._chernoff_bound(row, abs(row.sum())) for row in values]
+    assert (bounds >= exact).all()
+
+
+def test_pairs_of_systems_give_what_their_differences_give():
+    values = np.random.default_rng(2).integers(11, size=(6, 30)) / 10  # with many tied sums
+    values[5] = values[0]
+    first, second = np.triu_indices(6, 1)
+    whole = np.rint(10 * (values[first] - values[second]))
+    p = resampling.randomisation_of_pairs([values], first, second, 5000, 0)
+    assert p.tolist() == resampling.randomisation([whole], 5000, 0).tolist()
 
 
 @pytest.mark.parametrize("table", [1, 2000])

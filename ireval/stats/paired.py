@@ -20,6 +20,8 @@ USUAL_SAMPLES = 10_000
 PAIRS_AT_ONCE = 256
 MAX_WORK = 10**13  # draws × observations × pairs; this many take some minutes
 TUKEY_WORK = 300  # shuffling one system costs about as much as testing this many pairs
+# These tests draw once for all the systems, and not for each batch of pairs.
+ON_ALL_SYSTEMS = {"randomisation": resampling.randomisation_of_pairs, "tukey": resampling.tukey}
 NAMES = {
     "t": "paired t test",
     "randomisation": "paired randomisation test",
@@ -152,10 +154,9 @@ class Procedure:
             differences = [each.differences(first[batch], second[batch]) for each in strata]
             parts.append(self._test_differences(differences, draws, bounds))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        if self.test == "tukey":
-            columns["p"] = resampling.tukey(
-                [each.terms() for each in strata], first, second, draws, self.seed
-            )
+        if self.test in ON_ALL_SYSTEMS:
+            terms = [each.terms() for each in strata]
+            columns["p"] = ON_ALL_SYSTEMS[self.test](terms, first, second, draws, self.seed)
         return columns | {"p_adjusted": corrections.adjust(columns["p"], self.correction)}
 
     def _correction_factor(self, family: int) -> int:
@@ -200,11 +201,9 @@ class Procedure:
     def _p_values(
         self, strata: list[Floats], estimate: Estimate, wins: Ints, losses: Ints, draws: int
     ) -> Floats:
-        if self.test == "randomisation":
-            return resampling.randomisation(strata, draws, self.seed)
         if self.test == "bootstrap":
             return resampling.bootstrap(strata, draws, self.seed)
-        if self.test in ("t", "tukey"):
+        if self.test == "t" or self.test in ON_ALL_SYSTEMS:  # whose own p-values come later
             return estimate.p
         if len(strata) > 1:
             # Ranks and signs are taken inside each stratum; flipping their signs gives the

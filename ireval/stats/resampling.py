@@ -22,14 +22,14 @@ import numpy as np
 from ireval.errors import InputError
 from ireval.stats.student import Estimate
 from ireval.util import progress
-from ireval.util.arrays import Array, Floats, Ints, ratio
+from ireval.util.arrays import Array, Floats, Ints
 
 CELLS = 2_000_000  # the most array cells in one batch of draws, to bound the memory
-DRAWS_IN_CACHE = 1024
 ENOUGH_EXTREME = 10_000  # so many extreme draws give a p-value to within about 1% of itself
 MAX_SAMPLES = 10**8
 MAX_TABLE = 2000  # the most shuffles that are listed to be drawn from
 SLACK = 1e-9  # a draw within floating-point error of the observed value counts as extreme
+SUM_ERROR = 1e-12  # the same for a sum, as a share of its terms' sizes
 
 
 def generator(seed: object) -> np.random.Generator:
@@ -63,9 +63,19 @@ def resampled_counts(rng: np.random.Generator, draws: int, size: int) -> Floats:
 
 
 def randomisation(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
-    """The randomisation test's p-value for each row of differences, by flipping their signs.
+    """The randomisation test's p-value for each row of differences, by flipping their signs."""
+    rows = np.arange(len(strata[0]))
+    with_zeros = [np.vstack([each, np.zeros(each.shape[1])]) for each in strata]
+    return randomisation_of_pairs(with_zeros, rows, np.full_like(rows, len(rows)), samples, seed)
 
-    It is exact if there are no more than `samples` ways to flip them. Otherwise a row takes no
+
+def randomisation_of_pairs(
+    strata: Sequence[Floats], first: Ints, second: Ints, samples: int, seed: int
+) -> Floats:
+    """The randomisation test's p-value for each pair of systems, which are the strata's rows.
+
+    A draw gives each observation a sign, and sums each system once for all its pairs. The test is
+    exact if there are no more than `samples` ways to give the signs. Otherwise a pair takes no
     more draws once it has `ENOUGH_EXTREME` extreme ones, and none at all if its exact p-value is
     certainly below the least that `samples` draws can give.
 
@@ -77,51 +87,51 @@ def randomisation(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
     information retrieval evaluation. CIKM.
     """
     weighted = np.hstack([each / each.shape[1] for each in strata])
-    pairs, size = weighted.shape
-    rng = generator(seed)
-    threshold = np.abs(weighted.sum(axis=1)) - SLACK * np.abs(weighted).sum(axis=1)
-    extreme, drawn = np.zeros(pairs), np.full(pairs, samples)
+    size, rng = weighted.shape[1], generator(seed)
+    totals, rounding = weighted.sum(axis=1), SUM_ERROR * np.abs(weighted).sum(axis=1)
+    threshold = np.abs(totals[first] - totals[second]) - rounding[first] - rounding[second]
+
+    def count_extreme(flips: Array, pairs: Ints) -> list[int]:
+        signs = 1 - 2 * flips.astype(np.int8)
+        sums = weighted @ signs.astype(np.float64).T
+        return [
+            int(np.count_nonzero(np.abs(sums[one] - sums[other]) >= least))
+            for one, other, least in zip(first[pairs], second[pairs], threshold[pairs], strict=True)
+        ]
+
+    pairs, width = np.arange(len(first)), max(size, len(weighted), 256)
+    extreme, drawn = np.zeros(len(pairs)), np.full(len(pairs), samples)
     if size < 63 and 2**size <= samples:
-        for draws in batches(2**size, 256):
+        for draws in batches(2**size, width):
             flips = (np.array(draws)[:, np.newaxis] >> np.arange(size)) & 1  # the draw's bits
-            extreme += _count_extreme(weighted, flips, threshold)
+            extreme += count_extreme(flips, pairs)
         return np.asarray(extreme / 2**size)
-    rows = np.flatnonzero(~(_chernoff_bound(weighted, threshold) < 1 / (samples + 1)))
-    for draws in batches(samples, max(size, 256)):
-        if not len(rows):
+    bounds = [
+        _chernoff_bound(weighted[first[i]] - weighted[second[i]], threshold[i]) for i in pairs
+    ]
+    pairs = pairs[np.array(bounds) >= 1 / (samples + 1)]
+    for draws in batches(samples, width):
+        if not len(pairs):
             break
         random_bytes = rng.integers(256, size=(len(draws), (size + 7) // 8), dtype=np.uint8)
-        flips = np.unpackbits(random_bytes, axis=1, count=size)
-        extreme[rows] += _count_extreme(weighted[rows], flips, threshold[rows])
-        drawn[rows] = draws.stop
-        rows = rows[extreme[rows] < ENOUGH_EXTREME]
+        extreme[pairs] += count_extreme(np.unpackbits(random_bytes, axis=1, count=size), pairs)
+        drawn[pairs] = draws.stop
+        pairs = pairs[extreme[pairs] < ENOUGH_EXTREME]
     return np.asarray((extreme + 1) / (drawn + 1))
 
 
-def _count_extreme(values: Floats, flips: Array, threshold: Floats) -> Ints:
-    """For each row of values, how many draws of flips take its sum as far as its threshold."""
-    is_extreme = np.empty((len(values), len(flips)), dtype=bool)
-    for start in range(0, len(flips), DRAWS_IN_CACHE):
-        block = slice(start, start + DRAWS_IN_CACHE)
-        signs = 1 - 2 * flips[block].astype(np.int8)
-        sums = values @ signs.astype(np.float64).T
-        is_extreme[:, block] = np.abs(sums, out=sums) >= threshold[:, np.newaxis]
-    return np.array([np.count_nonzero(row) for row in is_extreme], dtype=np.int64)
-
-
-def _chernoff_bound(values: Floats, threshold: Floats) -> Floats:
-    """An upper bound on the chance that random signs take a row's sum as far as its threshold.
+def _chernoff_bound(values: Floats, threshold: float) -> float:
+    """An upper bound on the chance that random signs take the values' sum as far as the threshold.
 
     For every r >= 0, that chance is at most 2 exp(-r threshold) times the product of cosh(r value).
     """
-    normal_rate = ratio(np.maximum(threshold, 0), np.square(values).sum(axis=1))
-    logs = []
-    for factor in 1, 1.5, 2, 4:  # the best rate is at least that for a normal sum
-        rate = factor * normal_rate
-        scaled = rate[:, np.newaxis] * values
-        log_cosh = np.logaddexp(scaled, -scaled) - math.log(2)
-        logs.append(log_cosh.sum(axis=1) - rate * threshold)
-    return np.asarray(2 * np.exp(np.min(logs, axis=0)))
+    variance = values @ values
+    if not (threshold > 0 and variance > 0):
+        return 1.0
+    rates = np.array([1, 1.5, 3]) * threshold / variance  # the first is best for a normal sum
+    scaled = np.outer(rates, values)
+    log_cosh = np.logaddexp(scaled, -scaled) - math.log(2)
+    return 2 * math.exp(np.min(log_cosh.sum(axis=1) - rates * threshold))
 
 
 def bootstrap(strata: Sequence[Floats], samples: int, seed: int) -> Floats:
