@@ -15,8 +15,7 @@ from ireval.data.rows import Rows
 from ireval.errors import InputError, examples, quote
 from ireval.loaders.grades import GradeMap
 from ireval.loaders.layouts import number
-from ireval.loaders.recognising import Layout
-from ireval.loaders.roles import Kind, spelled
+from ireval.loaders.roles import Kind, Layout, spelled
 from ireval.output.exact import as_text
 from ireval.sources.cells import as_ids, as_numbers, not_a_number
 from ireval.sources.header import TextTable

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, quote, suggest
+from ireval.sources.sample import Sample
 from ireval.sources.table import plain
 from ireval.typing import Columns
 
@@ -37,7 +38,20 @@ ROLE_BY_NAME = {
     kind: {name: role for role in roles for name in " ".join(NAMES[role]).split()}
     for kind, roles in ROLES.items()
 }
+SKIPPED = {"", "0", "q0", "iter", "iteration", "tag", "run", "runid"}
 SWAPPED = "Are the arguments swapped? The qrels come first, then the run."
+
+
+class Layout(NamedTuple):
+    """`scores` has several columns of scores by name, one for each system.
+
+    `ranks` says what the whole run must still show: that `presumed` ranks do count up, or that
+    `single` ones do not start again within a query, as those of a second system would.
+    """
+
+    roles: Roles
+    scores: dict[str, int] = {}  # noqa: RUF012
+    ranks: Literal["trusted", "single", "presumed"] = "trusted"
 
 
 def role_of(name: str, kind: Kind) -> str | None:
@@ -75,3 +89,27 @@ def spelled(roles: Roles, names: Sequence[str]) -> str:
 
 def option(kind: Kind, columns: str) -> str:
     return f'--{kind}-columns "{columns}"'
+
+
+def how_to_state(kind: Kind, readings: Iterable[str], say: str = "Say") -> str:
+    if options := [option(kind, reading) for reading in dict.fromkeys(readings)]:
+        return f"{say} which is meant: {' or '.join(options)} (columns= in Python)."
+    return (
+        f"{say} what each column holds with --{kind}-columns (columns= in Python): one of "
+        f"{', '.join(sorted(ROLES[kind]))} or - for each in order, or ROLE=NAME for a header's."
+    )
+
+
+def lacking_role(roles: Roles, sample: Sample, kind: Kind) -> str | None:
+    for role in "query_id", "doc_id":
+        if role not in roles:
+            return role
+    has_order = roles.keys() & {"score", "rank"} or sample.is_list(roles["doc_id"])
+    return "score or rank" if kind == "run" and not has_order else None
+
+
+def unknown_role(word: str, kind: Kind) -> InputError:
+    return InputError(
+        f"{quote(word)} is not a column of {'a run' if kind == 'run' else kind}. "
+        f"Use {', '.join(sorted(ROLES[kind]))}, or - to skip one.{suggest(word, ROLES[kind])}"
+    )

@@ -8,8 +8,8 @@ from typing import Any
 
 from ireval.errors import InputError, quote
 from ireval.loaders.layouts import Cells, number
-from ireval.loaders.recognising import Layout, recognise
-from ireval.loaders.roles import Kind, Stated, names_a_pair, parse_columns, role_of
+from ireval.loaders.recognising import recognise
+from ireval.loaders.roles import Kind, Layout, Stated, names_a_pair, parse_columns, role_of
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, Line
 from ireval.sources.header import BLANKS, Row, TextTable, find_header, rows_of, separators, under

@@ -13,7 +13,7 @@ from ireval.evaluation.coverage import require_overlap
 from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.reading import TableReader
-from ireval.loaders.recognising import Layout
+from ireval.loaders.roles import Layout
 from ireval.loaders.streaming import RunStream
 from ireval.ranking import Judgments, Ranking
 from ireval.ranking.step import Rules, rank
