@@ -129,6 +129,16 @@ def system_table(folder, number, queries, depth, judged):
     return qrels_path, run_path
 
 
+def groups(folder, queries, number):
+    """Each query's group. Every group has a query, and the rest follow a Zipf law."""
+    shares = 1 / np.arange(1, number + 1)
+    rest = np.random.default_rng(SEED).choice(number, queries - number, p=shares / shares.sum())
+    table = {"query_id": np.arange(queries) * 137 + 1000, "set": np.append(np.arange(number), rest)}
+    path = Path(folder, f"{queries}-in-{number}-groups.csv")
+    pl.DataFrame(table).write_csv(path)
+    return path
+
+
 def table(folder, kind):
     """The path of 5 million predictions, or of a million items with ten votes each."""
     path, rng = Path(folder, f"{kind}.csv"), np.random.default_rng(SEED)

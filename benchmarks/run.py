@@ -107,6 +107,12 @@ def all_pairs(folder):
     return {"ireval": f"{IREVAL} compare {paths} -m AP --test randomisation"}
 
 
+def sliced(folder):
+    paths = shlex.join(map(str, systems(folder, 3, 5000, 100)))
+    groups = shlex.quote(str(inputs.groups(folder, 5000, 2000)))
+    return {"ireval": f"{IREVAL} compare {paths} --groups {groups}"}
+
+
 def other(folder, arguments):
     """A command without a peer, on two runs of 6,980 × 1,000 or on a large table."""
     qrels, run, second = systems(folder, 2, 6980, 1000)
@@ -169,6 +175,7 @@ CASES = {
     "bootstrap": case("Bootstrap, the same", resampling, "bootstrap"),
     "tukey": case("Tukey HSD, the same", resampling, "tukey"),
     "100-systems": case("Randomisation, all pairs of 100 runs of 50 queries", all_pairs),
+    "groups": case("`compare`, 3 runs of 5,000 × 100 in 2,000 groups", sliced),
     "check": case("`check`, 6,980 × 1,000", other, "check {qrels} {run}"),
     "explain": case("`explain`, two such runs", other, "explain {qrels} {run} {second}"),
     "report": case(

@@ -1,5 +1,8 @@
 """Groups are cut from one ranking, and must equal what their queries score alone."""
 
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +86,27 @@ def test_each_group_may_have_its_own_run(write, tmp_path):
     with pytest.warns(Note, match="no row 'all'"):
         found = ireval.evaluate_all(qrels, runs, "RR", groups={"1": "a", "2": "b"})
     assert found.means["RR"].to_dict() == {("a", "s"): 1, ("b", "s"): 0.5}
+
+
+def test_many_groups_are_summarised_and_exported_whole(tmp_path):
+    queries, qrels, runs = synthetic(300)
+    groups = {query: f"g{number % 140}" for number, query in enumerate(queries)}
+    found = ireval.compare(qrels, runs, "AP P@5", groups=groups, baseline="old")
+    scored = ireval.evaluate_all(qrels, runs, "AP P@5", groups=groups)
+    values = scored["all"].per_query["AP"].unstack("system")
+    means = values.groupby(groups).mean()
+    gains = (means["new"] - means["old"]).sort_values(ascending=False)
+
+    def printed(result):
+        assert len(str(result).splitlines()) < 70
+        return re.findall(r"^g\d+", str(result), re.MULTILINE)
+
+    assert gains[printed(found)].tolist() == pytest.approx([*gains.head(5), *gains.tail(5)])
+    assert printed(scored)[0] == means.max(axis=1).idxmax()
+    for result in found, scored:
+        exported = {row["query_set"] for row in json.loads(result.render("json"))["means"]}
+        assert exported >= {"all", *gains.index}
+        assert all(f"\n{name}," in result.render("csv") for name in gains.index[::20])
+    assert set(found.agreement["other_set"]) == {"all"}
+    ireval.write_report(found, tmp_path / "report.html")
+    assert "Largest gains and losses" in (tmp_path / "report.html").read_text()

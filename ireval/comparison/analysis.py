@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from itertools import combinations
 
 import numpy as np
 
 from ireval.evaluation.scores import Scores, observations
+from ireval.evaluation.slices import ALL, MANY_GROUPS
 from ireval.stats.means import bounds_of, mean_interval
 from ireval.stats.observations import Observations
 from ireval.stats.orders import kendall_tau
@@ -21,7 +23,6 @@ from ireval.util.tables import (
     columns_of,
     frame,
     from_records,
-    having,
     numbers,
     stacked,
 )
@@ -83,16 +84,37 @@ class Analysis:
 
     @cached_property
     def agreement(self) -> Frame:
-        """Kendall's tau between each two sets' orders of the systems."""
+        """Kendall's tau between each two sets' orders, or each of many groups' and the whole's."""
+        if self.has_many_groups:
+            pairs = [(name, ALL) for name in self.parts]
+        else:
+            pairs = list(combinations(self.parts, 2))
         rows = []
-        for measure in self.measures if len(self.systems) > 1 else ():
-            own = having(self.means, measure=measure.name)
-            means = {name: numbers(having(own, query_set=name), "value") for name in self.results}
-            for first, second in combinations(self.parts, 2):
+        for place, measure in enumerate(self.measures if len(self.systems) > 1 else ()):
+            means = {
+                name: np.array([each.aggregates[each.measures[place].name] for each in own])
+                for name, own in self.results.items()
+            }
+            for first, second in pairs:
                 rows.append((measure.name, first, second, kendall_tau(means[first], means[second])))
         return from_records(
             rows, {"measure": str, "query_set": str, "other_set": str, "tau": float}
         )
+
+    @property
+    def has_many_groups(self) -> bool:
+        return MANY_GROUPS < len(self.parts) < len(self.results)
+
+    def overview(self) -> Analysis:
+        """What tables and plots show. Of many groups, that is the whole and their average."""
+        if not self.has_many_groups:
+            return self
+        shown = copy(self)
+        is_tested = arrow.is_in(self.tests["query_set"], [ALL, AVERAGE])
+        shown.results, shown.verdicts = {ALL: self.results[ALL]}, self.verdicts[is_tested]
+        shown.tests, shown._tested = (arrow.where(t, is_tested) for t in (self.tests, self._tested))
+        shown.means = arrow.where(self.means, arrow.is_in(self.means["query_set"], [ALL, AVERAGE]))
+        return shown
 
     def power(self, difference: float | None, power: float) -> Frame:
         tested, level = self._tested, self.procedure.level

@@ -9,6 +9,7 @@ from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
 from ireval.comparison.gate import requirements
 from ireval.comparison.options import ComparisonOptions
+from ireval.comparison.slices import summary_grid
 from ireval.errors import InputError
 from ireval.evaluation import Results
 from ireval.evaluation.scores import long_tables
@@ -104,6 +105,8 @@ class Comparison(Gated):
     def agreement(self) -> pd.DataFrame:
         """Kendall's tau between the orders of the systems on each pair of query sets.
 
+        Past 20 groups, each is paired with `all` alone.
+
         Columns: measure, query_set, other_set, tau.
         """
         return to_pandas(self._analysis.agreement)
@@ -168,10 +171,14 @@ class Comparison(Gated):
                 per_query = Results(scores)._grids(details=True)[0]
                 per_query.title = name
                 grids.append(per_query)
-        grids.append(layout.means_grid(analysis, self.settings))
-        grids += spread_grids([each for own in analysis.results.values() for each in own])
-        grids += layout.tests_grids(analysis, self.settings, self._power)
-        if len(analysis.agreement):
+        shown = analysis.overview()
+        grids.append(layout.means_grid(shown, self.settings))
+        grids += spread_grids([each for own in shown.results.values() for each in own])
+        power = shown.power(self._options.detect, self._options.power)
+        grids += layout.tests_grids(shown, self.settings, power)
+        if analysis.has_many_groups:
+            grids.append(summary_grid(analysis))
+        elif len(analysis.agreement):
             grids.append(layout.agreement_grid(analysis))
         return grids
 

@@ -41,7 +41,7 @@ def curves_figure(sets: Sequence[Results], kind: str | None = None) -> Figure:
 
 def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure:
     check_choice("plot_kind", kind, choices(PlotKind))
-    analysis = comparison._analysis
+    analysis = comparison._analysis.overview()
     if kind == "intervals":
         if len(analysis.first) > MAX_PAIRS:
             raise InputError(f"more than {MAX_PAIRS} pairs cannot be drawn. Name a baseline.")

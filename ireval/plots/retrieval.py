@@ -201,7 +201,7 @@ def intervals(
     >>> ax = ireval.plots.intervals(comparison)
     >>> ax.figure.savefig("intervals.png")
     """
-    analysis = comparison._analysis
+    analysis = comparison._analysis.overview()
     some = next(iter(analysis.results.values()))[0]
     name = some.measure(some.measures[0] if measure is None else measure).name
     tested = having(analysis.tests, measure=name)
@@ -258,7 +258,7 @@ def intervals(
 
 def intervals_height(comparison: Comparison) -> float:
     """Inches that give each pair a readable row."""
-    analysis = comparison._analysis
+    analysis = comparison._analysis.overview()
     marks = len(analysis.results)
     if marks > 1:
         marks += 1  # the average over the sets

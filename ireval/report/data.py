@@ -35,7 +35,7 @@ TOP = 10
 def page_data(
     comparison: Comparison, query_text: TextSource | None, doc_text: TextSource | None
 ) -> dict[str, Any]:
-    analysis = comparison._analysis
+    analysis = comparison._analysis.overview()
     queries = sum(len(results[0].query_ids) for results in analysis.results.values())
     baseline = int(analysis.second[0]) if len(analysis.second) else 0
     # Further measures are the first to go, then systems, then the queries that differ least.
