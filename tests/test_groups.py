@@ -110,3 +110,19 @@ def test_many_groups_are_summarised_and_exported_whole(tmp_path):
     assert set(found.agreement["other_set"]) == {"all"}
     ireval.write_report(found, tmp_path / "report.html")
     assert "Largest gains and losses" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("option", [None, "weights", "clusters"])
+def test_each_group_is_compared_as_it_would_be_alone(option):
+    queries, qrels, runs = synthetic(24)
+    runs["third"] = {query: ranking[::-1] for query, ranking in runs["old"].items()}
+    options = {option: {q: 1 + int(q[1:]) % 4 for q in queries}} if option else {}
+    groups = {"a": queries[:8], "b": queries[8:16], "c": queries[16:23], "d": queries[23:]}
+    found = ireval.compare(qrels, runs, "AP RR DCG@5", groups=groups, **options)
+    for name, own in {"all": None, **groups}.items():
+        alone = ireval.compare({name: qrels}, runs, "AP RR DCG@5", queries=own, **options)
+        for table, expected in (found.means, alone.means), (found.tests, alone.tests):
+            rows = table[table["query_set"] == name].reset_index(drop=True)
+            pd.testing.assert_frame_equal(rows, expected)
+    is_tested = "average" in set(found.tests["query_set"])
+    assert is_tested == (option != "clusters")  # every cluster spans groups

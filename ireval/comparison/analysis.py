@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import combinations
 
 import numpy as np
 
+from ireval.errors import examples
 from ireval.evaluation.scores import Scores, observations
 from ireval.evaluation.slices import ALL, MANY_GROUPS
-from ireval.stats.means import bounds_of, mean_interval
+from ireval.stats.batches import Case, Columns, intervals_of, tests_of
+from ireval.stats.means import bounds_of
 from ireval.stats.observations import Observations
 from ireval.stats.orders import kendall_tau
 from ireval.stats.paired import Procedure, pairs_of
@@ -24,7 +26,6 @@ from ireval.util.tables import (
     frame,
     from_records,
     numbers,
-    stacked,
 )
 
 AVERAGE = "average"
@@ -91,10 +92,7 @@ class Analysis:
             pairs = list(combinations(self.parts, 2))
         rows = []
         for place, measure in enumerate(self.measures if len(self.systems) > 1 else ()):
-            means = {
-                name: np.array([each.aggregates[each.measures[place].name] for each in own])
-                for name, own in self.results.items()
-            }
+            means = {name: self._aggregates(name, place) for name in self.results}
             for first, second in pairs:
                 rows.append((measure.name, first, second, kendall_tau(means[first], means[second])))
         return from_records(
@@ -137,62 +135,73 @@ class Analysis:
         if len(self.parts) > 1:
             yield AVERAGE, self.parts
 
+    def _estimated(self) -> list[tuple[str, list[str], int]]:
+        """The rows and the measures that get intervals and tests."""
+        return [
+            (name, sets, place)
+            for name, sets in self._rows()
+            for place, measure in enumerate(self.measures)
+            if measure.definition.aggregate == "mean" and (self.are_separate or len(sets) == 1)
+        ]
+
+    def _cases(self) -> Iterator[Case]:
+        for _, sets, place in self._estimated():
+            strata = [self.observations(each, place) for each in sets]
+            yield Case(strata, bounds_of(strata, self.measures[place].definition.bounds))
+
     def _means(self) -> Frame:
-        frames = []
+        keys = [(name, place) for name, _, place in self._estimated()]
+        intervals = dict(zip(keys, intervals_of(self._cases(), self.procedure.level), strict=True))
+        undefined = dict.fromkeys(["low", "high"], np.full(len(self.systems), np.nan))
+        labels, figures = [], []
         for name, sets in self._rows():
             for place, measure in enumerate(self.measures):
-                value = np.mean(
-                    [[r.aggregates[r.measures[place].name] for r in self.results[s]] for s in sets],
-                    axis=0,
-                )
-                low = high = np.full(len(value), np.nan)
-                if measure.definition.aggregate == "mean" and (self.are_separate or len(sets) == 1):
-                    strata = [self.observations(s, place) for s in sets]
-                    bounds = bounds_of(strata, measure.definition.bounds)
-                    low, high = mean_interval(strata, self.procedure.level, bounds)
-                keys = {"query_set": name, "system": self.systems, "measure": measure.name}
-                frames.append(frame(keys | {"value": value, "low": low, "high": high}))
-        return stacked(frames)
+                value = np.mean([self._aggregates(each, place) for each in sets], axis=0)
+                labels += [(name, system, measure.name) for system in self.systems]
+                figures.append({"value": value} | intervals.get((name, place), undefined))
+        return _table(["query_set", "system", "measure"], labels, figures)
+
+    def _aggregates(self, query_set: str, measure: int) -> Floats:
+        return np.array([r.aggregates[r.measures[measure].name] for r in self.results[query_set]])
 
     def _tests(self) -> Frame:
         schema: dict[str, type] = dict.fromkeys(KEYS, str)
         schema |= dict.fromkeys([*FIGURES, "direction", "error", "degrees_of_freedom"], float)
         schema |= dict.fromkeys(TALLIES, int)
-        frames, names = [from_records([], schema)], arrow.from_strings(self.systems)
         if not len(self.first):
-            return frames[0]
+            return from_records([], schema)
         if untested := [m.name for m in self.measures if m.definition.aggregate != "mean"]:
             self.notes.append(
                 f"only means are tested, so {', '.join(untested)} gets no interval or test"
             )
+        self._note_obstacles()
+        pairs = [
+            (self.systems[a], self.systems[b]) for a, b in zip(self.first, self.second, strict=True)
+        ]
+        labels, figures = [], tests_of(self._cases(), self.procedure, self.first, self.second)
+        for (name, _, place), own in zip(self._estimated(), figures, strict=True):
+            labels += [(name, self.measures[place].name, *pair) for pair in pairs]
+            if self.measures[place].sign < 0:
+                own["wins"], own["losses"] = own["losses"], own["wins"]
+        if not figures:
+            return from_records([], schema)
+        return _table(KEYS, labels, figures).select(list(schema))
+
+    def _note_obstacles(self) -> None:
+        obstructed: dict[str, list[str]] = {}
         for name, sets in self._rows():
-            if len(sets) > 1 and not self.are_separate:
-                continue
-            sizes = [self.observations(each, 0).size for each in sets]
-            if obstacle := self.procedure.obstacle(len(self.first), sizes, len(self.systems)):
-                self.notes.append(
-                    f"{name}: no difference can be significant on its own, since {obstacle}"
-                )
-            for place, measure in enumerate(self.measures):
-                if measure.name not in untested:
-                    strata = [self.observations(s, place) for s in sets]
-                    bounds = measure.definition.bounds
-                    figures = self.procedure.compare(strata, self.first, self.second, bounds)
-                    if measure.sign < 0:
-                        figures["wins"], figures["losses"] = figures["losses"], figures["wins"]
-                    keys = [
-                        name,
-                        measure.name,
-                        arrow.take(names, self.first),
-                        arrow.take(names, self.second),
-                    ]
-                    frames.append(
-                        frame(dict(zip(KEYS, keys, strict=True)) | figures).select(list(schema))
-                    )
-        return stacked(frames)
+            if len(sets) == 1 or self.are_separate:
+                sizes = [self.observations(each, 0).size for each in sets]
+                if obstacle := self.procedure.obstacle(len(self.first), sizes, len(self.systems)):
+                    obstructed.setdefault(obstacle, []).append(name)
+        for obstacle, names in obstructed.items():
+            where = names[0] if len(names) == 1 else f"{len(names):,} sets ({examples(names)})"
+            self.notes.append(
+                f"{where}: no difference can be significant on its own, since {obstacle}"
+            )
 
     def _note_judged(self) -> None:
-        for name, results in self.results.items():
+        for name, results in self.overview().results.items():
             if "judged_at_10" not in results[0].coverage:  # scores that were made elsewhere
                 continue
             shares = {result.system: result.coverage["judged_at_10"] for result in results}
@@ -212,3 +221,11 @@ class Analysis:
                     f"{against} ({shares[against]:.0%}). Unjudged documents count as not relevant; "
                     "`ireval explain` shows how much they could change"
                 )
+
+
+def _table(keys: list[str], labels: Sequence[Sequence[str]], figures: list[Columns]) -> Frame:
+    """Each row's labels under the keys, beside the figures of one case after another."""
+    columns = columns_of(from_records(labels, dict.fromkeys(keys, str)))
+    return frame(
+        columns | {name: np.concatenate([own[name] for own in figures]) for name in figures[0]}
+    )
