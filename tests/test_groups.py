@@ -126,3 +126,25 @@ def test_each_group_is_compared_as_it_would_be_alone(option):
             pd.testing.assert_frame_equal(rows, expected)
     is_tested = "average" in set(found.tests["query_set"])
     assert is_tested == (option != "clusters")  # every cluster spans groups
+
+
+def test_a_group_without_weight_is_left_out():
+    queries, qrels, runs = synthetic(6)
+    weights = dict(zip(queries, [0, 0, 1, 2, 3, 0], strict=True))
+    groups = {"a": queries[:2], "b": queries[2:]}
+    with pytest.warns(Note, match="1 group without a query of any weight"):
+        found = ireval.evaluate_all(qrels, runs, "AP", groups=groups, weights=weights)
+    assert list(found) == ["all", "b"]
+
+
+def test_groups_keep_their_seeds(tmp_path):
+    queries, qrels, runs = synthetic(12)
+    for system, step in ("a", 1), ("b", -1):
+        for seed, run in enumerate(runs.values()):
+            ranked = {query: ranking[::step] for query, ranking in run.items()}
+            (tmp_path / f"{system}-{seed}.json").write_text(json.dumps(ranked))
+    pattern, groups = str(tmp_path / "{system}-{seed}.json"), {"x": queries[:6], "y": queries[6:]}
+    found = ireval.compare(qrels, pattern, "AP RR", groups=groups).tests.set_index("query_set")
+    for name, own in {"all": None, **groups}.items():
+        alone = ireval.compare({name: qrels}, pattern, "AP RR", queries=own).tests
+        pd.testing.assert_frame_equal(found.loc[name], alone.set_index("query_set"))

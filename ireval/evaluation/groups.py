@@ -21,7 +21,7 @@ from ireval.loaders.query_tables import (
     read_query_column,
 )
 from ireval.loaders.resolve import seeded_systems
-from ireval.util.arrays import Ints
+from ireval.util.arrays import Floats, Ints
 
 SET_NAMES = ("set", "queryset", "group", "fold", "split", "category")
 
@@ -37,38 +37,23 @@ def study_of(
     if others:
         raise InputError("groups must divide the queries of exactly one qrels")
     ids = scorer.judgments.ids
-    places = _places(_read(groups, set(scorer.qrels.queries)), ids, notes)
-    ungrouped = [
-        ids[i] for i in np.setdiff1d(np.arange(len(ids)), np.concatenate([*places.values()]))
-    ]
-    in_no_group = f"{count(len(ungrouped), 'judged query')} in no group"
-    if len(places.pop(ALL, ids)) < len(ids):
-        raise InputError(f"the name {ALL!r} is kept for the row of all queries. Rename that set.")
+    places = _places(groups, ids, scorer.weights, notes)
     by_system = seeded_systems(runs, list(places) or [ALL], scorer.options)
     if any(len(set(map(id, by_set.values()))) > 1 for by_set in by_system.values()):
         notes.append(f"each group has its own runs, so there is no row {ALL!r}")
-        if ungrouped:
-            notes.append(f"{in_no_group}, left out: {examples(ungrouped)}")
+        _note_ungrouped(places, ids, notes, "left out")
         sets = {name: _renamed(whole, name, [ids[i] for i in own]) for name, own in places.items()}
         return Study(sets, by_system)
-    if ungrouped:
-        notes.append(f"{in_no_group}, counted only in {ALL!r}: {examples(ungrouped)}")
+    _note_ungrouped(places, ids, notes, f"counted only in {ALL!r}")
     sources = {system: {ALL: next(iter(by_set.values()))} for system, by_set in by_system.items()}
     return Study({ALL: _renamed(whole, ALL, scorer.queries)}, sources, places)
 
 
 def groups_within(groups: QueryTable, ids: list[str], notes: list[str]) -> dict[str, Ints]:
     """The places of all these queries, and then of each group's."""
-    places = _places(_read(groups, set(ids)), ids, notes)
-    everything = np.arange(len(ids))
-    if ungrouped := [ids[i] for i in np.setdiff1d(everything, np.concatenate([*places.values()]))]:
-        notes.append(
-            f"{count(len(ungrouped), 'query')} in no group, counted only in {ALL!r}: "
-            f"{examples(ungrouped)}"
-        )
-    if len(places.pop(ALL, ids)) < len(ids):
-        raise InputError(f"the name {ALL!r} is kept for the row of all queries. Rename that set.")
-    return {ALL: everything} | places
+    places = _places(groups, ids, None, notes)
+    _note_ungrouped(places, ids, notes, f"counted only in {ALL!r}")
+    return {ALL: np.arange(len(ids))} | places
 
 
 def _renamed(whole: QuerySet, name: str, queries: list[str] | None) -> QuerySet:
@@ -79,9 +64,12 @@ def _renamed(whole: QuerySet, name: str, queries: list[str] | None) -> QuerySet:
     )
 
 
-def _places(members: dict[str, list[str]], scored: list[str], notes: list[str]) -> dict[str, Ints]:
+def _places(
+    groups: QueryTable, scored: list[str], weights: Floats | None, notes: list[str]
+) -> dict[str, Ints]:
     """Where each group's queries stand among those that are scored."""
     place_of = {query: place for place, query in enumerate(scored)}
+    members = _read(groups, place_of.keys())
     grouped = {query for each in members.values() for query in each}
     if grouped.isdisjoint(place_of):
         raise InputError(
@@ -92,18 +80,28 @@ def _places(members: dict[str, list[str]], scored: list[str], notes: list[str]) 
         name: np.array(sorted({place_of[query] for query in each if query in place_of}), np.int64)
         for name, each in members.items()
     }
+    if len(places.pop(ALL, scored)) < len(scored):
+        raise InputError(f"the name {ALL!r} is kept for the row of all queries. Rename that set.")
     if unknown := sorted(grouped - place_of.keys()):
         notes.append(
             f"{count(len(unknown), 'query')} of the groups not judged or not chosen, left out: "
             f"{examples(unknown)}"
         )
-    if empty := [name for name, own in places.items() if not len(own)]:
-        notes.append(
-            f"{count(len(empty), 'group')} without a query to score, left out: {examples(empty)}"
-        )
+    counts = np.ones(len(scored), dtype=np.bool_) if weights is None else weights > 0
+    if empty := [name for name, own in places.items() if not counts[own].any()]:
+        lacking = "a query to score" if weights is None else "a query of any weight"
+        notes.append(f"{count(len(empty), 'group')} without {lacking}, left out: {examples(empty)}")
     if alike := look_alikes(members):
         notes.append(f"the groups {examples(alike)} are spelt almost alike, and are kept apart")
-    return {name: own for name, own in places.items() if len(own)}
+    return {name: own for name, own in places.items() if counts[own].any()}
+
+
+def _note_ungrouped(
+    places: dict[str, Ints], scored: list[str], notes: list[str], fate: str
+) -> None:
+    grouped = {place for own in places.values() for place in own.tolist()}
+    if left := [query for place, query in enumerate(scored) if place not in grouped]:
+        notes.append(f"{count(len(left), 'judged query')} in no group, {fate}: {examples(left)}")
 
 
 def _read(table: QueryTable, judged: Collection[str]) -> dict[str, list[str]]:
