@@ -11,6 +11,7 @@ import numpy as np
 from ireval.errors import examples
 from ireval.evaluation.scores import Scores, observations
 from ireval.evaluation.slices import ALL, MANY_GROUPS
+from ireval.measures import Measure
 from ireval.stats.batches import Case, Columns, intervals_of, tests_of
 from ireval.stats.means import bounds_of
 from ireval.stats.observations import Observations
@@ -70,6 +71,18 @@ class Analysis:
                 f"opposite ways for {row['system']} against {row['baseline']}. "
                 "The marks follow the test"
             )
+
+    def measures_of(self, query_set: str) -> list[Measure]:
+        """A set's own measures, or those of the average."""
+        return self.measures
+
+    def systems_of(self, query_set: str) -> list[str]:
+        """The systems that have scores on a set, or an average."""
+        return self.systems
+
+    def levels_differ(self) -> str:
+        """A sentence on the sets' relevance levels, if they are not all the same."""
+        return ""
 
     def values(self, query_set: str, measure: int) -> Floats:
         """A row for each system and a column for each query."""
