@@ -25,13 +25,19 @@ def p_value(p: float) -> str:
 
 @dataclass
 class Column:
-    """A column of text. `best` holds the rows to highlight, and `marks` their superscripts."""
+    """A column of text.
+
+    `best` and `second` hold the rows to highlight, and `marks` the rows' superscripts. `group` is
+    a heading over adjacent columns that share it.
+    """
 
     name: str
     cells: list[str]
     numeric: bool = False
     best: Collection[int] = ()
     marks: Mapping[int, str] = field(default_factory=dict)
+    group: str = ""
+    second: Collection[int] = ()
 
     @classmethod
     def of(cls, name: str, values: arrow.Column, style: Style | None = None) -> Column:
@@ -57,11 +63,18 @@ def _cell(value: object, style: Style) -> str:
 
 @dataclass
 class Grid:
-    """A table of text, ready to be drawn in any of the formats that people read."""
+    """A table of text, ready to be drawn in any of the formats that people read.
+
+    `lead` says what the table shows, and stands between it and the caption. `label` is for LaTeX's
+    references. The first `keys` columns name a row, and are repeated when the table is split.
+    """
 
     columns: list[Column]
     title: str = ""
     caption: str = ""
+    label: str = ""
+    lead: str = ""
+    keys: int = 1
 
     @classmethod
     def of(
@@ -82,6 +95,7 @@ class Grid:
                 column,
                 cells=column.cells[start:stop],
                 best=[row - start for row in column.best if start <= row < stop],
+                second=[row - start for row in column.second if start <= row < stop],
                 marks={
                     row - start: mark for row, mark in column.marks.items() if start <= row < stop
                 },
