@@ -1,0 +1,45 @@
+"""The options that change scores, in words, to be stated wherever the scores are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ireval.errors import count
+
+TIES = {"best": "ties in the best order", "worst": "ties in the worst order"}
+ORDERS = {
+    "score": "documents ordered by falling score",
+    "rank": "documents ordered by the rank column",
+    "ascending": "documents ordered by rising score",
+}
+
+
+def conditions(settings: Mapping[str, Any]) -> str:
+    """A sentence that states the options that change scores, or "" if all have their defaults."""
+    parts = []
+    if depth := settings.get("depth"):
+        parts.append(f"rankings cut at depth {depth:,}")
+    if settings.get("order") in ORDERS:
+        parts.append(ORDERS[settings["order"]])
+    if settings.get("ties") in TIES:
+        parts.append(TIES[settings["ties"]])
+    if settings.get("ignore_self"):
+        parts.append("each query's own id removed")
+    if settings.get("duplicates") == "best":
+        parts.append("the best of repeated documents kept")
+    if grades := settings.get("grades"):
+        parts.append(f"grades {_spelled(grades)}")
+    if (queries := settings.get("queries")) is not None:
+        parts.append(f"a list of {count(len(queries), 'query')}")
+    if settings.get("weights"):
+        parts.append("weighted queries")
+    if excluding := settings.get("exclusions"):
+        parts.append(f"the dataset's excluded documents removed ({', '.join(excluding)})")
+    return f"Scored with {'; '.join(parts)}." if parts else ""
+
+
+def _spelled(grades: str | Mapping[Any, float]) -> str:
+    if isinstance(grades, str):
+        return grades
+    return ", ".join(f"{label}={grade}" for label, grade in grades.items())
