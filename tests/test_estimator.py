@@ -87,7 +87,7 @@ def test_seeds(tmp_path, pattern):
 
     differences = 1 / ranks[1:] - 1 / ranks[0]
     parts = np.array([stats.sem(differences.mean(axis=axis)) ** 2 for axis in (0, 1)])
-    degrees = parts.sum() ** 2 / (parts**2 / [11, 2]).sum()
+    degrees = min(11, parts.sum() ** 2 / (parts**2 / [11, 2]).sum())
     p = 2 * stats.t.sf(abs(differences.mean()) / parts.sum() ** 0.5, degrees)
     (row,) = comparison.tests.itertuples()
     assert (row.system, row.difference, row.p) == (
@@ -116,3 +116,17 @@ def test_no_difference_still_has_an_interval():
 def test_a_higher_cost_is_a_loss():
     comparison = ireval.compare(*study({"a": [1, 1], "b": [3, 1]}), "Unjudged@10", baseline="a")
     assert comparison.tests[["wins", "ties", "losses"]].iloc[0].tolist() == [0, 1, 1]
+
+
+def test_the_spread_of_seeds_never_narrows_an_interval():
+    values = np.array([[0.4, 0.3]])
+    alone = Observations(values).estimate()
+    spread = Observations(values, seeds=(np.array([[0.25, 0.35, 0.45]]),)).estimate()
+    assert np.ptp(spread.interval(0.05)) > np.ptp(alone.interval(0.05))
+    assert spread.p > alone.p
+
+
+@pytest.mark.parametrize("name", ["FPR", "FPR(class=1)", "latency_ms"])
+def test_a_given_cost_is_better_when_lower(name):
+    scores = {"old": {"a": 0.1, "b": 0.2}, "new": {"a": 0.5, "b": 0.7}}
+    assert ireval.compare_scores(scores, name, baseline="old", fail_if_worse=0.1).failures

@@ -51,9 +51,12 @@ class Estimate(NamedTuple):
         return cls(means.mean(axis=0), total / len(strata) ** 2, degrees_of_freedom)
 
     def with_error(self, other: Estimate) -> Estimate:
-        """The same means, with the variance of an independent source of error added."""
+        """The same means, with the variance of an independent source of error added.
+
+        The degrees of freedom never rise, so that more error never narrows an interval.
+        """
         both = Estimate.stratified([self, other])
-        degrees = np.where(other.variance == 0, self.degrees_of_freedom, both.degrees_of_freedom)
+        degrees = np.minimum(self.degrees_of_freedom, both.degrees_of_freedom)
         return Estimate(self.mean, self.variance + other.variance, degrees)
 
     @property

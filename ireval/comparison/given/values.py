@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import NamedTuple, NoReturn
 
 from ireval.errors import InputError
@@ -13,6 +14,9 @@ from ireval.ranking import Ranking
 from ireval.util.arrays import Floats
 
 UNNAMED = "value"  # the measure of values that name none
+
+
+COSTS = {"fpr", "fnr", "fp", "fn", "loss", "error", "latency", "cost", "wer", "mae", "rmse"}
 
 
 class Values(NamedTuple):
@@ -38,8 +42,10 @@ def known_measure(name: str) -> Measure | None:
 
 
 def measure_named(name: str) -> Measure:
-    """The measure of this name, or else a mean of unknown range in which higher is better."""
-    plain = Definition(name, _made_elsewhere, bounds=(-math.inf, math.inf))
+    """The measure of this name, or else a mean of unknown range that may be a known cost."""
+    is_cost = not COSTS.isdisjoint(re.findall("[a-z]+", name.lower()))
+    bounds = -math.inf, math.inf
+    plain = Definition(name, _made_elsewhere, bounds=bounds, lower_is_better=is_cost)
     return known_measure(name) or Measure(plain, {})
 
 
