@@ -32,6 +32,9 @@ Test: TypeAlias = Literal[
 ]
 """A paired significance test."""
 
+Show: TypeAlias = Literal["summary", "tests", "all"]
+Sort: TypeAlias = Literal["given", "score"]
+TableRows: TypeAlias = Literal["systems", "sets"]
 Correction: TypeAlias = Literal["holm", "bonferroni", "bh", "none"]
 """A correction for several tests. `bh` is Benjamini and Hochberg's."""
 

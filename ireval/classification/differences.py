@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ireval.classification.curves import CurveSummary
-from ireval.output.grid import Grid, test_columns
+from ireval.output.grid import Grid, difference_columns
 from ireval.stats import corrections
 from ireval.stats.areas import paired_variance
 from ireval.stats.observations import difference
@@ -79,5 +79,7 @@ def tests_grid(tests: Frame, level: float, correction: str) -> Grid:
         "a family is the comparisons of one measure). The intervals are unadjusted."
     )
     return Grid(
-        [*Grid.of(tests.select(KEYS)).columns, *test_columns(tests, level)], "Differences", caption
+        [*Grid.of(tests.select(KEYS)).columns, *difference_columns(tests, level)],
+        "Differences",
+        caption,
     )

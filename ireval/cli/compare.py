@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, get_type_hints
 
 import click
 
@@ -39,7 +39,8 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "gate", "fail_below", "scheduler"}
     options.STATISTICS,
     "--baseline",
     metavar="SYSTEM",
-    help="Test against this system. [default: all pairs]",
+    multiple=True,
+    help="Test against this system; repeat for more. [default: all pairs]",
 )
 @options.option(
     options.STATISTICS,
@@ -86,6 +87,28 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "gate", "fail_below", "scheduler"}
 )
 @options.scoring
 @options.weights
+@options.option(
+    options.OUTPUT,
+    "--show",
+    type=options.choice(typing.Show),
+    help="The one table, the tests too, or every table. [default: summary]",
+)
+@options.option(options.OUTPUT, "--digits", type=int, metavar="N", help="The decimals to print.")
+@options.option(options.OUTPUT, "--percent", is_flag=True, help="Print shares multiplied by 100.")
+@options.option(
+    options.OUTPUT,
+    "--sort",
+    type=options.choice(typing.Sort),
+    help="The order of the systems after the baselines. [default: given]",
+)
+@options.option(
+    options.OUTPUT,
+    "--rows",
+    type=options.choice(typing.TableRows),
+    help="What the table's rows are. [default: systems]",
+)
+@options.option(options.OUTPUT, "--caption", metavar="TEXT", help="Start the table's caption so.")
+@options.option(options.OUTPUT, "--label", metavar="TEXT", help="The table's label in LaTeX.")
 @options.per_query
 @options.printing
 @options.plot
@@ -119,6 +142,7 @@ def command(
     {set} or both.
     """
     from ireval.comparison import compare, compare_scores, run_plan
+    from ireval.comparison.style import TableStyle
 
     if (query_text or doc_text) and not report:
         raise click.UsageError("--query-text and --doc-text are for --report")
@@ -130,9 +154,10 @@ def command(
             raise click.UsageError("--scores takes files, and no --qrels, --plan or --scheduler")
         comparison = compare_scores(inputs, **settings)
     elif plan:
+        style = {key: settings.pop(key) for key in get_type_hints(TableStyle) if key in settings}
         if inputs or qrels or settings.keys() - ALLOWED_WITH_A_PLAN:
             raise InputError("a plan fixes the inputs and settings. Change them in the plan.")
-        comparison = run_plan(plan, **settings)
+        comparison = run_plan(plan, **settings).styled(**style)
     elif not runs:
         raise click.UsageError("give QRELS and at least one RUN, or --plan")
     else:

@@ -45,19 +45,19 @@ class Analysis:
     def __init__(
         self,
         results: dict[str, list[Scores]],
-        baseline: str | None,
+        baselines: list[str],
         procedure: Procedure,
         are_separate: bool = True,
         parts: list[str] | None = None,
     ) -> None:
-        self.results, self.baseline, self.procedure = results, baseline, procedure
+        self.results, self.baselines, self.procedure = results, baselines, procedure
         self.are_separate, self.parts = are_separate, parts or list(results)
         self.notes: list[str] = []
         some = next(iter(results.values()))
         self.systems, self.measures = [result.system for result in some], list(some[0].measures)
         if any(len(result.seeds) > 1 for result in some):
             procedure.require("seeds")
-        self.first, self.second = pairs_of(self.systems, baseline)
+        self.first, self.second = pairs_of(self.systems, baselines)
         self.means, self._tested = self._means(), self._tests()
         self.tests = self._tested.select([*KEYS, *FIGURES, *TALLIES])
         # The test's own verdict on each row: 1 for higher, -1 for lower, 0 for neither.
@@ -218,7 +218,9 @@ class Analysis:
             if "judged_at_10" not in results[0].coverage:  # scores that were made elsewhere
                 continue
             shares = {result.system: result.coverage["judged_at_10"] for result in results}
-            against = self.baseline or max(shares, key=shares.__getitem__)
+            against = max(
+                [s for s in self.baselines if s in shares] or shares, key=shares.__getitem__
+            )
             less = [
                 system
                 for system, share in shares.items()

@@ -67,8 +67,8 @@ def compare(
 
     Other Parameters
     ----------------
-    baseline : str, optional
-        Test each system against this one. Without it, all pairs are tested.
+    baseline : str or list, optional
+        Test each other system against this one, or these. Without it, all pairs are tested.
     groups : table or dict, optional
         Each query's set, which divides one qrels into sets. The row `all` comes first, and has
         every query once. `FILE:COLUMN` chooses a file's column.
@@ -93,6 +93,18 @@ def compare(
         significant, or any such loss that these queries cannot rule out. By default `drop`.
     fail_below : dict, optional
         The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
+    show : {"summary", "tests", "all"}
+        Print the one table, the tests too, or also each mean's interval and the sets' agreement.
+    digits : int, optional
+        The decimals that are printed: 4, or 2 with `percent`.
+    percent : bool
+        Print shares multiplied by 100.
+    sort : {"given", "score"}
+        The order of the systems after the baselines.
+    rows : {"systems", "sets"}
+        What the table's rows are.
+    caption, label : str, optional
+        The start of the table's caption, and its label in LaTeX.
 
     Examples
     --------
@@ -137,8 +149,8 @@ def check_design(
         raise InputError(
             f"the name {AVERAGE!r} is kept for the row over all sets. Rename that set."
         )
-    pairs_of(systems, None if chosen.baseline is None else str(chosen.baseline))
-    can_gate = measures[0].definition.aggregate == "mean" and len(systems) > 1
+    pairs_of(systems, chosen.baselines())
+    can_gate = measures[0].definition.aggregate == "mean" and len(systems) > len(chosen.baselines())
     if chosen.fail_if_worse is not None and not can_gate:
         raise InputError("fail_if_worse needs a second system, and a first measure that is a mean")
 
@@ -152,7 +164,7 @@ def compared(
     hashes: dict[str, str],
 ) -> Comparison:
     """The comparison of each set's scores. Those that were made elsewhere have no study."""
-    baseline = None if chosen.baseline is None else str(chosen.baseline)
+    baselines = chosen.baselines()
     procedure = chosen.procedure()
     clusters = None
     if chosen.clusters is not None:
@@ -162,7 +174,7 @@ def compared(
         scores = {name: clustered(own, clusters) for name, own in scores.items()}
     parts = {name: own for name, own in scores.items() if groups is None or name != ALL}
     are_separate = _are_separate(parts, groups is not None, notes)
-    analysis = Analysis(scores, baseline, procedure, are_separate, list(parts))
+    analysis = Analysis(scores, baselines, procedure, are_separate, list(parts))
     notes += analysis.notes
     for message in notes:
         note(message)
@@ -172,7 +184,7 @@ def compared(
         **vars(procedure),
         "query_sets": list(scores),
         "systems": analysis.systems,
-        "baseline": baseline,
+        "baseline": baselines if len(baselines) > 1 else next(iter(baselines), None),
         "groups": None if groups is None else groups.name,
         "clusters": clusters.name if clusters else None,
         "samples": procedure.draws(len(analysis.first), len(analysis.parts)),

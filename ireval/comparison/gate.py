@@ -23,7 +23,7 @@ def requirements(analysis: Analysis, options: ComparisonOptions) -> list[Require
         if options.fail_if_worse is not None:
             found += _margins(analysis, query_set, options.gate, float(options.fail_if_worse))
         # A baseline that misses a limit must not stop the change that mends it.
-        gated = [each for each in results if each.system != analysis.baseline]
+        gated = [each for each in results if each.system not in analysis.baselines]
         found += limit_requirements(gated or results, options.fail_below)
     return found
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
+from ireval.comparison.style import StyleKeywords, TableStyle
 from ireval.errors import InputError, check_choice
 from ireval.evaluation.options import Keywords, Options
 from ireval.output.gate import check_limits
@@ -13,10 +15,10 @@ from ireval.typing import Correction, Gate, GroupSource, Limits, Test, choices
 
 
 @dataclass(frozen=True, kw_only=True)
-class ComparisonOptions(Options):
+class ComparisonOptions(Options, TableStyle):
     """`ireval.compare` describes each."""
 
-    baseline: str | None = None
+    baseline: str | Sequence[str] | None = None
     groups: GroupSource | None = None
     clusters: GroupSource | None = None
     test: Test = "t"
@@ -31,7 +33,8 @@ class ComparisonOptions(Options):
     fail_below: Limits | None = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        Options.__post_init__(self)
+        TableStyle.__post_init__(self)
         procedure = self.procedure()  # which checks its own
         for name in "weights", "clusters":
             if getattr(self, name) is not None:
@@ -43,21 +46,27 @@ class ComparisonOptions(Options):
             raise InputError(f"power must be a probability from 0.5 to below 1, not {power!r}")
         if margin is not None and not (isinstance(margin, Real) and margin >= 0):
             raise InputError(f"fail_if_worse must be a margin of 0 or more, not {margin!r}")
-        if margin is not None and self.baseline is None:
+        if margin is not None and not self.baselines():
             raise InputError("fail_if_worse needs a baseline to be worse than")
         check_choice("gate", self.gate, choices(Gate))
         if margin is None and self.gate != "drop":
             raise InputError(f"the gate {self.gate!r} needs a margin. Give it with fail_if_worse.")
         check_limits(self.fail_below)
 
+    def baselines(self) -> list[str]:
+        if self.baseline is None:
+            return []
+        names = self.baseline if isinstance(self.baseline, list | tuple) else [self.baseline]
+        return list(dict.fromkeys(map(str, names)))
+
     def procedure(self) -> Procedure:
         return Procedure(self.test, self.correction, self.level, self.samples, self.seed)
 
 
-class ComparisonKeywords(Keywords, total=False):
+class ComparisonKeywords(Keywords, StyleKeywords, total=False):
     """`ComparisonOptions` as keywords, for type checkers. A test keeps the two alike."""
 
-    baseline: str | None
+    baseline: str | Sequence[str] | None
     groups: GroupSource | None
     clusters: GroupSource | None
     test: Test

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
 
 from ireval.comparison import layout
 from ireval.comparison.analysis import Analysis
 from ireval.comparison.gate import requirements
 from ireval.comparison.options import ComparisonOptions
 from ireval.comparison.slices import summary_grid
+from ireval.comparison.standings import standings
+from ireval.comparison.style import StyleKeywords
+from ireval.comparison.summary import Summary
 from ireval.errors import InputError
 from ireval.evaluation import Results
 from ireval.evaluation.scores import long_tables
@@ -18,6 +21,7 @@ from ireval.evaluation.sweeps import curves_of
 from ireval.evaluation.tasks import Study
 from ireval.output.grid import Grid
 from ireval.output.printable import Gated
+from ireval.util.keywords import checks_keywords
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
     Frame,
@@ -38,6 +42,8 @@ class Comparison(Gated):
 
     Attributes
     ----------
+    summary : pandas.DataFrame
+        The means, with a row for each system.
     means, per_query, tests, coverage, agreement, power : pandas.DataFrame
         The tables, in long form. Each lists its columns in its own help.
     failures : list of str
@@ -66,6 +72,45 @@ class Comparison(Gated):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_requirements", requirements(self._analysis, self._options))
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The means as they are printed, in full precision.
+
+        A row for each system, and a column for each query set and measure.
+        """
+        import pandas as pd
+
+        systems = Summary(self._analysis.overview(), self._options, self.settings).systems
+        columns = {
+            (own.query_set, own.measure.name): own.values for own in standings(self._analysis)
+        }
+        table = pd.DataFrame(columns, index=pd.Index(systems, name="system"))
+        return table.rename_axis(columns=["query_set", "measure"])
+
+    @checks_keywords(StyleKeywords)
+    def styled(self, **style: Unpack[StyleKeywords]) -> Comparison:
+        """The same comparison, printed in another way.
+
+        Parameters
+        ----------
+        **style
+            `show`, `digits`, `percent`, `sort`, `rows`, `caption` and `label`, as in `compare`.
+
+        Returns
+        -------
+        Comparison
+
+        Examples
+        --------
+        >>> import ireval
+        >>> comparison = ireval.compare("qrels/news.txt", "runs/news/*.txt", "nDCG@10")
+        >>> "88.4" in comparison.styled(percent=True, digits=1).render("latex")
+        True
+        """
+        return replace(
+            self, _options=replace(self._options, **style), settings=self.settings | style
+        )
 
     @property
     def means(self) -> pd.DataFrame:
@@ -171,16 +216,22 @@ class Comparison(Gated):
                 per_query = Results(scores)._grids(details=True)[0]
                 per_query.title = name
                 grids.append(per_query)
-        shown = analysis.overview()
-        grids.append(layout.means_grid(shown, self.settings))
+        shown, options = analysis.overview(), self._options
+        grids.append(self._summary_grid())
         grids += spread_grids([each for own in shown.results.values() for each in own])
-        power = shown.power(self._options.detect, self._options.power)
-        grids += layout.tests_grids(shown, self.settings, power)
         if analysis.has_many_groups:
             grids.append(summary_grid(analysis))
-        elif len(analysis.agreement):
+        if options.show == "all":
+            grids += layout.means_grids(shown, options)
+        if options.show != "summary" or options.detect:
+            power = shown.power(options.detect, options.power)
+            grids += layout.tests_grids(shown, options, self.settings, power)
+        if options.show == "all" and not analysis.has_many_groups and len(analysis.agreement):
             grids.append(layout.agreement_grid(analysis))
         return grids
+
+    def _summary_grid(self) -> Grid:
+        return Summary(self._analysis.overview(), self._options, self.settings).grid()
 
     @cached_property
     def _power(self) -> Frame:

@@ -7,7 +7,7 @@ import numpy as np
 from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.evaluation.extremes import EXTREMES, FULL_TABLES, extremes_grid
 from ireval.evaluation.slices import ALL
-from ireval.output.grid import Column, Grid, test_columns
+from ireval.output.grid import Column, Grid, difference_columns
 from ireval.stats.observations import TOLERANCE
 from ireval.util import arrow
 from ireval.util.tables import having, numbers
@@ -31,7 +31,7 @@ def summary_grid(analysis: Analysis) -> Grid:
         Column("queries", sizes, numeric=True),
         Column.of("system", shown["system"]),
         Column.of("against", shown["baseline"]),
-        *test_columns(shown, level),
+        *difference_columns(shown, level),
     ]
     caption = (
         f"Of {len(tests):,} comparisons in {len(analysis.parts):,} groups, {len(better):,} are "

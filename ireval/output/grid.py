@@ -141,14 +141,14 @@ def interval_column(
     return span_column(f"{confidence(level)} interval", low, high, style)
 
 
-def test_columns(tests: Frame, level: float) -> list[Column]:
+def difference_columns(tests: Frame, level: float, style: Style = signed) -> list[Column]:
     """A difference with its interval and p-values. A star marks a significant one."""
     adjusted = Column.of("adjusted", tests["p_adjusted"], p_value)
     significant = (numbers(tests, "p_adjusted") <= level).nonzero()[0]
     adjusted.marks = dict.fromkeys(significant.tolist(), "*")
-    interval = interval_column(tests["low"], tests["high"], level, signed)
+    interval = interval_column(tests["low"], tests["high"], level, style)
     return [
-        Column.of("difference", tests["difference"], signed),
+        Column.of("difference", tests["difference"], style),
         interval,
         Column.of("p", tests["p"], p_value),
         adjusted,

@@ -138,7 +138,9 @@ def differences(
         if not len(analysis.first):
             raise InputError("differences need a second system")
         system = system or analysis.systems[analysis.first[0]]
-        baseline = baseline or analysis.baseline or next(s for s in analysis.systems if s != system)
+        baseline = baseline or next(
+            s for s in [*analysis.baselines, *analysis.systems] if s != system
+        )
         query_set = query_set or next(iter(analysis.results))
         check_choice("query_set", query_set, analysis.results)
         for name in system, baseline:
@@ -240,13 +242,13 @@ def intervals(
             values[significant], rows[significant], linestyle="", markersize=5, **look
         )
     names = [
-        label(a) if analysis.baseline else f"{label(a)} − {label(b)}"
+        label(a) if len(analysis.baselines) == 1 else f"{label(a)} − {label(b)}"
         for a, b in (pairs[i] for i in order)
     ]
     ax.set_yticks(range(len(pairs)), names, fontsize="small")
     ax.set_ylim(len(pairs) - 0.5, -0.5)
     ax.axvline(0, color="grey", linewidth=0.8, zorder=0)
-    against = f" from {label(analysis.baseline)}" if analysis.baseline else ""
+    against = f" from {label(analysis.baselines[0])}" if len(analysis.baselines) == 1 else ""
     share = confidence(analysis.procedure.level)
     ax.set_xlabel(
         f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: "

@@ -38,18 +38,21 @@ TAKE = {
 }
 
 
-def pairs_of(names: Sequence[str], baseline: str | None) -> tuple[Ints, Ints]:
-    """The indices of the pairs to test: each system against the baseline, or else all pairs."""
-    if baseline is None:
+def pairs_of(names: Sequence[str], baseline: str | Sequence[str] | None) -> tuple[Ints, Ints]:
+    """The indices of the pairs to test: each other system against each baseline, or all pairs."""
+    baselines = [baseline] if isinstance(baseline, str) else baseline
+    if not baselines:
         second, first = np.triu_indices(len(names), 1)
         return first, second
-    if baseline not in names:
-        raise InputError(
-            f"the baseline {quote(baseline)} is not one of {examples(names, 20)}."
-            + suggest(baseline, names)
-        )
-    first = np.delete(np.arange(len(names)), names.index(baseline))
-    return first, np.full_like(first, names.index(baseline))
+    for name in baselines:
+        if name not in names:
+            raise InputError(
+                f"the baseline {quote(name)} is not one of {examples(names, 20)}."
+                + suggest(name, names)
+            )
+    places = np.array([names.index(name) for name in baselines])
+    others = np.delete(np.arange(len(names)), places)
+    return np.tile(others, len(places)), places.repeat(len(others))
 
 
 @dataclass(frozen=True)
