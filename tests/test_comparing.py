@@ -200,7 +200,7 @@ def test_the_gate(command):
     gate("bm25-tuned", 0.2, 0)
     failed = gate("bm25-tuned", 0.001, 1)
     assert "failed: bm25-tuned on" in failed.stderr
-    assert "Means" in failed.stdout
+    assert "bm25 (baseline)" in failed.stdout
 
 
 def test_a_plan_and_what_its_json_records(command, monkeypatch, tmp_path):
@@ -252,15 +252,15 @@ def test_tables_mark_and_state_their_method(oddly_named):
     for text in *map(oddly_named.render, ["table", "markdown", "latex"]), oddly_named._repr_html_():
         flat = " ".join(text.split())
         assert "paired t test, Holm correction, level 0.05" in flat
-        assert "unadjusted paired t interval" in flat
         assert "\x1b" not in text
+    assert "The interval is not adjusted" in " ".join(str(oddly_named.styled(show="tests")).split())
     markdown = oddly_named.render("markdown")
     assert r"50% \| \<b\>x\</b\>" in markdown
     assert "**<sup>↑</sup>" in markdown
     assert "<b>x" not in oddly_named._repr_html_()
     assert "'=cmd|x" in oddly_named.render("csv")
     assert "\t=cmd|x\t" in oddly_named.render("tsv")
-    assert "]1-3" in str(compare(*NEWS, "AP"))
+    assert "]a-c" in str(compare(*NEWS, "AP"))
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -85,6 +85,6 @@ def test_show_adds_tables(command):
 
 
 def test_eleven_systems_fit_on_a_screen(command, data):
-    inputs = (data / "trec-dl" / pattern for pattern in SAMPLE)
+    inputs = data / "trec-dl" / SAMPLE[0], data / "trec-dl" / f"{SAMPLE[1]}.gz"
     printed = command("compare", *inputs, "-m", "nDCG@10", "-m", "AP(rel=2)", "--baseline", "bm25")
     assert len(printed.stdout.splitlines()) <= 30
