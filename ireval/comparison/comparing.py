@@ -16,7 +16,7 @@ from ireval.comparison.options import ComparisonKeywords, ComparisonOptions
 from ireval.comparison.result import Comparison
 from ireval.errors import InputError, count, examples, note
 from ireval.evaluation.groups import study_of
-from ireval.evaluation.scores import Scores, merged_notes
+from ireval.evaluation.scores import Scores, merged_notes, merged_settings
 from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study, query_sets
 from ireval.evaluation.weighting import QueryValues, clustered, read_clusters
@@ -180,7 +180,7 @@ def compared(
         note(message)
     settings = {
         **chosen.settings(),
-        **next(iter(scores.values()))[0].settings,
+        **merged_settings([own[0] for own in scores.values()]),
         **vars(procedure),
         "query_sets": list(scores),
         "systems": analysis.systems,

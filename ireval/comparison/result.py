@@ -15,6 +15,7 @@ from ireval.comparison.style import StyleKeywords
 from ireval.comparison.summary import Summary
 from ireval.errors import InputError
 from ireval.evaluation import Results
+from ireval.evaluation.conditions import conditions
 from ireval.evaluation.scores import long_tables
 from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.sweeps import curves_of
@@ -176,6 +177,9 @@ class Comparison(Gated):
         if self._study is None:
             raise InputError("curves need the runs, and this comparison has only their scores")
         return curves_of(self._study)
+
+    def _conditions(self) -> str:
+        return conditions(self.settings)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         analysis = self._analysis

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ireval.errors import count
+from ireval.output.grid import Grid
 
 TIES = {"best": "ties in the best order", "worst": "ties in the worst order"}
 ORDERS = {
@@ -37,6 +39,12 @@ def conditions(settings: Mapping[str, Any]) -> str:
     if excluding := settings.get("exclusions"):
         parts.append(f"the dataset's excluded documents removed ({', '.join(excluding)})")
     return f"Scored with {'; '.join(parts)}." if parts else ""
+
+
+def with_conditions(grids: Sequence[Grid], settings: Mapping[str, Any]) -> list[Grid]:
+    """State the conditions under every grid, since each may be copied without the others."""
+    stated = conditions(settings)
+    return [replace(grid, caption=f"{grid.caption} {stated}".strip()) for grid in grids]
 
 
 def _spelled(grades: str | Mapping[Any, float]) -> str:

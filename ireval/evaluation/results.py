@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ireval.evaluation.conditions import conditions, with_conditions
 from ireval.evaluation.extremes import extremes_grid
-from ireval.evaluation.scores import Scores, long_tables, merged_notes
+from ireval.evaluation.scores import Scores, long_tables, merged_notes, merged_settings
 from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.slices import ALL
 from ireval.evaluation.tasks import Study
@@ -74,6 +75,9 @@ class Result(Gated, Mapping[MeasureName, float]):
         """A row for each query, indexed by query_id, and a column for each measure."""
         return to_pandas(self._scores.wide()).set_index("query_id")
 
+    def _conditions(self) -> str:
+        return conditions(self.settings)
+
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables([self._scores], details)
 
@@ -125,6 +129,9 @@ class Results(Printable, Mapping[str, Result]):
         """A column for each measure, indexed by system and query_id."""
         return to_pandas(self._per_query()).set_index(["system", "query_id"])
 
+    def _conditions(self) -> str:
+        return conditions(self.settings)
+
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables(self._scores, details)
 
@@ -137,7 +144,7 @@ class Results(Printable, Mapping[str, Result]):
             values = [style(first.aggregates[name]) for name, style in styles.items()]
             means.columns = [Column("measure", list(styles)), Column(first.system, values, True)]
         per_query = [Grid.of(self._per_query(), styles=styles)] if details else []
-        return [*per_query, means, *spread_grids(self._scores)]
+        return with_conditions([*per_query, means, *spread_grids(self._scores)], self.settings)
 
     def _means(self) -> Frame:
         rows = [{"system": each.system, **each.aggregates} for each in self._scores]
@@ -175,7 +182,8 @@ class ResultsBySet(Gated, Mapping[str, Results]):
         self._study = study  # for the curves of `--plot`
         self._scores = [each for own in scores.values() for each in own]
         self._sets = {name: Results(own) for name, own in scores.items()}
-        self.notes, self.settings = [*notes, *merged_notes(self._scores)], self._scores[0].settings
+        self.notes = [*notes, *merged_notes(self._scores)]
+        self.settings = merged_settings(self._scores)
 
     def __getitem__(self, query_set: str) -> Results:
         return self._sets[query_set]
@@ -198,13 +206,16 @@ class ResultsBySet(Gated, Mapping[str, Results]):
         tables = (labelled(own._per_query(), query_set=name) for name, own in self.items())
         return to_pandas(stacked(tables)).set_index(["query_set", "system", "query_id"])
 
+    def _conditions(self) -> str:
+        return conditions(self.settings)
+
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         return long_tables(self._scores, details)
 
     def _grids(self, details: bool = False) -> list[Grid]:
         if self._study.has_many_groups and not details:
             groups = {name: self[name]._scores for name in self._study.groups}
-            return [*self[ALL]._grids(), extremes_grid(groups)]
+            return [*self[ALL]._grids(), *with_conditions([extremes_grid(groups)], self.settings)]
         return [grid for results in self.values() for grid in results._grids(details)]
 
 

@@ -42,6 +42,8 @@ class Scorer:
         self.settings = {"measures": names, **options.settings(), "rel": rel}
         self.weights = weights.of(self.judgments.ids) if weights else None
         self.settings["weights"] = weights.name if weights else None
+        if qrels.excluded_grade is not None:
+            self.settings["exclusions"] = [qrels.name]
         if weights and (sums := [m.name for m in self.measures if m.definition.aggregate == "sum"]):
             self.notes.append(f"the weights do not apply to the totals {', '.join(sums)}")
 

@@ -127,6 +127,14 @@ def long_tables(results: Sequence[Scores], details: bool) -> dict[str, Frame]:
     return tables
 
 
+def merged_settings(results: Sequence[Scores]) -> dict[str, Any]:
+    """The settings that the results share, with every set whose dataset excludes documents."""
+    excluding = [name for each in results for name in each.settings.get("exclusions", ())]
+    if not excluding:
+        return results[0].settings
+    return results[0].settings | {"exclusions": list(dict.fromkeys(excluding))}
+
+
 def announce(results: Sequence[Scores]) -> None:
     for message in merged_notes(results):
         note(message)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ireval.errors import InputError
+from ireval.evaluation.conditions import conditions, with_conditions
 from ireval.evaluation.scores import Scores, long_tables
 from ireval.measures import Measure
 from ireval.output.grid import Column, Grid, Style, percent, shortened, signed, span_column
@@ -139,6 +140,9 @@ class Explanation(Printable):
         """
         return self._table("missed")
 
+    def _conditions(self) -> str:
+        return conditions(self.settings)
+
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         if "rankings" in self._frames:
             return {"rankings": self._frames["rankings"]} | self._frames
@@ -170,7 +174,7 @@ class Explanation(Printable):
             grids = [
                 self._grid(self._extremes()[0], f"{name}: the worst queries of {run}", caption)
             ]
-        return [*grids, self._ranges()]
+        return with_conditions([*grids, self._ranges()], self.settings)
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._frames:

@@ -55,8 +55,14 @@ class Printable(ABC):
         """The one table that tsv and csv hold."""
         return next(iter(self._tables(details).values()))
 
+    def _conditions(self) -> str:
+        """The options that changed the scores, in words. tsv and csv gain a field for them."""
+        return ""
+
     def _flat_with_verdict(self, details: bool) -> Frame:
         table = self._flat(details)
+        if conditions := self._conditions():
+            table = frame(columns_of(table) | {"conditions": conditions})
         if not self._requirements:
             return table
         return frame(columns_of(table) | {"gate": verdict(self._requirements)})

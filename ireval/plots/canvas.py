@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 LINES = ("-", "--", ":", "-.")
 MARKERS = ("o", "s", "^", "D", "v", "P")
 LABEL_LENGTH = 48
+FOOTNOTE_WIDTH = 60
 
 
 def style(series: int) -> dict[str, Any]:
@@ -62,6 +64,23 @@ def legend(ax: Axes, handles: Iterable[Any], names: Iterable[object]) -> None:
     # Set afterwards, since matplotlib leaves out a name that starts with an underscore.
     for entry, name in zip(box.get_texts(), names, strict=True):
         entry.set_text(label(name))
+
+
+def footnote(ax: Axes, text: str) -> None:
+    """Small print under the label of the x axis."""
+    if not text:
+        return
+    ax.annotate(
+        textwrap.fill(for_terminal(text), FOOTNOTE_WIDTH),
+        (0.5, 0),
+        xycoords=ax.xaxis.label,
+        xytext=(0, -4),
+        textcoords="offset points",
+        ha="center",
+        va="top",
+        fontsize="x-small",
+        parse_math=False,
+    )
 
 
 def new_figure(width: float, height: float) -> Figure:

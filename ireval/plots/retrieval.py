@@ -9,7 +9,7 @@ import numpy as np
 from ireval.errors import InputError, check_choice, quote
 from ireval.evaluation import Result, Results
 from ireval.output.grid import confidence
-from ireval.plots.canvas import COLOURS, MARKERS, axes, label, legend, style
+from ireval.plots.canvas import COLOURS, MARKERS, axes, footnote, label, legend, style
 from ireval.stats.observations import difference
 from ireval.typing import MeasureName
 from ireval.util import arrow
@@ -171,6 +171,7 @@ def differences(
         f"{label(system)} − {label(baseline)}" + (f" on {label(query_set)}" if query_set else ""),
         fontsize="medium",
     )
+    footnote(ax, source._conditions())
     return ax
 
 
@@ -255,6 +256,7 @@ def intervals(
         "significant."
     )
     legend(ax, handles, sets)
+    footnote(ax, comparison._conditions())
     return ax
 
 
@@ -298,6 +300,7 @@ def _lines(
     level = "" if scored[0].rel in (None, 1) else f", grade ≥ {scored[0].rel:g}"
     ax.set_title(label(systems[0].query_set) + level, fontsize="medium")
     ax.grid(alpha=0.25)
+    footnote(ax, results._conditions())
     if key:
         legend(ax, handles, [result.system for result in systems])
     return ax
