@@ -8,6 +8,7 @@ from typing import Any
 from ireval.data.batches import Batches, RunData
 from ireval.data.qrels_data import QrelsData
 from ireval.evaluation.coverage import cover, require_overlap
+from ireval.evaluation.depths import usual_depth
 from ireval.evaluation.options import Options
 from ireval.evaluation.scores import Scores
 from ireval.evaluation.selection import (
@@ -73,6 +74,7 @@ class Scorer:
             query_ids=self.judgments.ids,
             values=values,
             deepest=int(ranked.ranking.retrieved.max()),
+            usual_depth=usual_depth(ranked.ranking.retrieved),
             coverage=coverage,
             notes=[*self.notes, *notes.values(), *filter(None, [about_order])],
             settings=self.settings,

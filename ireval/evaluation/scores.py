@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ireval.errors import InputError, count, examples, note, quote
+from ireval.evaluation.depths import depth_notes
 from ireval.measures import Measure, parse_measures
 from ireval.stats.observations import Observations, effective_size
 from ireval.util import arrow
@@ -44,6 +45,7 @@ class Scores:
     weights: Floats | None = None
     clusters: Ints | None = None
     seeds: Sequence[Scores] = ()
+    usual_depth: int = 0  # the length that most rankings reach, or 0 if it is not known
 
     def __post_init__(self) -> None:
         if self.weights is not None:
@@ -143,10 +145,15 @@ def announce(results: Sequence[Scores]) -> None:
 def merged_notes(results: Sequence[Scores]) -> Iterator[str]:
     """Each note once, with the systems that it is about."""
     systems: dict[tuple[str, str], list[str]] = {}
+    sets: dict[str, list[Scores]] = {}
     for result in results:
+        sets.setdefault(result.query_set, []).append(result)
         for message in result.notes:
             systems.setdefault((result.query_set, message), []).append(result.system)
-    several_sets = len({result.query_set for result in results}) > 1
+    for own in sets.values():
+        for result, message in depth_notes(own):
+            systems.setdefault((result.query_set, message), []).append(result.system)
+    several_sets = len(sets) > 1
     for (query_set, message), names in systems.items():
         who = names[0] if len(names) == 1 else f"{len(names)} runs ({examples(names)})"
         yield f"{who} on {query_set}: {message}" if several_sets else f"{who}: {message}"

@@ -22,7 +22,7 @@ def with_slices(whole: Scores, ranked: Ranked, groups: Mapping[str, Ints]) -> li
     for name, places in groups.items():
         own = covered.take(places)
         part = replace(_take(whole, places), query_set=name, coverage=own.counts(unjudged=0))
-        slices.append(replace(part, deepest=int(own.retrieved.max()), notes=[]))
+        slices.append(replace(part, deepest=int(own.retrieved.max()), usual_depth=0, notes=[]))
     if absent := [name for name, places in groups.items() if covered.is_missing[places].all()]:
         message = f"no query of {count(len(absent), 'group')} is in the run: {examples(absent)}"
         whole = replace(whole, notes=[*whole.notes, message])
