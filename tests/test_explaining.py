@@ -83,6 +83,26 @@ def test_the_unjudged_range_is_that_of_every_way_to_judge():
     assert np.isnan(ranges["unjudged_high"].iloc[-1])
 
 
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("name", ["nDCG", "nDCG@1", "nDCG@3", "nDCG(dcg='exp-log2')@4", "nDCG@9"])
+def test_the_range_of_ndcg_is_that_of_every_way_to_judge(name, seed):
+    random = np.random.default_rng(seed)
+    for _ in range(4):
+        docs = random.permutation(list("abcdwxyz"))[: random.integers(1, 9)].tolist()
+        grades = random.integers(-1, random.integers(1, 5), 4).tolist()
+        judged = dict(zip("abcd", grades, strict=True))
+        unjudged = [doc for doc in docs if doc not in judged]
+        ways = {
+            str(way): judged | dict(zip(unjudged, way, strict=True))
+            for way in itertools.product(range(4), repeat=len(unjudged))
+        }
+        top = {"top": {"a": 3}}
+        values = ireval.evaluate(ways | top, dict.fromkeys(ways, docs), name).per_query.drop("top")
+        ranges = explain({"t": judged} | top, {"t": docs}, measures=name, query="t").ranges
+        assert ranges["unjudged_low"][0] == pytest.approx(values.values.min())
+        assert ranges["unjudged_high"][0] == pytest.approx(values.values.max())
+
+
 def test_a_run_that_is_almost_all_ties(data):
     found = explain(
         data / "robust03/qrels.txt.gz", data / "robust03/runs/rutcor03100.txt.gz", measures="P@10"

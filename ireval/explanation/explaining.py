@@ -16,6 +16,7 @@ from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import Scores, announce, merged_notes
 from ireval.evaluation.tasks import query_sets
 from ireval.explanation.result import Explanation
+from ireval.explanation.unjudged import unjudged_bounds
 from ireval.loaders.resolve import named_runs, one_qrels
 from ireval.loaders.texts import read_texts
 from ireval.measures import Measure
@@ -193,13 +194,10 @@ def _ranges(scored: _Scored, measure: Measure, chosen: slice | list[int]) -> dic
         "measure": measure.name,
         "value": value(scored.ranking),
     }
-    arguments = measure.arguments
-    if measure.definition.bounded_by_filling and not (
-        arguments["judged_only"] or arguments.get("gains")
-    ):
-        top_grade = float(scored.ranking.judgments.qrels.grades.max(initial=0))
-        row["unjudged_low"] = row["value"] if measure.rel != 0 else None
-        row["unjudged_high"] = value(scored.ranking.filled(measure.cutoff, top_grade))
+    low, high = unjudged_bounds(measure, scored.ranking)
+    for name, values in ("unjudged_low", low), ("unjudged_high", high):
+        if values is not None:
+            row[name] = measure.aggregate(values[chosen])
     if measure.is_bounded_by_ties:
         row["ties_low"], row["ties_high"] = sorted(map(value, scored.by_ties))
     return row

@@ -31,7 +31,7 @@ def discounted_gain(
 
     `sum over ranks i of gain / log2(i + 1)`.
     """
-    return _dcg(_with_gains(ranking.judged.top(cutoff), gains, dcg))
+    return _dcg(with_gains(ranking.judged.top(cutoff), gains, dcg))
 
 
 @measure(
@@ -60,7 +60,7 @@ def gain_at_relevant(ranking: Ranking, *, gains: Gains = None) -> Floats:
 
     `mean of nDCG@i over their ranks i`. One that is not retrieved gets the whole run's nDCG.
     """
-    got, ideal = _with_gains(ranking.judged, gains), _ideal(ranking, gains)
+    got, ideal = with_gains(ranking.judged, gains), _ideal(ranking, gains)
     found, wanted = got.where(got.grade > 0), ideal.count()
     at_found = ratio(_dcg_at(got, found.query, found.rank), _dcg_at(ideal, found.query, found.rank))
     missed = (wanted - found.count()) * normalised_gain(ranking, gains=gains)
@@ -74,7 +74,7 @@ def gain_at_levels(ranking: Ranking, *, rel: float = 1, gains: Gains = None) -> 
     `mean of nDCG@i over those ranks i`, and over the run's end if it is at least two ranks past
     the last of them. It is 0 for a query without a relevant document.
     """
-    got, ideal = _with_gains(ranking.judged, gains), _ideal(ranking, gains)
+    got, ideal = with_gains(ranking.judged, gains), _ideal(ranking, gains)
     starts_level = changes(ideal.grade) | (ideal.rank == 1)
     ends = ideal.where(np.roll(starts_level, -1))
     at_ends = ratio(_dcg_at(got, ends.query, ends.rank), _dcg_at(ideal, ends.query, ends.rank))
@@ -91,7 +91,7 @@ def g(ranking: Ranking, *, gains: Gains = None) -> Floats:
     `(sum over ranks i of gain / log2(2 + cost - gain so far)) / total ideal gain`, where the
     cost adds up `max(ideal gain, 1)` over the ranks down to i.
     """
-    got, ideal = _with_gains(ranking.judged, gains), _ideal(ranking, gains)
+    got, ideal = with_gains(ranking.judged, gains), _ideal(ranking, gains)
     extra = ideal.running(np.maximum(ideal.grade - 1, 0))
     cost = got.rank + _running_at(ideal, extra, got.query, got.rank)
     return ratio(
@@ -99,7 +99,7 @@ def g(ranking: Ranking, *, gains: Gains = None) -> Floats:
     )
 
 
-def _with_gains(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
+def with_gains(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:
     """The documents that may have a gain, with that gain as their grade."""
     documents = documents if gains else documents.where(documents.grade > 0)
     gain = np.maximum(documents.grade, 0)
@@ -115,7 +115,7 @@ def _ideal(ranking: Ranking, gains: Gains, dcg: str = "log2") -> Documents:
     """The ideal ranking, with gains as grades."""
 
     def ranked() -> Documents:
-        gained = _with_gains(ranking.judgments.documents, gains, dcg)
+        gained = with_gains(ranking.judgments.documents, gains, dcg)
         gained = gained.where(gained.grade > 0) if gains else gained
         return gained.best_first(gained.grade)
 
