@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import stat
 import sys
 import time
@@ -16,6 +17,7 @@ import click
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
 from ireval.output.saving import picture_format, report_file, writing_to
+from ireval.output.terminal import Screen
 from ireval.util import events
 
 if TYPE_CHECKING:
@@ -36,10 +38,17 @@ def deliver(
 ) -> None:
     """Print a result, or save it where `-o` says."""
     chosen = cast("Format | None", format)  # click has checked it
-    if output in (None, "-"):
-        write(result.render(chosen or "table", details=details))
-    else:
+    if output is not None and output != "-":
         result.save(writable(output), chosen, details=details)
+    elif chosen in (None, "table") and sys.stdout is not None and sys.stdout.isatty():
+        write(result._on_screen(_screen(), details), keep="\n\x1b")  # its text is already escaped
+    else:
+        write(result.render(chosen or "table", details=details))
+
+
+def _screen() -> Screen:
+    has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Screen(shutil.get_terminal_size().columns or None, has_colour)
 
 
 def enforce_gate(result: Gated) -> None:
@@ -51,7 +60,10 @@ def enforce_gate(result: Gated) -> None:
 
 
 def draw(figure: Figure, path: str) -> None:
-    with report_file(writable(path)) as stream:
+    from matplotlib import rc_context
+
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default. 42 is TrueType.
+    with report_file(writable(path)) as stream, rc_context({"pdf.fonttype": 42}):
         figure.savefig(stream, format=picture_format(path), dpi=150)
 
 
@@ -110,13 +122,13 @@ def _identity(file: str | int) -> Identity | None:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def write(text: str) -> None:
-    """Results are UTF-8, whatever the locale."""
+def write(text: str, keep: str = "\t\n") -> None:
+    """Results are UTF-8, whatever the locale. A terminal gets no control character but `keep`."""
     _clear()
     if sys.stdout is None:
         raise InputError("standard output: cannot write it: it is closed")
     if sys.stdout.isatty():
-        text = for_terminal(text, keep="\t\n")
+        text = for_terminal(text, keep)
     data = memoryview(text.encode(errors="backslashreplace"))
     with writing_to("standard output"):
         while data:  # an unbuffered stream may take only a part

@@ -22,10 +22,11 @@ LATEX = {
 } | {mark: "\\" + mark for mark in "&%$#_{}"}
 # pdflatex knows these only as mathematics.
 SYMBOLS = zip(
-    "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ↑↓→←≥≤≠≈∞",
+    "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ↑↓→←≥≤≠≈∞†‡§¶▲▼⇑⇓",
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "  # noqa: SIM905
     "upsilon phi chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega uparrow downarrow "
-    "rightarrow leftarrow geq leq neq approx infty".split(),
+    "rightarrow leftarrow geq leq neq approx infty dagger ddagger mathsection mathparagraph "
+    "bigtriangleup bigtriangledown Uparrow Downarrow".split(),
     strict=True,
 )
 LATEX_TABLE = str.maketrans(LATEX | {mark: f"$\\{name}$" for mark, name in SYMBOLS} | {"−": "$-$"})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 from ireval.util import arrow
@@ -45,6 +46,14 @@ class Column:
         numeric = arrow.is_number(values)
         style = style or _default_style(values)
         return cls(name, [_cell(value, style) for value in values.to_pylist()], numeric)
+
+    def highlighted(self, escape: Style, best: str, second: str) -> list[str]:
+        """The cells, escaped for one format, with the best ones put in its `%s` templates."""
+        cells = list(map(escape, self.cells))
+        for rows, template in (self.best, best), (self.second, second):
+            for row in rows:
+                cells[row] = template % cells[row]
+        return cells
 
 
 def _default_style(values: arrow.Column) -> Style:
@@ -104,24 +113,23 @@ class Grid:
         ]
         return replace(self, columns=columns)
 
-    def legend(self, highlight: str) -> str:
-        """The caption, and a sentence on how the best value is highlighted if one is."""
-        marked = any(column.best for column in self.columns)
-        return (
-            f"{self.caption} The best value is in {highlight}.".strip() if marked else self.caption
-        )
+    @property
+    def has_groups(self) -> bool:
+        return any(column.group for column in self.columns)
 
-    def shown(self, escape: Style, best: str, mark: Style) -> list[list[str]]:
-        """Each column's name and cells, escaped and marked for one format."""
-        shown = []
-        for column in self.columns:
-            cells = list(column.cells if column.numeric else map(escape, column.cells))
-            for row in column.best:
-                cells[row] = best % cells[row]
-            for row, text in column.marks.items():
-                cells[row] += mark(text)
-            shown.append([escape(column.name), *cells])
-        return shown
+    def groups(self) -> list[tuple[str, list[Column]]]:
+        """Each run of adjacent columns with the same group."""
+        runs = groupby(self.columns, lambda column: column.group)
+        return [(group, list(columns)) for group, columns in runs]
+
+    def legend(self, best: str, second: str) -> str:
+        """The caption, and a sentence on how the best values are highlighted if any are."""
+        if not any(column.best for column in self.columns):
+            return self.caption
+        key = f"The best value is {best}"
+        if any(column.second for column in self.columns):
+            key += f", and the second best {second}"
+        return f"{self.caption} {key}.".strip()
 
 
 def span_column(

@@ -12,8 +12,10 @@ from ireval.errors import check_choice
 from ireval.output.exact import as_csv, as_json, as_tsv
 from ireval.output.gate import Requirement, gate_grid, gate_table, verdict
 from ireval.output.grid import Grid
-from ireval.output.readable import as_html, as_latex, as_markdown, as_terminal
+from ireval.output.latex import as_latex
+from ireval.output.readable import as_html, as_markdown
 from ireval.output.saving import report_file
+from ireval.output.terminal import Screen, as_terminal
 from ireval.typing import FilePath, Format, choices
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import Frame, columns_of, frame
@@ -71,6 +73,10 @@ class Printable(ABC):
         grids = self._grids(details)
         return [*grids, gate_grid(self._requirements)] if self._requirements else grids
 
+    def _on_screen(self, screen: Screen, details: bool = False) -> str:
+        grids = captioned_once(self._grids_with_verdict(details))
+        return "\n".join(as_terminal(grid, screen) for grid in grids)
+
     @checks_keywords()
     def render(self, format: Format = "table", *, details: bool = False) -> str:
         """Format the result as text.
@@ -104,10 +110,13 @@ class Printable(ABC):
             return as_tsv(self._flat_with_verdict(details))
         if format == "csv":
             return as_csv(self._flat_with_verdict(details))
-        draw = {"table": as_terminal, "markdown": as_markdown, "latex": as_latex}[format]
+        if format == "table":
+            return self._on_screen(Screen(), details)
         grids = self._grids_with_verdict(details)
+        if format == "markdown":
+            return "\n".join(map(as_markdown, captioned_once(grids)))
         # A LaTeX table floats away from its neighbours, so it keeps a caption that they share.
-        return "\n".join(map(draw, grids if format == "latex" else captioned_once(grids)))
+        return "\n".join(map(as_latex, grids))
 
     @checks_keywords()
     def save(self, path: FilePath, format: Format | None = None, *, details: bool = False) -> None:
