@@ -46,3 +46,10 @@ def test_depth_decides_between_colbert_and_splade(data):
     assert "depth 100, but colbert to 500" in about_depth(unequal)[0]
     assert not about_depth(equal)
     assert unequal.tests["p_adjusted"][0] < 0.01 < 0.5 < equal.tests["p_adjusted"][0]
+
+
+def test_the_advised_depth_suits_every_run():
+    runs = {f"top{depth}": run([depth] * 8) for depth in (20, 50, 100)}
+    notes = about_depth(ireval.evaluate_all(QRELS, runs, "AP"))
+    assert len(notes) == 2
+    assert all("--depth 20 " in note for note in notes)

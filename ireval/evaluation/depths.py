@@ -30,17 +30,17 @@ def usual_depth(retrieved: Ints) -> int:
 def depth_notes(results: Sequence[Scores]) -> Iterator[tuple[Scores, str]]:
     """Each run of one query set that was cut shorter than another, with its note."""
     longest = max(results, key=lambda each: each.usual_depth)
-    for result in results:
-        # Rankings of many lengths ended by themselves, and that is part of the system's quality.
-        was_cut = result.usual_depth >= SAME_DEPTH * result.deepest
+    # Rankings of many lengths ended by themselves, and that is part of the system's quality.
+    cut = [each for each in results if each.usual_depth >= SAME_DEPTH * each.deepest]
+    shallow = [each for each in cut if each.deepest < SAME_DEPTH * longest.usual_depth]
+    shared = min((each.deepest for each in shallow), default=0)
+    for result in shallow:
         depth = result.deepest
-        if not was_cut or depth >= SAME_DEPTH * longest.usual_depth:
-            continue
         if names := [each.name for each in result.measures if _looks_past(each, depth)]:
             message = (
                 f"ranked to depth {depth:,}, but {longest.system} to {longest.usual_depth:,}. "
                 f"That alone can change {examples(names)}. Compare at equal depth with "
-                f"--depth {depth} (depth={depth})."
+                f"--depth {shared} (depth={shared})."
             )
             yield result, message
 
