@@ -62,7 +62,7 @@ def test_exact_formats_gain_a_field_only_with_an_option(maker):
     assert json.loads(cut.render("json"))["settings"]["depth"] == 2
 
 
-@pytest.mark.parametrize("maker", [name for name in MAKERS if name != "compare"])
+@pytest.mark.parametrize("maker", MAKERS)
 @pytest.mark.parametrize("format", ["table", "markdown", "latex"])
 def test_readable_formats_state_the_options(maker, format):
     assert STATED in " ".join(MAKERS[maker](depth=2).render(format).split())

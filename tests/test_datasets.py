@@ -137,3 +137,12 @@ def test_excluded_documents_leave_the_ranking(like, write):
     pool = raters.pool({"r": run}, qrels=name, depth=2)
     assert sorted(pool.pairs["doc_id"]) == ["x", "z"]
     assert "grade -100" in pool.notes[0]
+
+
+@pytest.mark.parametrize("score", [ireval.evaluate_all, ireval.compare])
+def test_exclusions_are_stated_whichever_set_has_them(like, score):
+    sets = {"plain": {"t": {"g": 1}}, "aops": like("bright/aops", "t 0 g 1\nt 0 x -100\n")}
+    result = score(sets, {"a": {"t": ["x", "g"]}, "b": {"t": ["g"]}}, "RR")
+    assert result.settings["exclusions"] == ["aops"]
+    for format in "table", "csv":
+        assert "excluded documents removed (aops)" in " ".join(result.render(format).split())
