@@ -161,7 +161,8 @@ def test_latex_fits_the_page(name, options, write, tmp_path):
     tables = [as_latex(replace(grid, label=f"t{n}")) for n, grid in enumerate(grids)]
     body = "".join(tables[:7]) + "\\clearpage\n" + "".join(tables[7:])
     preamble = rf"\documentclass[{options}]{{{name}}}\usepackage{{booktabs,graphicx}}"
-    write("t.tex", f"{preamble}\\title{{T}}\n\\begin{{document}}\nText.\n{body}\\end{{document}}\n")
+    opening = r"\begin{document}\title{T}\author{A}\maketitle"  # which starts acmart's two columns
+    write("t.tex", "\n".join([preamble, opening, "Text.", body, r"\end{document}"]))
     subprocess.run(
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, capture_output=True
     )
