@@ -73,6 +73,8 @@ def _html_column(column: Column, is_key: bool) -> list[str]:
         ]
     name, *cells = texts
     style = "text-align:right;white-space:nowrap" if column.numeric else "text-align:left"
-    cell = '<th scope="row" style="{}">{}</th>' if is_key else '<td style="{}">{}</td>'
+    cell = '<td style="{}">{}</td>'
+    if is_key:
+        cell = '<th scope="row" style="{};font-weight:normal">{}</th>'  # bold is for the best
     header = f'<th scope="col" style="{style}">{name}</th>'
     return [header, *(cell.format(style, text) for text in cells)]
