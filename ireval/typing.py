@@ -154,6 +154,9 @@ MeasureName: TypeAlias = str | Callable[..., object] | ForeignMeasure
 Measures: TypeAlias = MeasureName | Iterable[MeasureName]
 """One measure or several."""
 
+Levels: TypeAlias = float | Mapping[str, float]
+"""The lowest relevant grade, or that of each query set. The key `*` stands for the other sets."""
+
 Columns: TypeAlias = str | Sequence[str] | Mapping[str, str]
 """The role of each column in order, or a mapping from roles to the names in a header."""
 

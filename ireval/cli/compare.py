@@ -26,6 +26,7 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "gate", "fail_below", "scheduler"}
     help="The qrels of one query set; repeat for more. Every argument is then a run.",
 )
 @options.groups
+@options.allow_missing
 @options.option(
     options.INPUT,
     "--scores",

@@ -14,6 +14,7 @@ from ireval.cli import console, options
 @click.argument("qrels")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
 @options.groups
+@options.allow_missing
 @options.scoring
 @options.weights
 @options.fail_below

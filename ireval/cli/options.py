@@ -259,7 +259,7 @@ measures = option(
     "measures",
     multiple=True,
     metavar="NAME",
-    help="A measure; repeat for more.",
+    help="A measure; repeat for more. SET:NAME is for one query set.",
 )
 own_measures = option(
     SCORING,
@@ -276,6 +276,34 @@ rel = option(
     type=float,
     metavar="GRADE",
     help="The lowest grade that counts as relevant. [default: 1]",
+)
+
+
+def _levels(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> typing.Levels | None:
+    levels = {}
+    for each in given:
+        name, _, grade = each.rpartition("=")
+        if (name or "*") in levels:
+            raise click.BadParameter(f"{name or 'the level'} is given twice")
+        try:
+            levels[name or "*"] = float(grade)
+        except ValueError:
+            raise click.BadParameter(f"write it as GRADE or SET=GRADE, not {each!r}") from None
+    return levels if levels.keys() - {"*"} else levels.get("*")
+
+
+rel_by_set = option(
+    SCORING,
+    "--rel",
+    multiple=True,
+    metavar="[SET=]GRADE",
+    callback=_levels,
+    help="The lowest grade that counts as relevant, on all query sets or on one. [default: 1]",
+)
+allow_missing = option(
+    INPUT, "--allow-missing", is_flag=True, help="Let a system lack a query set."
 )
 depth = option(
     SCORING, "--depth", type=int, metavar="N", help="Keep only the top N of each ranking."
@@ -305,7 +333,7 @@ weights = option(
     metavar="FILE[:COLUMN]",
     help="Weigh each query in the means, by a table with the columns query_id and weight.",
 )
-scoring = together(measures, own_measures, rel, depth, queries, ties, ignore_self, reading)
+scoring = together(measures, own_measures, rel_by_set, depth, queries, ties, ignore_self, reading)
 scale = option(
     SCORING,
     "--scale",

@@ -53,13 +53,15 @@ def compare(
         name to one run or to a run for each set. With `{seed}` in a pattern, a system has several
         runs, and their spread enters its interval and tests.
     measures : str or list, optional
-        As in `evaluate`. The first is the one that a gate and the plots go by.
+        As in `evaluate`. The first is the one that a gate and the plots go by. A name such as
+        `news:RR@10` is for that set alone. The average takes the measures that all sets have.
     executor : concurrent.futures.Executor, optional
         Where the runs are read and scored. By default on threads.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then do that.
     **options
-        Those below, and `rel`, `depth`, `queries` and the other options of `evaluate`.
+        Those below, and `rel`, `depth`, `queries` and the other options of `evaluate`. `rel` may
+        be a mapping from set to grade, in which `*` stands for the other sets.
 
     Returns
     -------
@@ -74,6 +76,8 @@ def compare(
         every query once. `FILE:COLUMN` chooses a file's column.
     clusters : table or dict, optional
         Each query's cluster, such as its topic or conversation. Only clusters count as independent.
+    allow_missing : bool
+        Let a system lack a set. It then has no tests there, and no average.
     test : {"t", "randomisation", "bootstrap", "wilcoxon", "sign", "tukey"}
         The paired test.
     correction : {"holm", "bonferroni", "bh", "none"}
@@ -132,8 +136,9 @@ def compare(
     first = next(iter(sets.values())).scorer
     if isinstance(weights := first.options.weights, QueryValues):
         hashes |= weights.sha256
-    study = study_of(sets, runs, groups, notes)
-    check_design(chosen, study.names, list(study.runs), first.measures)  # before the long work
+    study = study_of(sets, runs, groups, notes, chosen.allow_missing)
+    primary = [each.scorer.measures[0] for each in sets.values()]
+    check_design(chosen, study.names, list(study.runs), primary)  # before the long work
 
     with cluster(scheduler) if scheduler else nullcontext(executor) as workers:
         scores = study.score(workers, hashes)
@@ -142,15 +147,16 @@ def compare(
 
 
 def check_design(
-    chosen: ComparisonOptions, sets: list[str], systems: list[str], measures: Sequence[Measure]
+    chosen: ComparisonOptions, sets: list[str], systems: list[str], primary: Sequence[Measure]
 ) -> None:
-    """Refuse options that do not fit these sets, systems and measures."""
+    """Refuse options that do not fit these sets and systems, and each set's first measure."""
     if len(sets) > 1 and AVERAGE in sets:
         raise InputError(
             f"the name {AVERAGE!r} is kept for the row over all sets. Rename that set."
         )
     pairs_of(systems, chosen.baselines())
-    can_gate = measures[0].definition.aggregate == "mean" and len(systems) > len(chosen.baselines())
+    are_means = all(measure.definition.aggregate == "mean" for measure in primary)
+    can_gate = are_means and len(systems) > len(chosen.baselines())
     if chosen.fail_if_worse is not None and not can_gate:
         raise InputError("fail_if_worse needs a second system, and a first measure that is a mean")
 
@@ -174,7 +180,8 @@ def compared(
         scores = {name: clustered(own, clusters) for name, own in scores.items()}
     parts = {name: own for name, own in scores.items() if groups is None or name != ALL}
     are_separate = _are_separate(parts, groups is not None, notes)
-    analysis = Analysis(scores, baselines, procedure, are_separate, list(parts))
+    systems = list(study.runs) if study else None
+    analysis = Analysis(scores, baselines, procedure, are_separate, list(parts), systems)
     notes += analysis.notes
     for message in notes:
         note(message)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ireval.comparison.analysis import Analysis
 from ireval.comparison.options import ComparisonOptions
+from ireval.errors import InputError, quote
 from ireval.evaluation.limits import limit_requirements
 from ireval.output.gate import ROUNDING, Requirement
 from ireval.typing import Gate
@@ -18,19 +19,30 @@ from ireval.util.arrays import Floats
 
 def requirements(analysis: Analysis, options: ComparisonOptions) -> list[Requirement]:
     """What `fail_if_worse` and `fail_below` ask of each system on each query set."""
-    found = []
+    found, limited = [], []
     for query_set, results in analysis.results.items():
         if options.fail_if_worse is not None:
             found += _margins(analysis, query_set, options.gate, float(options.fail_if_worse))
         # A baseline that misses a limit must not stop the change that mends it.
         gated = [each for each in results if each.system not in analysis.baselines]
-        found += limit_requirements(gated or results, options.fail_below)
-    return found
+        limited += gated or results
+    found += limit_requirements(limited, options.fail_below)
+    places: dict[str | None, int] = {name: place for place, name in enumerate(analysis.results)}
+    return sorted(found, key=lambda each: places[each.query_set])
 
 
 def _margins(analysis: Analysis, query_set: str, gate: Gate, margin: float) -> list[Requirement]:
-    """A requirement for each tested pair, on the first measure."""
-    measure, tests = analysis.measures[0], analysis.tests
+    """A requirement for each tested pair, on the set's first measure."""
+    if absent := [
+        name for name in analysis.baselines if name not in analysis.systems_of(query_set)
+    ]:
+        raise InputError(
+            f"fail_if_worse cannot be checked on {quote(query_set)}: "
+            f"the baseline {quote(absent[0])} has no run for it"
+        )
+    if not len(analysis.pairs_on(query_set)[0]):
+        return []
+    measure, tests = analysis.measures_of(query_set)[0], analysis.tests
     own = arrow.equals(tests["query_set"], query_set) & arrow.equals(tests["measure"], measure.name)
     is_significant = measure.sign * analysis.verdicts[own] < 0
     bounds = _bounds(analysis, query_set, margin) if gate == "unproven" else []
@@ -73,7 +85,7 @@ def _bounds(analysis: Analysis, query_set: str, margin: float) -> list[tuple[flo
     A sample may hold none of the rare queries on which a system fails entirely, and its own
     interval is then too narrow. So one total loss and one total gain are added to it.
     """
-    measure, differences = analysis.measures[0], analysis.differences(query_set, 0)
+    measure, differences = analysis.measures_of(query_set)[0], analysis.differences(query_set, 0)
     sign, span = measure.sign, _span(analysis.values(query_set, 0), measure.definition.bounds)
     plain, padded = differences.estimate(), differences.padded(span).estimate()
     low, high = padded.interval(analysis.procedure.level)

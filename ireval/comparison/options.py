@@ -21,6 +21,7 @@ class ComparisonOptions(Options, TableStyle):
     baseline: str | Sequence[str] | None = None
     groups: GroupSource | None = None
     clusters: GroupSource | None = None
+    allow_missing: bool = False
     test: Test = "t"
     correction: Correction = "holm"
     level: float = 0.05
@@ -69,6 +70,7 @@ class ComparisonKeywords(Keywords, StyleKeywords, total=False):
     baseline: str | Sequence[str] | None
     groups: GroupSource | None
     clusters: GroupSource | None
+    allow_missing: bool
     test: Test
     correction: Correction
     level: float

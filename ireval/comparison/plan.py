@@ -15,9 +15,9 @@ from ireval.comparison.comparing import compare
 from ireval.comparison.options import ComparisonOptions
 from ireval.comparison.result import Comparison
 from ireval.errors import quote, suggest
+from ireval.evaluation.per_set import parse_for_sets
 from ireval.loaders.datasets import is_dataset
 from ireval.loaders.names import split_name
-from ireval.measures import parse_measures
 from ireval.sources.files import File
 from ireval.typing import FilePath, Gate, Limits
 from ireval.util.keywords import checks_keywords
@@ -109,14 +109,17 @@ def run_plan(
     if isinstance(queries := plan.get("queries"), str):
         is_path = Path(folder, queries).exists() or ("," not in queries and "." in queries)
         plan["queries"] = Path(folder, queries) if is_path else queries.replace(",", " ").split()
-    measures = parse_measures(plan.pop("measures"))
+    measures = plan.pop("measures")
     if "primary" in plan:
-        primary = parse_measures(written := plan.pop("primary"))
-        if len(primary) != 1 or not any(map(primary[0].same_as, measures)):
+        primary = parse_for_sets(written := plan.pop("primary"))
+        if len(primary) != 1 or not any(
+            name in (None, primary[0][0]) and measure.same_as(primary[0][1])
+            for name, measure in parse_for_sets(measures)
+        ):
             raise file.origin.error(
                 f"the primary measure {quote(written)} is not one of the measures"
             )
-        measures = primary + measures
+        measures = [written, measures] if isinstance(measures, str) else [written, *measures]
     comparison = compare(measures=measures, executor=executor, scheduler=scheduler, **plan)
     comparison.settings["plan"] = file.origin.name
     comparison.settings["sha256"] = {

@@ -107,6 +107,7 @@ def evaluate_all(
     measures: Measures | None = None,
     *,
     groups: GroupSource | None = None,
+    allow_missing: bool = False,
     fail_below: Limits | None = None,
     **options: Unpack[Keywords],
 ) -> ResultsBySet:
@@ -120,14 +121,17 @@ def evaluate_all(
         One run, a list, a pattern with `*`, `{system}` or `{set}`, or a mapping from each
         system's name to one run or to a run for each set.
     measures : str or list, optional
-        As in `evaluate`.
+        As in `evaluate`. A name such as `news:RR@10` is for that set alone.
     groups : table or dict, optional
         Each query's set, which divides one qrels into sets. The set `all` comes first, and has
         every query once. `FILE:COLUMN` chooses a file's column.
+    allow_missing : bool, default False
+        Let a system lack a set. It then has no result there.
     fail_below : dict, optional
         The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
     **options
-        `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`.
+        `rel`, `depth`, `queries`, `order`, `ties` and the other options of `evaluate`. `rel` may
+        be a mapping from set to grade, in which `*` stands for the other sets.
 
     Returns
     -------
@@ -147,7 +151,7 @@ def evaluate_all(
     table = None if groups is None else open_query_table(groups)
     notes: list[str] = []
     sets = query_sets(named_qrels(qrels), measures, Options(**options))
-    study = study_of(sets, runs, table, notes)
+    study = study_of(sets, runs, table, notes, allow_missing)
     results = ResultsBySet(study, study.score(), notes)
     if table:
         results.settings = {**results.settings, "groups": table.name}

@@ -27,23 +27,30 @@ SET_NAMES = ("set", "queryset", "group", "fold", "split", "category")
 
 
 def study_of(
-    sets: dict[str, QuerySet], runs: Any, groups: QueryTable | None, notes: list[str]
+    sets: dict[str, QuerySet],
+    runs: Any,
+    groups: QueryTable | None,
+    notes: list[str],
+    allow_missing: bool = False,
 ) -> Study:
     """The runs on these sets, or on one set and its groups. What is left out goes into `notes`."""
     whole, *others = sets.values()
     scorer = whole.scorer
     if groups is None:
-        return Study(sets, seeded_systems(runs, sets, scorer.options))
+        by_system = seeded_systems(runs, sets, scorer.options, allow_missing)
+        return Study(sets, by_system, allow_missing=allow_missing)
     if others:
         raise InputError("groups must divide the queries of exactly one qrels")
     ids = scorer.judgments.ids
     places = _places(groups, ids, scorer.weights, notes)
-    by_system = seeded_systems(runs, list(places) or [ALL], scorer.options)
-    if any(len(set(map(id, by_set.values()))) > 1 for by_set in by_system.values()):
+    by_system = seeded_systems(runs, list(places) or [ALL], scorer.options, allow_missing)
+    if any(
+        len(own) < len(places) or len(set(map(id, own.values()))) > 1 for own in by_system.values()
+    ):
         notes.append(f"each group has its own runs, so there is no row {ALL!r}")
         _note_ungrouped(places, ids, notes, "left out")
         sets = {name: _renamed(whole, name, [ids[i] for i in own]) for name, own in places.items()}
-        return Study(sets, by_system)
+        return Study(sets, by_system, allow_missing=allow_missing)
     _note_ungrouped(places, ids, notes, f"counted only in {ALL!r}")
     sources = {system: {ALL: next(iter(by_set.values()))} for system, by_set in by_system.items()}
     return Study({ALL: _renamed(whole, ALL, scorer.queries)}, sources, places)

@@ -10,15 +10,18 @@ from ireval.typing import Limits
 
 
 def limit_requirements(results: Iterable[Scores], fail_below: Limits | None) -> list[Requirement]:
-    """A requirement for each result and each limit."""
-    requirements = []
+    """A requirement for each limit and each result that has its measure."""
+    requirements, used = [], set()
     for scores in results:
         for written, limit in (fail_below or {}).items():
             try:
                 measure = scores.measure(written)
             except NotScored:
-                raise not_scored(written) from None
+                continue
+            used.add(written)
             names = scores.query_set, scores.system, measure.name
             value = scores.aggregates[measure.name]
             requirements.append(reaching(*names, value, float(limit), measure.sign < 0))
+    if unused := [written for written in fail_below or {} if written not in used]:
+        raise not_scored(unused[0])
     return requirements

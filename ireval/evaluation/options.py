@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
 
@@ -9,14 +10,14 @@ from ireval.errors import InputError
 from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.measures.parameters import GRADE
 from ireval.ranking.step import Rules
-from ireval.typing import GroupSource, Queries, Ties
+from ireval.typing import GroupSource, Levels, Queries, Ties
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(ReadOptions):
     """`ireval.evaluate` describes each."""
 
-    rel: float | None = None
+    rel: Levels | None = None
     depth: int | None = None
     queries: Queries | None = None
     ties: Ties = "id"
@@ -26,8 +27,9 @@ class Options(ReadOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.rules()  # which checks its own
-        if self.rel is not None and not (isinstance(self.rel, Real) and 0 <= self.rel < 1e300):
-            raise InputError(f"rel must be {GRADE.description}, not {self.rel!r}")
+        for level in self.rel.values() if isinstance(self.rel, Mapping) else [self.rel]:
+            if level is not None and not (isinstance(level, Real) and 0 <= level < 1e300):
+                raise InputError(f"rel must be {GRADE.description}, not {level!r}")
 
     def rules(self) -> Rules:
         return Rules(self.order, self.ties, self.depth, self.ignore_self)
@@ -40,7 +42,7 @@ class Options(ReadOptions):
 class Keywords(ReadKeywords, total=False):
     """`Options` as keywords, for type checkers. A test keeps the two alike."""
 
-    rel: float | None
+    rel: Levels | None
     depth: int | None
     queries: Queries | None
     ties: Ties

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ireval.evaluation.conditions import conditions, with_conditions
 from ireval.evaluation.extremes import extremes_grid
+from ireval.evaluation.per_set import lacking_notes
 from ireval.evaluation.scores import Scores, long_tables, merged_notes, merged_settings
 from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.slices import ALL
@@ -182,7 +183,7 @@ class ResultsBySet(Gated, Mapping[str, Results]):
         self._study = study  # for the curves of `--plot`
         self._scores = [each for own in scores.values() for each in own]
         self._sets = {name: Results(own) for name, own in scores.items()}
-        self.notes = [*notes, *merged_notes(self._scores)]
+        self.notes = [*notes, *lacking_notes(list(study.runs), scores), *merged_notes(self._scores)]
         self.settings = merged_settings(self._scores)
 
     def __getitem__(self, query_set: str) -> Results:

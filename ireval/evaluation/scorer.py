@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ireval.data.batches import Batches, RunData
 from ireval.data.qrels_data import QrelsData
+from ireval.errors import InputError
 from ireval.evaluation.coverage import cover, require_overlap
 from ireval.evaluation.depths import usual_depth
 from ireval.evaluation.options import Options
@@ -34,6 +36,8 @@ class Scorer:
         if weights:
             options = replace(options, weights=weights)
         self.qrels, self.options, self.rules = qrels, options, options.rules()
+        if isinstance(options.rel, Mapping):
+            raise InputError("rel must be one grade here. evaluate_all takes one for each set.")
         rel = None if options.rel is None else float(options.rel)
         self.measures = choose_measures(measures, qrels, rel, options.ties)
         scored = qrels if self.queries is None else only_queries(qrels, self.queries)

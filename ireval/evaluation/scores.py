@@ -130,11 +130,15 @@ def long_tables(results: Sequence[Scores], details: bool) -> dict[str, Frame]:
 
 
 def merged_settings(results: Sequence[Scores]) -> dict[str, Any]:
-    """The settings that the results share, with every set whose dataset excludes documents."""
-    excluding = [name for each in results for name in each.settings.get("exclusions", ())]
-    if not excluding:
-        return results[0].settings
-    return results[0].settings | {"exclusions": list(dict.fromkeys(excluding))}
+    """The settings of all the results: every measure, and by set what differs between sets."""
+    settings = dict(results[0].settings)
+    settings["measures"] = list(dict.fromkeys(name for each in results for name in each.values))
+    levels = {each.query_set: each.settings.get("rel") for each in results}
+    if len(set(levels.values())) > 1:
+        settings["rel"] = levels
+    if excluding := [name for each in results for name in each.settings.get("exclusions", ())]:
+        settings["exclusions"] = list(dict.fromkeys(excluding))
+    return settings
 
 
 def announce(results: Sequence[Scores]) -> None:

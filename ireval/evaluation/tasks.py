@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from ireval.errors import quote
+from ireval.errors import InputError, examples, quote
 from ireval.evaluation.options import Options
+from ireval.evaluation.per_set import levels_by_set, measures_by_set
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import Scores
 from ireval.evaluation.seeds import mean_of_seeds
@@ -19,7 +20,6 @@ from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import Seeds, named_qrels, seeded_systems
 from ireval.loaders.run import in_memory
 from ireval.loaders.streaming import RunStream
-from ireval.measures import parse_measures
 from ireval.ranking.step import rank
 from ireval.sources.files import File
 from ireval.util import progress
@@ -85,6 +85,7 @@ class Task:
     sets: list[QuerySet]
     is_hashed: bool
     groups: Mapping[str, Ints]
+    allow_missing: bool
 
     def __call__(self) -> tuple[list[Scores], str | None]:
         """The scores on each set, and the SHA-256 of the run's file if that is wanted."""
@@ -95,6 +96,8 @@ class Task:
         scores = []
         for scorer, ranked in zip(scorers, rankings, strict=True):
             if not len(ranked.present) and len(scorers) > 1:
+                if self.allow_missing and any(len(each.present) for each in rankings):
+                    continue
                 raise run.origin.error(
                     f"system {quote(self.system)} has no query of set {quote(scorer.qrels.name)}"
                 )
@@ -120,12 +123,14 @@ class Task:
 class Study:
     """Query sets by name, and each system's source for each of them.
 
-    `groups` divides the only set, and gives the places of each group's queries in it.
+    `groups` divides the only set, and gives the places of each group's queries in it. With
+    `allow_missing`, a system may lack a set.
     """
 
     sets: dict[str, QuerySet]
     runs: dict[str, dict[str, Any]]
     groups: Mapping[str, Ints] = field(default_factory=dict)
+    allow_missing: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -160,9 +165,23 @@ class Study:
         for system, by_set in self.runs.items():
             if isinstance(source := next(iter(by_set.values())), Seeds):
                 for name in self.names:
-                    seeds = [scored[name, run] for run in _runs_of(system, source)]
-                    scored[name, system] = mean_of_seeds(system, seeds)
-        return {name: [scored[name, system] for system in self.runs] for name in self.names}
+                    runs = list(_runs_of(system, source))
+                    absent = [run for run in runs if (name, run) not in scored]
+                    if not absent:
+                        seeds = [scored[name, run] for run in runs]
+                        scored[name, system] = mean_of_seeds(system, seeds)
+                    elif absent != runs:
+                        raise InputError(
+                            f"{examples(absent)}: no query of set {quote(name)}, "
+                            "though the system's other seeds have some"
+                        )
+        by_name = {
+            name: [scored[name, system] for system in self.runs if (name, system) in scored]
+            for name in self.names
+        }
+        if empty := [name for name, own in by_name.items() if not own]:
+            raise InputError(f"no system has a run for query set {quote(empty[0])}")
+        return by_name
 
     def first_run(self, system: str, query_set: str) -> Any:
         """The source of a system's only run, or of its first seed."""
@@ -173,7 +192,7 @@ class Study:
         for system, by_set in self.runs.items():
             for name, sources in by_set.items():
                 for run, source in _runs_of(system, sources).items():
-                    task = Task(run, source, [], is_hashed, self.groups)
+                    task = Task(run, source, [], is_hashed, self.groups, self.allow_missing)
                     tasks.setdefault((run, id(source)), task).sets.append(self.sets[name])
         return list(tasks.values())
 
@@ -185,21 +204,25 @@ def _runs_of(system: str, source: Any) -> dict[str, Any]:
 
 
 def query_sets(sources: Mapping[str, Any], measures: Any, options: Options) -> dict[str, QuerySet]:
-    """Load each qrels, and give all of them the same measures and queries."""
+    """Load each qrels, and give it its measures and its relevance level."""
     loaded = {name: load_qrels(source, options) for name, source in sources.items()}
-    if measures is not None:
-        measures = parse_measures(measures)
-    elif len({(each.official_measures, each.lowest_relevant) for each in loaded.values()}) > 1:
-        measures = DEFAULT_MEASURES
+    if measures is None:
+        defaults = {(each.official_measures, each.lowest_relevant) for each in loaded.values()}
+        measures = DEFAULT_MEASURES if len(defaults) > 1 else None
+    asked = {} if measures is None else measures_by_set(measures, loaded)
+    levels = levels_by_set(options.rel, loaded)
     if options.queries is not None:
         options = replace(options, queries=choose_queries(options.queries))
     if options.weights is not None:
         judged = {query for qrels in loaded.values() for query in qrels.queries}
         options = replace(options, weights=read_weights(options.weights, judged))
-    return {
-        name: QuerySet(Scorer(replace(qrels, name=name), measures, options), sources[name])
-        for name, qrels in loaded.items()
-    }
+    sets = {}
+    for name, qrels in loaded.items():
+        own = replace(options, rel=levels[name])
+        sets[name] = QuerySet(
+            Scorer(replace(qrels, name=name), asked.get(name), own), sources[name]
+        )
+    return sets
 
 
 def _run_all(tasks: list[Task], executor: Executor | None) -> list[tuple[list[Scores], str | None]]:

@@ -74,9 +74,9 @@ def systems(runs: Any, sets: Collection[str], options: ReadOptions) -> dict[str,
 
 
 def seeded_systems(
-    runs: Any, sets: Collection[str], options: ReadOptions
+    runs: Any, sets: Collection[str], options: ReadOptions, allow_missing: bool = False
 ) -> dict[str, dict[str, Any]]:
-    """Each system's source, or `Seeds`, for each set.
+    """Each system's source, or `Seeds`, for each set or, with `allow_missing`, for those it has.
 
     A source that covers several sets is the same object.
     """
@@ -96,10 +96,10 @@ def seeded_systems(
     found: list[Entry] = []
     for (given, _), (name, source) in zip(entries, sources.items(), strict=True):
         if isinstance(source, Seeds):
-            found.append((name, _seeds_by_set(name, source, sets)))
+            found.append((name, _seeds_by_set(name, source, sets, allow_missing)))
             continue
-        by_set = _by_set(name, source, sets)
-        inside = _systems_inside(by_set, options)
+        by_set = _by_set(name, source, sets, allow_missing)
+        inside = _systems_inside(by_set, options, allow_missing)
         if len(inside) < 2:
             found.append((name, inside[""]))
         else:
@@ -123,17 +123,29 @@ def _seeded(name: str | None, pattern: str, sets: Collection[str]) -> list[Entry
     return [(f"{name}/{each}" if name else each, by_system[each]) for each in sorted(by_system)]
 
 
-def _seeds_by_set(system: str, seeds: Seeds, sets: Collection[str]) -> dict[str, Seeds]:
-    runs = {seed: _by_set(f"{system}/{seed}", source, sets) for seed, source in seeds.items()}
+def _seeds_by_set(
+    system: str, seeds: Seeds, sets: Collection[str], allow_missing: bool
+) -> dict[str, Seeds]:
+    runs = {
+        seed: _by_set(f"{system}/{seed}", source, sets, allow_missing)
+        for seed, source in seeds.items()
+    }
     distinct: dict[tuple[int, ...], Seeds] = {}
     by_set = {}
     for name in sets:
+        absent = [seed for seed in seeds if name not in runs[seed]]
+        if len(absent) == len(seeds):
+            continue
+        if absent:
+            raise InputError(_lacks(f"{system}/{absent[0]}", name) + ", though other seeds have")
         own = Seeds({seed: runs[seed][name] for seed in seeds})
         by_set[name] = distinct.setdefault(tuple(map(id, own.values())), own)
     return by_set
 
 
-def _systems_inside(by_set: dict[str, Any], options: ReadOptions) -> dict[str, dict[str, Any]]:
+def _systems_inside(
+    by_set: dict[str, Any], options: ReadOptions, allow_missing: bool
+) -> dict[str, dict[str, Any]]:
     """Each system's run for each set, where the sources are tables that name their systems."""
     distinct = {id(source): source for source in by_set.values()}
     inside = {key: systems_in(source, options) for key, source in distinct.items()}
@@ -142,10 +154,15 @@ def _systems_inside(by_set: dict[str, Any], options: ReadOptions) -> dict[str, d
         only = {key: next(iter(own.values()), distinct[key]) for key, own in inside.items()}
         return {"": {name: only[id(source)] for name, source in by_set.items()}}
     for name, source in by_set.items():
-        if lacking := [system for system in names if system not in inside[id(source)]]:
-            raise InputError(f"system {quote(lacking[0])} has no run for query set {quote(name)}")
+        lacking = [system for system in names if system not in inside[id(source)]]
+        if lacking and not (allow_missing and inside[id(source)]):
+            raise InputError(_lacks(lacking[0], name))
     return {
-        system: {name: inside[id(source)][system] for name, source in by_set.items()}
+        system: {
+            name: inside[id(source)][system]
+            for name, source in by_set.items()
+            if system in inside[id(source)]
+        }
         for system in names
     }
 
@@ -283,21 +300,28 @@ def _systems_in(pattern: str, sets: Collection[str]) -> dict[str, Any]:
     return dict(sorted(found.items()))
 
 
-def _by_set(system: str, source: Any, sets: Collection[str]) -> dict[str, Any]:
+def _by_set(system: str, source: Any, sets: Collection[str], allow_missing: bool) -> dict[str, Any]:
     if has(source, SET):
         by_set = {name: os.fspath(source).replace(SET, name) for name in sets}
     elif isinstance(source, Mapping) and _holds_sources(source):
         by_set = {str(name): run for name, run in source.items()}
     else:
         return dict.fromkeys(sets, opened(source))
+    lacking = {}
     for name in sets:
-        lacks = f"system {quote(system)} has no run for query set {quote(name)}"
         if name not in by_set:
-            raise InputError(lacks)
-        if has(source, SET) and not os.path.exists(
+            lacking[name] = _lacks(system, name)
+        elif has(source, SET) and not os.path.exists(
             os.path.expanduser(split_sheet(by_set[name])[0])
         ):
-            raise InputError(f"{lacks}: no file {by_set[name]}")
-    distinct = {id(by_set[name]): by_set[name] for name in sets}
+            lacking[name] = f"{_lacks(system, name)}: no file {by_set[name]}"
+    present = [name for name in sets if name not in lacking]
+    if lacking and not (allow_missing and present):
+        raise InputError(next(iter(lacking.values())))
+    distinct = {id(by_set[name]): by_set[name] for name in present}
     sources = {key: opened(run) for key, run in distinct.items()}
-    return {name: sources[id(by_set[name])] for name in sets}
+    return {name: sources[id(by_set[name])] for name in present}
+
+
+def _lacks(system: str, query_set: str) -> str:
+    return f"system {quote(system)} has no run for query set {quote(query_set)}"

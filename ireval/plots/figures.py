@@ -54,7 +54,12 @@ def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure
         (analysis.systems[a], analysis.systems[b])
         for a, b in zip(analysis.first, analysis.second, strict=True)
     ]
-    panels = [(name, *pair) for pair in pairs for name in analysis.results]
+    panels = [
+        (name, *pair)
+        for pair in pairs
+        for name in analysis.results
+        if set(pair) <= set(analysis.systems_of(name))
+    ]
     if not panels:
         raise InputError("differences need a second system")
     shown = panels[:MAX_PANELS]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ireval.errors import InputError, check_choice, quote
 from ireval.evaluation import Result, Results
+from ireval.evaluation.per_set import without_level
 from ireval.output.grid import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, footnote, label, legend, style
 from ireval.stats.observations import difference
@@ -16,6 +17,7 @@ from ireval.util import arrow
 from ireval.util.arrays import Floats
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
+    Frame,
     having,
     numbers,
     rows_of,
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from ireval.comparison import Comparison
+    from ireval.comparison.analysis import Analysis
     from ireval.explanation import Explanation
 
 LABELLED_QUERIES = 60
@@ -144,10 +147,9 @@ def differences(
         query_set = query_set or next(iter(analysis.results))
         check_choice("query_set", query_set, analysis.results)
         for name in system, baseline:
-            check_choice("system", name, analysis.systems)
-        own, other = (
-            analysis.results[query_set][analysis.systems.index(s)] for s in (system, baseline)
-        )
+            check_choice("system", name, analysis.systems_of(query_set))
+        scores = {each.system: each for each in analysis.results[query_set]}
+        own, other = scores[system], scores[baseline]
         name = own.measure(own.measures[0] if measure is None else measure).name
         values, ids = difference(own.values[name], other.values[name]), own.query_ids
     else:
@@ -205,19 +207,22 @@ def intervals(
     >>> ax.figure.savefig("intervals.png")
     """
     analysis = comparison._analysis.overview()
-    some = next(iter(analysis.results.values()))[0]
-    name = some.measure(some.measures[0] if measure is None else measure).name
-    tested = having(analysis.tests, measure=name)
-    sets = tested["query_set"].unique().to_pylist()
-    by_set = [having(tested, query_set=each) for each in sets]
+    name, by_set = _tests_by_set(analysis, measure)
     if not by_set:
         raise InputError(f"there is no test of {name} to draw")
-    pairs = list(rows_of(by_set[0], "system", "baseline"))
-    order = np.argsort(-numbers(by_set[-1], "difference"), kind="stable")
+    # The last set, which is the average, orders the pairs. Those that it lacks come after.
+    ordered = (
+        arrow.take(tests, np.argsort(-numbers(tests, "difference"), kind="stable"))
+        for tests in reversed(by_set.values())
+    )
+    pairs = list(
+        dict.fromkeys(p for tests in ordered for p in rows_of(tests, "system", "baseline"))
+    )
+    row_of = {pair: row for row, pair in enumerate(pairs)}
     ax, handles = axes(ax, (7.5, intervals_height(comparison))), []
-    for place, tests in enumerate(by_set):
-        tests = arrow.take(tests, order)
-        rows = np.arange(len(pairs)) + (place - (len(by_set) - 1) / 2) * 0.7 / len(by_set)
+    for place, tests in enumerate(by_set.values()):
+        rows = np.array([row_of[pair] for pair in rows_of(tests, "system", "baseline")], float)
+        rows += (place - (len(by_set) - 1) / 2) * 0.7 / len(by_set)
         look: dict[str, Any] = {
             "color": COLOURS[place % len(COLOURS)],
             "marker": MARKERS[place % len(MARKERS)],
@@ -243,8 +248,7 @@ def intervals(
             values[significant], rows[significant], linestyle="", markersize=5, **look
         )
     names = [
-        label(a) if len(analysis.baselines) == 1 else f"{label(a)} − {label(b)}"
-        for a, b in (pairs[i] for i in order)
+        label(a) if len(analysis.baselines) == 1 else f"{label(a)} − {label(b)}" for a, b in pairs
     ]
     ax.set_yticks(range(len(pairs)), names, fontsize="small")
     ax.set_ylim(len(pairs) - 0.5, -0.5)
@@ -255,9 +259,20 @@ def intervals(
         f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: "
         "significant."
     )
-    legend(ax, handles, sets)
+    drawn = {own: tests["measure"][0].as_py() for own, tests in by_set.items()}
+    legend(ax, handles, [own if drawn[own] == name else f"{own}: {drawn[own]}" for own in drawn])
     footnote(ax, comparison._conditions())
     return ax
+
+
+def _tests_by_set(analysis: Analysis, wanted: MeasureName | None) -> tuple[str, dict[str, Frame]]:
+    """A measure's name, and its tests on each set that has it, at that set's level."""
+    chosen = analysis.measure_by_set(wanted)
+    tests = {own: having(analysis.tests, query_set=own, measure=chosen[own].name) for own in chosen}
+    last = list(chosen.values())[-1]
+    if len({each.rel for each in chosen.values()}) > 1:
+        last = without_level(last)
+    return last.name, {own: each for own, each in tests.items() if len(each)}
 
 
 def intervals_height(comparison: Comparison) -> float:

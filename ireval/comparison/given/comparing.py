@@ -71,6 +71,10 @@ def compare_scores(
     for field in fields(Options):
         if field.name not in ABOUT_QUERIES and getattr(chosen, field.name) != field.default:
             raise InputError(f"{field.name} needs qrels and runs. These scores are already made.")
+    if chosen.allow_missing:
+        raise InputError(
+            "allow_missing needs qrels and runs. Give each system's scores on all sets."
+        )
     queries = None if chosen.queries is None else choose_queries(chosen.queries)
     reader = Reader()
     sets = paired(reader.read(scores), measures, queries)
@@ -95,7 +99,7 @@ def compare_scores(
         if sums := [each.name for each in first.measures if each.definition.aggregate == "sum"]:
             notes.append(f"the weights do not apply to the totals {', '.join(sums)}")
     some = next(iter(sets.values()))
-    check_design(chosen, list(sets), [each.system for each in some], some[0].measures)
+    check_design(chosen, list(sets), [each.system for each in some], some[0].measures[:1])
     return compared(sets, None, chosen, groups, notes, hashes)
 
 
