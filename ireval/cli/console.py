@@ -17,13 +17,13 @@ import click
 from ireval.errors import InputError, Note
 from ireval.output.escapes import for_terminal
 from ireval.output.saving import picture_format, report_file, writing_to
-from ireval.output.terminal import Screen
 from ireval.util import events
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ireval.output.printable import Gated, Printable
+    from ireval.output.terminal import Screen
     from ireval.typing import Format
 
 QUIET_SECONDS = 0.5
@@ -47,6 +47,8 @@ def deliver(
 
 
 def _screen() -> Screen:
+    from ireval.output.terminal import Screen  # it loads pyarrow, which `--help` does not need
+
     has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return Screen(shutil.get_terminal_size().columns or None, has_colour)
 
