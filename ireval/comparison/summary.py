@@ -157,9 +157,9 @@ def method(analysis: Analysis, settings: dict[str, Any]) -> str:
     text = str(analysis.procedure)
     if settings["samples"]:
         text += f", up to {settings['samples']:,} draws, seed {settings['seed']}"
-    return (
-        f"{text}; a family is the {count(len(analysis.first), 'comparison')} of a set and measure"
-    )
+    sizes = {len(analysis.pairs_on(name)[0]) for name in analysis.results}
+    family = count(sizes.pop(), "comparison") if len(sizes) == 1 else "comparisons"
+    return f"{text}; a family is the {family} of a set and measure"
 
 
 def _marks(baseline: int) -> tuple[str, str]:
