@@ -268,7 +268,7 @@ def test_latex_compiles(oddly_named, write, tmp_path):
     tables = oddly_named.render("latex") + compare(*SAMPLE, "AP").render("latex", details=True)
     write(
         "t.tex",
-        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{tables}\end{{document}}",
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}",
     )
     subprocess.run(
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, check=True, capture_output=True

@@ -126,8 +126,11 @@ def _tally(standing: Standing, best: str, baselines: list[str]) -> str:
     parts = []
     for baseline in (each for each in baselines if each in standing.values):
         outcomes = [standing.outcome(system, baseline) for system in others]
-        parts.append(f"better than {baseline}: {outcomes.count(1)}, worse: {outcomes.count(-1)}")
-    return f"Of {len(others)} systems, significantly {'; '.join(parts)}."
+        better, worse = outcomes.count(1), outcomes.count(-1)
+        parts.append(
+            f"{better or 'none'} significantly beat {baseline} and {worse or 'none'} significantly lost to it"
+        )
+    return f"Of {len(others)} systems, {'; '.join(parts)}."
 
 
 def _listed(names: list[str]) -> str:

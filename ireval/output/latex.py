@@ -15,6 +15,7 @@ PAGE_ROWS = 36
 COLUMN_WIDTH, PAGE_WIDTH, WIDEST = 240, 345, 680
 FONT_SIZE, MARK_SIZE, COLUMN_GAP = 10, 8, 8
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+TINY_WITHOUT_GRAPHICX = r"\providecommand{\resizebox}[3]{\tiny\setlength{\tabcolsep}{2pt}#3}"
 
 
 def as_latex(grid: Grid) -> str:
@@ -45,7 +46,7 @@ def _table(grid: Grid) -> str:
     if width <= PAGE_WIDTH:
         lines.append(_tabular(grid))
     else:
-        lines += [SHRINK_TO_FIT + r" needs \usepackage{graphicx}", _tabular(grid) + "}"]
+        lines += [TINY_WITHOUT_GRAPHICX, SHRINK_TO_FIT, _tabular(grid) + "}"]
     return "\n".join([*lines, rf"\end{{{environment}}}"]) + "\n"
 
 
