@@ -88,3 +88,16 @@ def test_eleven_systems_fit_on_a_screen(command, data):
     inputs = data / "trec-dl" / SAMPLE[0], data / "trec-dl" / f"{SAMPLE[1]}.gz"
     printed = command("compare", *inputs, "-m", "nDCG@10", "-m", "AP(rel=2)", "--baseline", "bm25")
     assert len(printed.stdout.splitlines()) <= 30
+
+
+@pytest.mark.parametrize(("first", "claim"), [("steady", "significantly better"), ("noisy", "not")])
+def test_a_verdict_on_tied_systems_names_the_one_that_it_tests(first, claim):
+    values = {"base": [0.375] * 10, "steady": [0.4375, 0.5625] * 5, "noisy": [0, 1] * 5}
+    scores = {name: dict(enumerate(values[name])) for name in [first, *values]}
+    lead = ireval.compare_scores(scores, "AP", baseline="base")._summary_grid().lead
+    assert f". {first} is {claim}" in lead
+
+
+def test_sets_that_share_no_measure_lead_with_the_first():
+    lead = ireval.compare(*SAMPLE, ["forum:P@5", "news:RR"])._summary_grid().lead
+    assert "P@5 on forum" in lead

@@ -86,8 +86,10 @@ def standings(analysis: Analysis) -> list[Standing]:
 
 
 def leading(standings: list[Standing]) -> Standing:
-    """The first measure of the last set, which is the one over all sets if there is one."""
-    return next(each for each in standings if each.query_set == standings[-1].query_set)
+    """The first measure over all the sets, or else on the first set."""
+    last = standings[-1].query_set
+    name = last if last in (AVERAGE, ALL) else standings[0].query_set
+    return next(each for each in standings if each.query_set == name)
 
 
 def verdict(standing: Standing, analysis: Analysis, style: TableStyle) -> str:
@@ -101,14 +103,18 @@ def verdict(standing: Standing, analysis: Analysis, style: TableStyle) -> str:
         f"{_listed(best)} {'has' if len(best) == 1 else 'share'} the best {measure.name} "
         f"{where or f'on {standing.query_set}'} ({style.of(measure)(standing.values[first])})"
     )
+    if len(standing.values) < len(analysis.systems):
+        text = f"Of the {len(standing.values)} systems that have the runs, {text}"
     rivals = [system for system in standing.ranked() if (first, system) in standing.tests]
+    rivals.sort(key=lambda system: system in best)
     if not rivals:
         return f"{text}. This was not tested."
     test, signed = standing.tests[first, rivals[0]], style.of(measure, "+")
-    relation = {1: "significantly better than", -1: "yet significantly worse than"}.get(
+    relation = {1: "significantly better than", -1: "significantly worse, by the test, than"}.get(
         test.outcome, "not significantly different from"
     )
-    text += f", {relation} {rivals[0]} ({signed(test.difference)}"
+    text += ", " if len(best) == 1 else f". {first} is "
+    text += f"{relation} {rivals[0]} ({signed(test.difference)}"
     if test.low <= test.high:
         share = confidence(analysis.procedure.level)
         text += f", {share} interval {signed(test.low)} to {signed(test.high)}"
@@ -127,9 +133,8 @@ def _tally(standing: Standing, best: str, baselines: list[str]) -> str:
     for baseline in (each for each in baselines if each in standing.values):
         outcomes = [standing.outcome(system, baseline) for system in others]
         better, worse = outcomes.count(1), outcomes.count(-1)
-        parts.append(
-            f"{better or 'none'} significantly beat {baseline} and {worse or 'none'} significantly lost to it"
-        )
+        beat = f"{better or 'none'} significantly beat {baseline}"
+        parts.append(f"{beat} and {worse or 'none'} significantly lost to it")
     return f"Of {len(others)} systems, {'; '.join(parts)}."
 
 

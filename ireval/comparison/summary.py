@@ -27,14 +27,14 @@ class Summary:
         order = self.lead.ranked() if style.sort == "score" else []
         self.systems = list(dict.fromkeys([*analysis.baselines, *order, *analysis.systems]))
         self.has_letters = not analysis.baselines and len(analysis.tests) > 0
-        self.is_one_set = self.lead is self.standings[0]
+        self.is_one_set = len({each.query_set for each in self.standings}) == 1
 
     def grid(self) -> Grid:
         by_sets = self.style.rows == "sets"
         columns = self._sets_as_rows() if by_sets else self._systems_as_rows()
         return Grid(
             columns,
-            caption=" ".join(filter(None, [self.style.caption, *self._key()])),
+            caption=" ".join(filter(None, [_as_sentence(self.style.caption), *self._key()])),
             label=self.style.label or "",
             lead=verdict(self.lead, self.analysis, self.style),
             keys=sum(not column.numeric for column in columns),
@@ -139,7 +139,7 @@ class Summary:
         if any(self.style.is_percent(each.measure) for each in self.standings):
             key.append("Shares are in percent.")
         if any(len(each.values) < len(self.systems) for each in self.standings):
-            key.append(f"{ABSENT} means no run.")
+            key.append(f"{ABSENT} means no run, and so no test of or against that system.")
         if len(analysis.tests):
             meanings = [
                 f"{'/'.join(_marks(place))} significantly better/worse than {baseline}"
@@ -149,6 +149,8 @@ class Summary:
                 "; ".join(meanings) or "Marks name the systems that a value significantly beats"
             )
             key.append(f"{meaning} ({method(analysis, self.settings)}).")
+        if len(analysis.baselines) > 1:
+            key.append("The baselines are not tested against each other.")
         return key
 
 
@@ -160,6 +162,11 @@ def method(analysis: Analysis, settings: dict[str, Any]) -> str:
     sizes = {len(analysis.pairs_on(name)[0]) for name in analysis.results}
     family = count(sizes.pop(), "comparison") if len(sizes) == 1 else "comparisons"
     return f"{text}; a family is the {family} of a set and measure"
+
+
+def _as_sentence(text: str | None) -> str:
+    text = (text or "").strip()
+    return text if not text or text[-1] in ".!?:" else f"{text}."
 
 
 def _marks(baseline: int) -> tuple[str, str]:
