@@ -13,8 +13,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-LINES = ("-", "--", ":", "-.")
+# The further colours are for many curves, which their dashes and markers also tell apart.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#332288", "#8C564B", "#E7298A", "#66A61E", "#777777"),
+    *("#9467BD", "#B2182B", "#17BECF", "#1B5E20", "#F4A582", "#C000FF"),
+)
+LINES = ("-", "--", ":", "-.", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (2, 3)))
 MARKERS = ("o", "s", "^", "D", "v", "P")
 LABEL_LENGTH = 48
 FOOTNOTE_WIDTH = 60
@@ -24,7 +29,7 @@ def style(series: int) -> dict[str, Any]:
     """A colour, line and marker that tell this series from its neighbours."""
     return {
         "color": COLOURS[series % len(COLOURS)],
-        "linestyle": LINES[series // len(COLOURS) % len(LINES)],
+        "linestyle": LINES[series % len(LINES)],
         "marker": MARKERS[series % len(MARKERS)],
         "markersize": 4,
     }
