@@ -1,11 +1,8 @@
-"""Explanations, plots and the report."""
+"""Explanations and plots."""
 
-import base64
 import html
 import io
 import itertools
-import json
-import shutil
 
 import matplotlib
 import numpy as np
@@ -22,7 +19,7 @@ NEWS = [ROOT / "qrels/news.txt", ROOT / "runs/news/dense.txt", ROOT / "runs/news
 QRELS = {"t": {"a": 2, "b": 1, "c": 1, "n": 0}, "u": {"a": 1}, "v": {"a": 1}}
 NEW = {"t": ["x", "n", "a"], "u": ["a"], "v": ["a"]}
 OLD = {"t": ["a", "b", "n"], "u": ["x", "a"], "v": ["a"]}
-SCRIPT, DOLLARS = "<script>alert(1)</script>", "$x_1$ & co"
+DOLLARS = "$x_1$ & co"
 
 
 def test_losses_and_gains():
@@ -149,71 +146,6 @@ def test_plots_take_and_return_axes_and_keep_names_as_text():
 def test_plot_files(command, tmp_path, arguments, name, magic):
     command(*arguments, "--plot", tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(magic)
-
-
-def test_the_report_stays_small_with_7000_queries(tmp_path):
-    rng = np.random.default_rng(0)
-    qrels = {query: {str(rng.integers(4))} for query in range(7000)}
-    runs = {f"s{n}": dict(enumerate(rng.random((7000, 4)).argsort().tolist())) for n in range(17)}
-    texts = dict.fromkeys(range(7000), "long text " * 50)
-    ireval.write_report(
-        ireval.compare({"big": qrels}, runs, baseline="s0"), tmp_path / "r.html", query_text=texts
-    )
-    assert (tmp_path / "r.html").stat().st_size < 10e6
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_report_in_a_browser(command, write, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    qrels = write("q.json", json.dumps(QRELS))
-    new, old = (
-        write(name, json.dumps(run))
-        for name, run in (("n", NEW | {"t": [SCRIPT, "a"]}), ("o", OLD))
-    )
-    texts = write("texts.tsv", "t\t</script><img src=x>\n")
-    options = [
-        "-m",
-        "RR",
-        "--baseline",
-        "old",
-        "--query-text",
-        texts,
-        "--report",
-        tmp_path / "r.html",
-    ]
-    command("compare", qrels, f"old={old}", f"{DOLLARS}={new}", *options)
-    flags = (
-        "--disable-quic --no-first-run --disable-background-networking --disable-component-update "
-        "--disable-sync"
-    )
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=flags.split()
-        ).new_page()
-        problems, requests = [], []
-        for event in "console", "pageerror", "dialog":
-            page.on(event, lambda problem: problems.append(problem))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "r.html").as_uri())
-        queries = page.locator("#queries tbody td:first-child")
-        assert queries.all_inner_texts() == ["t", "v", "u"]
-        page.locator("#queries th").get_by_text("difference").click()
-        assert queries.all_inner_texts() == ["u", "v", "t"]
-        page.locator("#queries td button").get_by_text("t").click()
-        shown = page.locator("#rankings").inner_text()
-        assert all(text in shown for text in (SCRIPT, DOLLARS, "</script><img src=x>"))
-        assert DOLLARS in page.locator("table").first.inner_text()
-        images = page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth && i.src)")
-    assert len(images) == 2
-    assert all(
-        html.escape(DOLLARS) in base64.b64decode(image.partition(",")[2]).decode()
-        for image in images
-    )
-    assert not problems
-    assert [url for url in requests if not url.startswith("data:")] == [
-        (tmp_path / "r.html").as_uri()
-    ]
 
 
 def test_per_query_is_that_of_compare():

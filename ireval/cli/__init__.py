@@ -46,6 +46,7 @@ class Commands(click.Group):
         return import_module(f"ireval.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command"] = ["ireval", *args]  # which a report shows
         with _exit_status(ctx):  # --help and --version print here
             return super().parse_args(ctx, args)
 

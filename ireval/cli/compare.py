@@ -1,3 +1,4 @@
+import shlex
 from typing import Any, get_type_hints
 
 import click
@@ -172,6 +173,7 @@ def command(
         from ireval.report import write_report
 
         texts = {"query_text": opened(query_text), "doc_text": opened(doc_text)}
-        write_report(comparison, console.writable(report), **texts)
+        typed = shlex.join(click.get_current_context().meta["command"])
+        write_report(comparison, console.writable(report), command=typed, **texts)
     console.deliver(comparison, format, output, per_query)
     console.enforce_gate(comparison)

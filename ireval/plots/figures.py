@@ -1,4 +1,4 @@
-"""Whole figures, as `--plot` saves them and the report shows them."""
+"""Whole figures, as `--plot` saves them."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from ireval.errors import InputError, check_choice, quote
 from ireval.evaluation import Result, Results
 from ireval.evaluation.per_set import without_level
+from ireval.evaluation.scores import Scores
+from ireval.measures import Measure
 from ireval.output.grid import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, footnote, label, legend, style
 from ireval.stats.observations import difference
@@ -284,14 +287,8 @@ def intervals_height(comparison: Comparison) -> float:
     return min(1.6 + len(analysis.first) * (0.12 + 0.09 * marks), 150)
 
 
-def _lines(
-    results: Result | Results, measure: str, parameter: str, ax: Axes | None, key: bool
-) -> Axes:
-    if not isinstance(results, Result | Results):
-        raise InputError(
-            "give the results of ireval.curves, or those of one set in comparison.curves()"
-        )
-    systems = [results._scores] if isinstance(results, Result) else results._scores
+def curve_measures(systems: Sequence[Scores], measure: str, parameter: str) -> list[Measure]:
+    """The forms of a measure that make up its curve, in the order of the parameter."""
     scored = [m for m in systems[0].measures if m.definition.name.lower() == measure.lower()]
     scored = sorted(
         (m for m in scored if m.arguments.get(parameter) is not None),
@@ -303,7 +300,18 @@ def _lines(
         )
     # Past the longest ranking, P only decays and R stays flat.
     deepest = max(result.deepest for result in systems)
-    scored = scored[: 1 + sum((m.cutoff or 0) < deepest for m in scored)]
+    return scored[: 1 + sum((m.cutoff or 0) < deepest for m in scored)]
+
+
+def _lines(
+    results: Result | Results, measure: str, parameter: str, ax: Axes | None, key: bool
+) -> Axes:
+    if not isinstance(results, Result | Results):
+        raise InputError(
+            "give the results of ireval.curves, or those of one set in comparison.curves()"
+        )
+    systems = [results._scores] if isinstance(results, Result) else results._scores
+    scored = curve_measures(systems, measure, parameter)
     ax, handles = axes(ax), []
     for place, result in enumerate(systems):
         points = (

@@ -1,131 +1,208 @@
-"""What the page's per-query table and rankings show, within a budget of bytes."""
+"""The numbers that the page draws from, within a budget of bytes."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from itertools import islice
+import base64
+import math
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ireval.comparison import Comparison
-from ireval.comparison.analysis import Analysis
+from ireval.comparison.analysis import AVERAGE, TALLIES, Analysis
+from ireval.errors import InputError
+from ireval.evaluation.per_set import without_level
+from ireval.evaluation.results import style_of
+from ireval.evaluation.scores import Scores, long_tables
 from ireval.evaluation.slices import ALL
-from ireval.evaluation.tasks import Study
 from ireval.explanation.explaining import query_texts
 from ireval.loaders.texts import read_texts
+from ireval.measures import Measure
 from ireval.output.escapes import for_terminal
-from ireval.output.grid import shortened
-from ireval.ranking.listing import listing
-from ireval.stats.observations import difference
+from ireval.output.grid import Grid, confidence, p_value, percent, whole
+from ireval.plots.retrieval import curve_measures
+from ireval.report.rankings import TOP, most_different, shortened_to_fit, top_documents
 from ireval.typing import TextSource
-from ireval.util.tables import (
-    Frame,
-    rows_of,
-)
-from ireval.util.threads import in_threads
+from ireval.util import arrow
+from ireval.util.arrays import Floats
+from ireval.util.tables import Frame, columns_of, frame, having, labelled, rows_of
 
 MAX_VALUES = 500_000
+VALUES_IN_A_TEST = 15
+MAX_SYSTEMS = 100
 MAX_LISTED = 20_000  # documents in all rankings
 MAX_TEXT = 1_500_000  # bytes for the text of queries, and as many for documents
-EXTREMES = 10  # losses, and gains, for each pair
-TOP = 10
+CURVES = {"P": "cutoff", "R": "cutoff", "IPrec": "recall"}
 
 
-def page_data(
-    comparison: Comparison, query_text: TextSource | None, doc_text: TextSource | None
-) -> dict[str, Any]:
-    analysis = comparison._analysis.overview()
-    queries = sum(len(results[0].query_ids) for results in analysis.results.values())
-    baseline = int(analysis.second[0]) if len(analysis.second) else 0
-    # Further measures are the first to go, then systems, then the queries that differ least.
-    others = [place for place in range(len(analysis.systems)) if place != baseline]
-    systems = [baseline, *others][: max(2, min(MAX_VALUES // queries, 100))]
-    measures = analysis.measures[: max(1, MAX_VALUES // (queries * len(systems)))]
-    names = [analysis.systems[place] for place in systems]
-    share = min(1.0, MAX_VALUES / 5 / queries)
-    opened = max(2, MAX_LISTED // (TOP * len(systems) * len(analysis.results)))
-    sets, documents = [], set()
-    study = comparison._study
-    for name in analysis.results:
-        ids, values = analysis.results[name][0].query_ids, analysis.values(name, 0)
-        spread = np.ptp(values[systems], axis=0)
-        kept = np.sort(np.argsort(-spread, kind="stable")[: max(1, int(share * len(ids)))])
-        chosen = [
-            ids[place] for place in islice(_largest_differences(analysis, name, systems), opened)
+class PageData:
+    """What page.js reads. Systems are given by their place in `systems`.
+
+    To fit the budget, further measures are the first to go, then systems, then the queries that
+    differ least.
+    """
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.study = comparison, comparison._study
+        self.analysis: Analysis = comparison._analysis.overview()
+        analysis, options = self.analysis, comparison._options
+        queries = sum(len(own[0].query_ids) for own in analysis.results.values())
+        ordered = list(dict.fromkeys([*analysis.baselines, *analysis.systems]))
+        self.systems = ordered[: max(2, min(MAX_VALUES // queries, MAX_SYSTEMS))]
+        self.places = {system: place for place, system in enumerate(self.systems)}
+        pairs = min(len(analysis.first), len(self.systems) ** 2)
+        size = queries * len(self.systems) + VALUES_IN_A_TEST * pairs * len(analysis.results)
+        self.max_measures = max(1, MAX_VALUES // size)
+        self.share_listed = min(1.0, MAX_VALUES / 5 / queries)
+        self.share_opened = min(1.0, MAX_LISTED / (TOP * len(self.systems) * queries))
+        power = analysis.power(options.detect, options.power)
+        tests = labelled(analysis.tests, verdict=analysis.verdicts)
+        self.tests = frame(columns_of(tests) | columns_of(power))
+        self.documents: set[str] = set()
+
+    def build(self, query_text: TextSource | None, doc_text: TextSource | None) -> dict[str, Any]:
+        analysis, options = self.analysis, self.comparison._options
+        curves = self._curves()
+        sets = [
+            self._query_set(name, query_text) | {"curves": curves.get(name)}
+            for name in analysis.results
         ]
-        shown = [ids[place] for place in kept.tolist()]
-        whole = ALL if study and study.groups else name  # whose qrels and runs serve this set
-        rankings = _rankings(study, whole, names, chosen) if study else {}
-        documents |= {row[0] for own in rankings.values() for rows in own for row in rows}
-        texts = _shortened_to_fit(
-            query_texts(query_text, study.sets[whole].scorer.qrels, shown, notes=[])
-            if study
-            else read_texts(query_text, "query", shown),
-            MAX_TEXT // len(analysis.results),
-        )
-        sets.append(
-            {
-                "name": for_terminal(name),
-                "queries": [
-                    [for_terminal(query), texts.get(query, ""), rankings.get(query)]
-                    for query in shown
-                ],
-                "values": [
-                    np.rint(analysis.values(name, place)[systems][:, kept] * 1e6)
-                    .astype(np.int64)
-                    .tolist()
-                    for place in range(len(measures))
-                ],
+        if AVERAGE not in analysis.results and len(having(analysis.means, query_set=AVERAGE)):
+            measures = [self._measure(AVERAGE, each) for each in self._measures(AVERAGE)]
+            sets.append({"name": AVERAGE, "measures": measures, "queries": []})
+        texts = read_texts(doc_text, "document", self.documents)
+        most_measures = max(len(own[0].measures) for own in analysis.results.values())
+        return {
+            "systems": list(map(for_terminal, self.systems)),
+            "baselines": [self.places[name] for name in analysis.baselines if name in self.places],
+            "sets": [each for each in sets if each["measures"]],
+            "documents": list(shortened_to_fit(texts, MAX_TEXT).items()),
+            "confidence": confidence(analysis.procedure.level),
+            "power": percent(options.power),
+            "detect": options.detect,
+            "isWhole": self.share_listed == 1
+            and len(self.systems) == len(analysis.systems)
+            and most_measures <= self.max_measures,
+        }
+
+    def _scores(self, name: str) -> list[Scores]:
+        return [each for each in self.analysis.results[name] if each.system in self.places]
+
+    def _measures(self, name: str) -> list[Measure]:
+        return self.analysis.measures_of(name)[: self.max_measures]
+
+    def _query_set(self, name: str, query_text: TextSource | None) -> dict[str, Any]:
+        scores, measures = self._scores(name), self._measures(name)
+        if not scores:
+            return {"measures": []}
+        ids = scores[0].query_ids
+        values = [np.array([each.values[m.name] for each in scores]) for m in measures]
+        order = most_different(values[0])
+        listed = np.sort(order[: math.ceil(self.share_listed * len(ids))])
+        shown = [ids[place] for place in listed]
+        rankings, depth, levels = {}, TOP, [measure.rel for measure in measures]
+        if self.study:
+            source = ALL if self.study.groups else name  # whose qrels and runs serve this set
+            scorer = self.study.sets[source].scorer
+            opened = [ids[place] for place in order[: math.ceil(self.share_opened * len(ids))]]
+            systems = {each.system: self.places[each.system] for each in scores}
+            depth = min(scorer.rules.depth or TOP, TOP)
+            rankings = top_documents(self.study, source, systems, opened, depth)
+            texts = query_texts(query_text, scorer.qrels, shown, notes=[])
+            levels.append(scores[0].settings["rel"])
+        else:
+            texts = read_texts(query_text, "query", shown)
+        for own in rankings.values():
+            self.documents |= {doc for ranking in own.values() for doc, _ in ranking}
+        texts = shortened_to_fit(texts, MAX_TEXT // len(self.analysis.results))
+        described = []
+        for measure, own_values in zip(measures, values, strict=True):
+            packed = {
+                self.places[each.system]: _packed(row[listed])
+                for each, row in zip(scores, own_values, strict=True)
             }
-        )
-    is_whole = share == 1 and (len(systems), len(measures)) == (
-        len(analysis.systems),
-        len(analysis.measures),
-    )
-    return {
-        "systems": list(map(for_terminal, names)),
-        "measures": [measure.name for measure in measures],
-        "sets": sets,
-        "documents": list(
-            _shortened_to_fit(read_texts(doc_text, "document", documents), MAX_TEXT).items()
-        ),
-        "is_whole": is_whole,
-    }
+            described.append(self._measure(name, measure) | {"values": packed})
+        return {
+            "name": for_terminal(name),
+            "measures": described,
+            "queries": [[for_terminal(q), texts.get(q, ""), rankings.get(q)] for q in shown],
+            "depth": depth,
+            "rel": next((level for level in levels if level is not None), None),
+            "coverage": _coverage(scores),
+        }
+
+    def _measure(self, name: str, measure: Measure) -> dict[str, Any]:
+        means = self._of_shown(having(self.analysis.means, query_set=name, measure=measure.name))
+        tests = self._of_shown(having(self.tests, query_set=name, measure=measure.name))
+        return {
+            "name": measure.name,
+            "family": without_level(measure).name,
+            "digits": 0 if style_of(measure) is whole else 4,
+            "sign": measure.sign,
+            "rel": measure.rel,
+            "means": [
+                {"system": self.places[system], "value": _finite(value)}
+                | {"low": _finite(low), "high": _finite(high)}
+                for system, value, low, high in rows_of(means, "system", "value", "low", "high")
+            ],
+            "tests": [self._test(row) for row in tests.to_pylist()],
+        }
+
+    def _of_shown(self, table: Frame) -> Frame:
+        for column in {"system", "baseline"} & set(table.column_names):
+            table = arrow.where(table, arrow.is_in(table[column], self.systems))
+        return table
+
+    def _test(self, row: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "system": self.places[row["system"]],
+            "other": self.places[row["baseline"]],
+            "value": _finite(row["difference"]),
+            "low": _finite(row["low"]),
+            "high": _finite(row["high"]),
+            "p": "n/a" if _finite(row["p_adjusted"]) is None else p_value(row["p_adjusted"]),
+            "verdict": _finite(row["verdict"]) or 0,
+            "tally": [row[each] for each in TALLIES],
+            "detectable": _finite(row["detectable"]),
+            "needed": row.get("queries_needed"),
+        }
+
+    def _curves(self) -> dict[str, list[dict[str, Any]]]:
+        curves: dict[str, list[dict[str, Any]]] = {}
+        with suppress(InputError):  # precision needs the runs, and one grade for each document
+            for name, results in self.comparison.curves().items():
+                curves[name] = [self._curve(results._scores, measure) for measure in CURVES]
+        return curves
+
+    def _curve(self, scores: Sequence[Scores], name: str) -> dict[str, Any]:
+        measures = curve_measures(scores, name, CURVES[name])
+        return {
+            "name": name,
+            "rel": measures[0].rel,
+            "x": [each.arguments[CURVES[name]] for each in measures],
+            "lines": {
+                self.places[own.system]: [round(own.aggregates[m.name], 4) for m in measures]
+                for own in scores
+                if own.system in self.places
+            },
+        }
 
 
-def _largest_differences(analysis: Analysis, name: str, systems: list[int]) -> dict[int, None]:
-    """Each pair's largest loss and gain, then each pair's second largest, and so on."""
-    values, found = analysis.values(name, 0), []
-    shown = np.isin(analysis.first, systems) & np.isin(analysis.second, systems)
-    for first, second in zip(analysis.first[shown], analysis.second[shown], strict=True):
-        gaps = difference(values[first], values[second])
-        order = np.argsort(gaps, kind="stable")
-        for ends, sign in (order[:EXTREMES], -1), (order[::-1][:EXTREMES], 1):
-            found += list(enumerate(ends[sign * gaps[ends] > 0].tolist()))
-    return dict.fromkeys(query for _, query in sorted(found, key=lambda each: each[0]))
+def _coverage(scores: list[Scores]) -> list[list[str]]:
+    """A row of headings, and one for each system."""
+    table = long_tables(scores, details=False)["coverage"].drop_columns("query_set")
+    columns = Grid.of(table, styles={"judged_at_10": percent}).columns
+    rows = zip(*(map(for_terminal, column.cells) for column in columns), strict=True)
+    return [[column.name.replace("_", " ") for column in columns], *map(list, rows)]
 
 
-def _rankings(
-    study: Study, name: str, systems: list[str], queries: list[str]
-) -> dict[str, list[Any]]:
-    """For each query and system, the top documents and their grades."""
-    scorer = study.sets[name].scorer
-
-    def top(system: str) -> Frame:
-        run = scorer.open(study.first_run(system, name), system)
-        rules = replace(scorer.rules, depth=min(scorer.rules.depth or TOP, TOP))
-        return listing(run, rules, scorer.judgments, queries)
-
-    rankings: dict[str, list[Any]] = {query: [[] for _ in systems] for query in queries}
-    for place, table in enumerate(in_threads(top, systems if queries else [])):
-        for query, doc, grade in rows_of(table, "query_id", "doc_id", "grade"):
-            rankings[query][place].append([doc, grade])
-    return rankings
+def _packed(values: Floats) -> str:
+    """Every bit of the values, so that the page rounds them only once."""
+    return base64.b64encode(values.astype("<f8").tobytes()).decode()
 
 
-def _shortened_to_fit(texts: dict[str, str], budget: int) -> dict[str, str]:
-    width = max(20, min(300, budget // max(len(texts), 1)))
-    if not all(map(str.isascii, texts.values())):
-        width = max(20, min(300, budget // 3 // len(texts)))
-    return {key: shortened(text, width) for key, text in texts.items()}
+def _finite(value: float | None) -> float | None:
+    """JSON has no NaN."""
+    return value if value is not None and math.isfinite(value) else None

@@ -1,124 +1,110 @@
-"use strict";
-// Users' text reaches the page only as text nodes.
-const data = JSON.parse(document.getElementById("data").textContent);
-const documents = new Map(data.documents);
-const find = (selector) => document.querySelector(selector);
-const PAGE = 200;
-const SCALE = 1e6;
-const byText = new Intl.Collator(undefined, { numeric: true }).compare;
-let sort = { key: "difference", direction: 1 };
-let shown = PAGE;
+// The address holds the choice, and everything is drawn from it. So links, Back and Forward work.
+const PRINTED_WIDTH = 690; // pixels between the margins of A4
+const address = () => new URLSearchParams(location.hash.slice(1));
+let drawn = null;
 
-function element(tag, content, className = "") {
-  const node = document.createElement(tag);
-  node.append(...[content].flat());
-  node.className = className;
-  return node;
+// The same measure on another set, which may have another relevance level.
+function counterpart(set, measure) {
+  return set.measures.find((each) => each.name === measure.name)
+    ?? set.measures.find((each) => each.family === measure.family);
 }
 
-function button(text, action) {
-  const node = element("button", text);
-  node.type = "button";
-  node.addEventListener("click", action);
-  return node;
+// What the address names, with a default for whatever is absent or unknown.
+function currentChoice() {
+  const given = address();
+  const set = data.sets.find((each) => each.name === given.get("set")) ?? data.sets[0];
+  const named = data.sets.flatMap((each) => each.measures).find((each) => each.name === given.get("measure"));
+  const measure = (named && counterpart(set, named)) ?? set.measures[0];
+  const systems = measure.means.map((each) => each.system).sort((a, b) => a - b);
+  const ranked = measure.means.toSorted((a, b) => measure.sign * (b.value - a.value)).map((each) => each.system);
+  const byName = (key) => systems.find((each) => data.systems[each] === given.get(key));
+  const system = byName("system") ?? ranked.find((each) => !data.baselines.includes(each)) ?? ranked[0];
+  const others = [byName("against"), ...data.baselines, ...ranked];
+  const against = others.find((each) => each !== system && systems.includes(each)) ?? null;
+  return { set, measure, systems, system, against, query: given.get("query") };
 }
 
-const chosen = (id) => find(`#${id}`).selectedIndex;
-const decimals = (value) => (value / SCALE).toFixed(4);
-const signed = (value) => (value > 0 ? "+" : "") + decimals(value);
-
-function currentRows() {
-  const set = data.sets[chosen("set")];
-  const values = set.values[chosen("measure")];
-  const [own, others] = [values[chosen("system")], values[chosen("other")]];
-  return set.queries.map(([query, text, rankings], i) => (
-    { query, text, rankings, value: own[i], other: others[i], difference: own[i] - others[i] }
-  ));
+function namesOf({ set, measure, system, against }) {
+  const names = { set: set.name, measure: measure.name, system: data.systems[system] };
+  return against === null ? names : { ...names, against: data.systems[against] };
 }
 
-function drawChart(rows) {
-  const sorted = rows.map((row) => row.difference).sort((a, b) => b - a);
-  const [high, low] = [Math.max(sorted[0], 0), Math.min(sorted.at(-1), 0)];
-  const y = (value) => 20 + (140 * (high - value)) / (high - low || 1);
-  for (const [name, side] of [["gain", Math.max], ["loss", Math.min]]) {
-    const steps = sorted.map((value, i) => `V${y(side(value, 0))}H${(1000 * (i + 1)) / sorted.length}`);
-    find(`#chart .${name}`).setAttribute("d", `M0 ${y(0)}${steps.join("")}V${y(0)}Z`);
+function choose(changes) {
+  const before = namesOf(currentChoice());
+  const after = { ...before, ...changes };
+  if (after.system === after.against) Object.assign(after, { system: before.against, against: before.system });
+  location.hash = new URLSearchParams(after);
+  draw();
+}
+
+function keepingFocus(redraw) {
+  const { id } = document.activeElement;
+  redraw();
+  document.getElementById(id)?.focus({ preventScroll: true });
+}
+
+function drawMenus(choice) {
+  const systems = choice.systems.map((each) => data.systems[each]);
+  const menus = {
+    set: data.sets.map((each) => each.name),
+    measure: choice.set.measures.map((each) => each.name),
+    system: systems,
+    against: systems,
+  };
+  const chosen = namesOf(choice);
+  for (const [id, names] of Object.entries(menus)) {
+    find(`#${id}`).replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen[id])));
   }
-  const count = (sign) => sorted.filter((value) => Math.sign(value) === sign).length;
-  find("#highest").textContent = signed(high);
-  find("#lowest").textContent = signed(low);
-  find("#tally").textContent = `${count(1)} higher, ${count(0)} equal, ${count(-1)} lower`;
+  find("#against").parentElement.hidden = choice.against === null;
 }
 
-function drawTable(rows) {
-  const wanted = find("#find").value.toLowerCase();
-  const hasText = rows.some((row) => row.text);
-  const { key, direction } = sort;
-  rows = rows.filter((row) => `${row.query} ${row.text}`.toLowerCase().includes(wanted));
-  rows.sort((a, b) => direction * (typeof a[key] === "string" ? byText(a[key], b[key]) : a[key] - b[key]));
-  const headings = [
-    ["query", "query"],
-    ["value", data.systems[chosen("system")], "number"],
-    ["other", data.systems[chosen("other")], "number"],
-    ["difference", "difference", "number"],
-    ...(hasText ? [["text", "text"]] : []),
-  ];
-  find("#queries thead tr").replaceChildren(...headings.map(([own, name, className]) => {
-    const heading = element("th", button(name, () => {
-      sort = { key: own, direction: own === key ? -direction : 1 };
-      draw();
-    }), className);
-    if (own === key) heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-    return heading;
-  }));
-  find("#queries tbody").replaceChildren(...rows.slice(0, shown).map((row) => element("tr", [
-    element("td", row.rankings ? button(row.query, () => openRankings(row)) : row.query),
-    element("td", decimals(row.value), "number"),
-    element("td", decimals(row.other), "number"),
-    element("td", signed(row.difference), "number"),
-    ...(hasText ? [element("td", row.text, "text")] : []),
-  ])));
-  find("#more").hidden = rows.length <= shown;
+function drawCoverage({ set }) {
+  find("#coverage").hidden = !set.coverage;
+  if (!set.coverage) return;
+  const [headings, ...rows] = set.coverage;
+  find("#coverage h3").textContent = `What was scored on ${set.name}`;
+  find("#coverage .grid").replaceChildren(table(cells("th", headings), rows.map((row) => html("tr", {}, cells("td", row)))));
 }
 
-function documentCells(entry) {
-  if (!entry) return [element("td", ""), element("td", "")];
-  const [id, grade] = entry;
-  const kind = grade === null ? "unjudged" : grade > 0 ? "relevant" : "";
-  return [
-    element("td", [id, element("small", documents.get(id) ?? "")]),
-    element("td", grade === null ? "?" : String(grade), `number ${kind}`),
-  ];
-}
-
-function openRankings(row) {
-  const sides = [chosen("system"), chosen("other")];
-  const lists = sides.map((side) => row.rankings[side]);
-  find("#rankings h3").textContent = `Query ${row.query}${row.text && ": "}${row.text}`;
-  find("#rankings thead tr").replaceChildren(
-    element("th", "rank", "number"),
-    ...sides.flatMap((side) => [element("th", data.systems[side]), element("th", "grade", "number")]),
-  );
-  const length = Math.max(...lists.map((list) => list.length));
-  find("#rankings tbody").replaceChildren(...Array.from({ length }, (_, i) => element("tr", [
-    element("td", String(i + 1), "number"),
-    ...lists.flatMap((list) => documentCells(list[i])),
-  ])));
-  find("#rankings").showModal();
+function drawSections(choice) {
+  const { set, measure } = choice;
+  rowLimit = ROWS_AT_FIRST;
+  find("#per-query").hidden = !set.queries.length;
+  find("#per-query h3").textContent = `${measure.name} of each query of ${set.name}`;
+  drawBars(choice, queryRows(choice));
+  for (const part of [drawMenus, drawIntervals, drawPair, drawPairs, drawQueries, drawCurves, drawCoverage]) part(choice);
 }
 
 function draw() {
-  const rows = currentRows();
-  drawChart(rows);
-  drawTable(rows);
+  const choice = currentChoice();
+  const names = JSON.stringify(namesOf(choice));
+  if (names !== drawn) keepingFocus(() => drawSections(choice));
+  drawn = names;
+  drawRankings(choice);
 }
 
-const choices = { set: data.sets.map((set) => set.name), measure: data.measures, system: data.systems, other: data.systems };
-for (const [id, names] of Object.entries(choices)) {
-  find(`#${id}`).append(...names.map((name) => element("option", name)));
+// Paper cannot unfold or scroll, so open what is folded and shrink a table that is too wide.
+function prepareToPrint() {
+  const folded = [...document.querySelectorAll("details:not([open])")];
+  for (const each of folded) each.open = true;
+  for (const each of document.querySelectorAll(".grid table")) {
+    each.style.width = "min-content";
+    each.style.setProperty("--fit", Math.min(1, (0.9 * PRINTED_WIDTH) / each.offsetWidth));
+    each.style.width = "";
+  }
+  addEventListener("afterprint", () => folded.forEach((each) => { each.open = false; }), { once: true });
 }
-find("#system").selectedIndex = Math.min(1, data.systems.length - 1);
-find("#choices").addEventListener("submit", (event) => event.preventDefault());
-find("#choices").addEventListener("input", () => { shown = PAGE; draw(); });
-find("#more").addEventListener("click", () => { shown += 5 * PAGE; draw(); });
+
+find("#choices").addEventListener("change", ({ target }) => choose({ [target.id]: target.value }));
+find("#find").addEventListener("input", () => drawQueries(currentChoice()));
+find("#more").addEventListener("click", () => {
+  rowLimit += 5 * ROWS_AT_FIRST;
+  drawQueries(currentChoice());
+});
+find("#rankings").addEventListener("close", ({ target }) => {
+  if (!target.open && address().has("query")) location.replace(`#${new URLSearchParams(namesOf(currentChoice()))}`);
+});
+addEventListener("hashchange", draw);
+addEventListener("pageshow", () => drawMenus(currentChoice())); // a browser may restore older menus
+addEventListener("beforeprint", prepareToPrint);
 draw();

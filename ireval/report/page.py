@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-import base64
-import io
 import json
-from contextlib import suppress
+import re
+from dataclasses import replace
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
 
-from ireval.comparison import Comparison
-from ireval.errors import InputError
+from ireval.comparison import Comparison, layout
+from ireval.comparison.slices import summary_grid
+from ireval.comparison.summary import method
+from ireval.errors import count
+from ireval.evaluation.conditions import conditions
+from ireval.evaluation.seeds import spread_grids
 from ireval.output.gate import verdict
-from ireval.output.grid import Column, Grid, percent
-from ireval.output.printable import captioned_once, preview
+from ireval.output.grid import Grid
+from ireval.output.printable import preview
 from ireval.output.readable import as_html
 from ireval.output.saving import report_file
-from ireval.plots.figures import MAX_PAIRS, comparison_figure, curves_figure
-from ireval.report.data import page_data
+from ireval.report.data import PageData
+from ireval.sources.files import File
 from ireval.typing import FilePath, TextSource
 from ireval.util.keywords import checks_keywords
-from ireval.util.tables import (
-    having,
-)
 from ireval.version import __version__
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-MAX_ROWS = 2000  # of all tables together
-MAX_LINES = 40  # in a plot of curves
+MAX_ROWS = 300  # of a table
 MAX_ITEMS = 50  # of a setting that is a list
+SCRIPTS = ("elements.js", "plots.js", "pairs.js", "queries.js", "page.js")
 
 
 @checks_keywords()
@@ -40,6 +36,7 @@ def write_report(
     *,
     query_text: TextSource | None = None,
     doc_text: TextSource | None = None,
+    command: str | None = None,
 ) -> None:
     """Save a comparison as one HTML page that works offline.
 
@@ -53,6 +50,8 @@ def write_report(
         The file to write.
     query_text, doc_text : table or dict, optional
         The text to show beside each id.
+    command : str, optional
+        The command or code that repeats the comparison, for the page to show.
 
     Examples
     --------
@@ -64,48 +63,91 @@ def write_report(
     import jinja2
 
     analysis, settings = comparison._analysis, comparison.settings
-    figures = {}
-    if (
-        len(having(analysis.tests, measure=analysis.measures[0].name))
-        and len(analysis.first) <= MAX_PAIRS
-    ):
-        figures["Differences and their intervals"] = comparison_figure(comparison, "intervals")
-    if len(analysis.systems) <= MAX_LINES:
-        with suppress(InputError):  # precision needs one grade for each document, and a level
-            figures["Precision and recall"] = curves_figure(list(comparison.curves().values()))
-    coverage = Grid.of(comparison._tables()["coverage"], styles={"judged_at_10": percent})
-    grids = captioned_once(comparison._grids_with_verdict())
-    rows = MAX_ROWS // (len(grids) + 1)
-    shown = {key: value for key, value in settings.items() if key != "sha256" and value is not None}
-    data = page_data(comparison, query_text, doc_text)
+    summary, gate = comparison._summary_grid(), comparison._requirements
+    data = PageData(comparison).build(query_text, doc_text)
+    data_text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     template = jinja2.Environment(autoescape=True).from_string(_asset("page.html"))
     page = template.render(
         version=__version__,
-        tables=[as_html(preview(grid, rows)) for grid in grids],
-        notes=comparison.notes,
-        verdict=verdict(comparison._requirements) if comparison._requirements else None,
-        figures={title: _image(figure) for title, figure in figures.items()},
-        coverage=as_html(preview(coverage, rows)),
-        settings=as_html(_pairs("setting", "value", shown)),
-        hashes=as_html(_pairs("file", "SHA-256", settings["sha256"])) if settings["sha256"] else "",
+        title=_title(comparison),
+        lead=summary.lead,
+        summary=_html(replace(summary, title="", lead="")),
+        verdict=verdict(gate) if gate else None,
+        gate=[each for each in gate if not each.passed] or gate,
+        notes=list(map(_for_the_reader, comparison.notes)),
+        further={grid.title: _html(replace(grid, title="")) for grid in _further_grids(comparison)},
+        method=method(analysis, settings),
+        conditions=conditions(settings),
         has_runs=comparison._study is not None,
-        is_whole=data["is_whole"],
-        # In a script element, only a < can end the data early.
-        data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
-        script=_asset("page.js"),
+        has_seeds=any(each.seeds for own in analysis.results.values() for each in own),
+        is_whole=data["isWhole"],
+        command=command,
+        sources=_sources(comparison),
+        settings={
+            key: _setting_text(value)
+            for key, value in settings.items()
+            if key != "sha256" and value is not None
+        },
+        data=data_text.replace("<", "\\u003c"),  # in a script element, only a < can end it early
+        script="\n".join(map(_asset, SCRIPTS)),
         style=_asset("page.css"),
     )
     with report_file(path) as stream:
         stream.write(page.encode(errors="backslashreplace"))
 
 
+def _title(comparison: Comparison) -> str:
+    analysis = comparison._analysis
+    systems, sets = analysis.systems, analysis.parts
+    who = systems[0] if len(systems) == 1 else count(len(systems), "system")
+    where = " and ".join(sets) if len(sets) <= 2 else count(len(sets), "query set")
+    return f"{who} on {where}"
+
+
+def _further_grids(comparison: Comparison) -> list[Grid]:
+    analysis = comparison._analysis
+    grids = spread_grids([each for own in analysis.overview().results.values() for each in own])
+    if analysis.has_many_groups:
+        grids.append(summary_grid(analysis))
+    elif len(analysis.agreement):
+        grids.append(layout.agreement_grid(analysis))
+    return grids
+
+
+def _for_the_reader(note: str) -> str:
+    """A note without its advice on commands and options, which the page's reader cannot follow."""
+    finding, *rest = re.split(r"(?<=[.;]) ", note)
+    kept = [clause for clause in rest if not re.search(r"`|(^| )--[a-z]", clause)]
+    return " ".join([finding, *kept]).rstrip(".;") + "."
+
+
+def _sources(comparison: Comparison) -> list[tuple[str, str, str]]:
+    """What each input is, its file and its SHA-256."""
+    hashes, study = comparison.settings["sha256"], comparison._study
+    roles: dict[str, list[str]] = {}
+    in_memory = []
+    if study:
+        for name, own in study.sets.items():
+            if isinstance(own.source, File):
+                roles.setdefault(own.source.origin.name, []).append(f"Judgments of {name}")
+        for task in study._tasks(is_hashed=False):
+            role = task.system
+            if len(study.sets) > 1:
+                role += " on " + ", ".join(each.scorer.qrels.name for each in task.sets)
+            if task.file:
+                roles.setdefault(task.file.origin.name, []).append(role)
+            else:
+                in_memory.append((role, "given in Python", ""))
+    from_files = [("; ".join(roles.get(file, [])), file, sha256) for file, sha256 in hashes.items()]
+    return from_files + in_memory
+
+
+def _html(grid: Grid) -> str:
+    return as_html(preview(grid, MAX_ROWS))
+
+
 def _asset(name: str) -> str:
     return files("ireval.report").joinpath(name).read_text(encoding="utf-8")
-
-
-def _pairs(key: str, value: str, entries: dict[str, Any]) -> Grid:
-    cells = [_setting_text(each) for each in entries.values()]
-    return Grid([Column(key, list(entries)), Column(value, cells)])
 
 
 def _setting_text(value: object) -> str:
@@ -113,14 +155,3 @@ def _setting_text(value: object) -> str:
         return str(value)
     text = ", ".join(map(str, value[:MAX_ITEMS]))
     return f"{text}, ..." if len(value) > MAX_ITEMS else text
-
-
-def _image(figure: Figure) -> str:
-    from matplotlib import rc_context
-
-    picture = io.BytesIO()
-    # Text stays text, which the browser draws in any script, and the same input gives the same
-    # page.
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "ireval"}):
-        figure.savefig(picture, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()

@@ -1,0 +1,93 @@
+// The tests: of the chosen pair in words, and of all pairs as a table or a matrix.
+const MAX_SYSTEMS_IN_A_TABLE = 4;
+const OUTCOMES = {
+  1: { className: "better", symbol: "▲", words: "significantly better than" },
+  0: { className: "", symbol: "·", words: "not significantly different from" },
+  "-1": { className: "worse", symbol: "▼", words: "significantly worse than" },
+};
+
+const outcome = (measure, test) => OUTCOMES[test.verdict * measure.sign];
+const span = (point, format) => (point.low === null ? "n/a" : `${format(point.low, 4)} to ${format(point.high, 4)}`);
+
+// A pair is tested once. The other direction is its mirror image.
+function testOf(measure, system, other) {
+  const test = measure.tests.find((each) => each.system === system && each.other === other);
+  const mirror = measure.tests.find((each) => each.system === other && each.other === system);
+  if (test || !mirror) return test;
+  const minus = (value) => (value === null ? null : -value);
+  return { ...mirror, value: minus(mirror.value), low: minus(mirror.high), high: minus(mirror.low), verdict: -mirror.verdict };
+}
+
+function drawPair({ set, measure, system, against }) {
+  const mean = (place) => measure.means.find((each) => each.system === place);
+  const scores = (place) => `${data.systems[place]} scores ${fixed(mean(place).value, measure.digits)}`;
+  const test = testOf(measure, system, against);
+  let text = `In ${measure.name} on ${set.name}, ${scores(system)}`;
+  if (against !== null) text += ` and ${scores(against)}.`;
+  else if (mean(system).low !== null) text += ` (${data.confidence} interval ${span(mean(system), fixed)}).`;
+  else text += ".";
+  if (test) {
+    text += ` ${data.systems[system]} is ${outcome(measure, test).words} ${data.systems[against]}: `
+      + `${signed(test.value, 4)} (unadjusted ${data.confidence} interval ${span(test, signed)}, adjusted p = ${test.p}).`;
+  } else if (against !== null) {
+    text += " This difference was not tested.";
+  }
+  let power = "";
+  if (test?.detectable) {
+    power = `One uncorrected t test has a chance of ${data.power} to find a true difference of ${fixed(test.detectable, 4)}.`;
+  }
+  if (test?.needed) power += ` To find one of ${data.detect} takes ${test.needed} queries.`;
+  find("#pair").textContent = text;
+  find("#power").textContent = power;
+}
+
+function choosePair(system, against) {
+  choose({ system: data.systems[system], against: data.systems[against] });
+}
+
+function testsTable({ measure, system, against }) {
+  const headings = ["pair", "difference", `${data.confidence} interval`, "adjusted p", "win/tie/loss"];
+  return table(cells("th", headings), measure.tests.map((test, i) => {
+    const { className, symbol } = outcome(measure, test);
+    const name = `${data.systems[test.system]} − ${data.systems[test.other]}`;
+    const row = cells("td", [
+      button(`test-${i}`, name, () => choosePair(test.system, test.other)),
+      `${test.verdict ? symbol : ""} ${signed(test.value, 4)}`,
+      span(test, signed),
+      test.p,
+      test.tally.join("/"),
+    ]);
+    row[1].className = className;
+    const isChosen = [test.system, test.other].every((each) => each === system || each === against);
+    return html("tr", { class: isChosen ? "chosen" : "" }, row);
+  }));
+}
+
+function testsMatrix({ measure, system, against }) {
+  const order = measure.means.toSorted((a, b) => measure.sign * (b.value - a.value)).map((each) => each.system);
+  function cell(row, column) {
+    const test = testOf(measure, row, column);
+    if (!test) return html("td");
+    const { className, symbol, words } = outcome(measure, test);
+    const amount = html("span", { class: "amount" }, signed(test.value, 3));
+    const node = button(`cell-${row}-${column}`, [html("span", { class: test.verdict ? "" : "neither" }, symbol), amount], () => choosePair(row, column));
+    node.title = `${data.systems[row]} is ${words} ${data.systems[column]} (adjusted p = ${test.p})`;
+    node.tabIndex = -1; // the menus make the same choice in far fewer keystrokes
+    return html("td", { class: row === system && column === against ? `${className} chosen` : className }, node);
+  }
+  const rows = order.map((row, i) => (
+    html("tr", {}, cells("td", [`${i + 1}. ${data.systems[row]}`]), order.map((column) => cell(row, column)))
+  ));
+  return table(cells("th", ["system", ...order.map((_, i) => String(i + 1))]), rows, { class: "matrix" });
+}
+
+function drawPairs(choice) {
+  const { set, measure } = choice;
+  find("#pairs").hidden = !measure.tests.length;
+  const isMatrix = !data.baselines.length && measure.means.length > MAX_SYSTEMS_IN_A_TABLE;
+  find("#pairs h3").textContent = `The tests of ${measure.name} on ${set.name}`;
+  find("#pairs .grid").replaceChildren(isMatrix ? testsMatrix(choice) : testsTable(choice));
+  find("#pairs .key span").textContent = isMatrix
+    ? "The row's system is significantly better (▲) or worse (▼) than the column's, or else neither. A cell chooses its pair."
+    : "The first system is significantly better (▲) or worse (▼). The intervals are not corrected. Wins, ties and losses count queries.";
+}

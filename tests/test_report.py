@@ -1,0 +1,310 @@
+"""The HTML report, as a file and in browsers."""
+
+import hashlib
+import json
+import re
+import shlex
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import ireval
+from ireval.plots.canvas import style
+from ireval.report import data as report_data
+from tests.conftest import ROOT
+
+SAMPLE = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
+SCRIPT = "</script><script>alert(1)</script>"
+CHROMIUM_FLAGS = [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
+
+
+def synthetic(systems, queries=30, name="s{}".format):
+    """Qrels and runs, of which the later systems are better."""
+    rng = np.random.default_rng(0)
+    grades = rng.integers(4, size=(queries, 12))
+    qrels = {query: dict(enumerate(row)) for query, row in enumerate(grades.tolist())}
+    runs = {}
+    for number in range(systems):
+        scores = grades * number / 20 + rng.random(grades.shape)
+        runs[name(number)] = dict(enumerate((-scores).argsort().tolist()))
+    return qrels, runs
+
+
+def data_of(path):
+    return json.loads(re.search(r'application/json">(.*?)</script>', path.read_text())[1])
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return ireval.compare(*SAMPLE, ["nDCG@10", "AP", "NumRet"], baseline="bm25", rel=2)
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    """Seventeen systems with names of 70 characters, and no baseline."""
+    qrels, runs = synthetic(17, name=lambda number: f"{number:_>70}")
+    measures = ["nDCG@10", "nDCG@5", "AP", "RR", "P@5", "P@10", "R@5", "Rprec", "Bpref"]
+    return ireval.compare({"a": qrels}, runs, measures)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+        )
+
+
+@pytest.fixture
+def visit(chromium, tmp_path):
+    """Opens a comparison's report, which must raise no error and ask for no other file."""
+    page, problems, requests = chromium.new_page(), [], set()
+    page.set_default_timeout(10_000)
+    for event in "console", "pageerror", "dialog":
+        page.on(event, lambda problem: problems.append(problem))
+    page.on("request", lambda request: requests.add(request.url.partition(":")[0]))
+
+    def visit(comparison, address="", **texts):
+        ireval.write_report(comparison, tmp_path / "report.html", **texts)
+        page.goto((tmp_path / "report.html").as_uri() + address)
+        return page
+
+    yield visit
+    page.close()
+    assert not problems
+    assert requests <= {"file", "data"}
+
+
+def shown_values(page):
+    """The chosen system's value for each query."""
+    rows = page.locator("#queries tbody tr").all_inner_texts()
+    return dict(row.split()[:2] for row in rows)
+
+
+def values_of(comparison, query_set, system, measure):
+    rows = comparison.per_query.set_index(["query_set", "system", "measure"]).sort_index()
+    rows = rows.loc[query_set, system, measure]
+    return dict(zip(rows["query_id"], map("{:.4f}".format, rows["value"]), strict=True))
+
+
+def test_the_report_stays_small_with_7000_queries(tmp_path):
+    rng = np.random.default_rng(0)
+    qrels = {query: {str(rng.integers(4))} for query in range(7000)}
+    runs = {f"s{n}": dict(enumerate(rng.random((7000, 4)).argsort().tolist())) for n in range(17)}
+    texts = dict.fromkeys(range(7000), "long text " * 50)
+    ireval.write_report(
+        ireval.compare({"big": qrels}, runs, baseline="s0"), tmp_path / "r.html", query_text=texts
+    )
+    assert (tmp_path / "r.html").stat().st_size < 10e6
+
+
+def test_every_query_opens_or_else_each_pairs_largest_differences(tmp_path, monkeypatch):
+    qrels, runs = synthetic(3, queries=60)
+    comparison, path = ireval.compare(qrels, runs, "nDCG@10", baseline="s0"), tmp_path / "r.html"
+
+    def opened():
+        ireval.write_report(comparison, path)
+        return {query for query, _, rankings in data_of(path)["sets"][0]["queries"] if rankings}
+
+    assert len(opened()) == 60
+    monkeypatch.setattr(report_data, "MAX_LISTED", 180)
+    values = comparison.per_query.pivot(index="query_id", columns="system", values="value")
+    largest = {(values[a] - values[b]).idxmax() for a in runs for b in runs if a != b}
+    assert largest <= opened()
+    assert len(opened()) == 6
+
+
+def test_the_report_names_its_command_and_each_systems_file(command, tmp_path):
+    arguments = ["compare", *SAMPLE, "-m", "P@10", "--report", str(tmp_path / "r.html")]
+    command(*arguments)
+    page = (tmp_path / "r.html").read_text().replace("&#39;", "'")
+    assert shlex.split(re.search(r'"command">(.*)</pre>', page)[1]) == ["ireval", *arguments]
+    run = ROOT / "runs/news/dense.txt"
+    (line,) = [line for line in page.splitlines() if "<b>dense on news</b>" in line]
+    assert str(run) in line
+    assert hashlib.sha256(run.read_bytes()).hexdigest() in line
+    assert "is judged much less" in page
+    assert "ireval explain" not in page
+
+
+def test_rankings_follow_each_sets_level_and_notes_name_no_option(tmp_path):
+    comparison = ireval.compare(*SAMPLE, "nDCG@10", rel={"news": 2})
+    comparison.notes.append("the ranks disagree. The scores decide; --order rank follows the ranks")
+    ireval.write_report(comparison, tmp_path / "r.html")
+    levels = {each["name"]: each.get("rel") for each in data_of(tmp_path / "r.html")["sets"]}
+    assert levels == {"forum": None, "news": 2, "average": None}
+    assert "<li>the ranks disagree. The scores decide.</li>" in (tmp_path / "r.html").read_text()
+
+
+def test_seventeen_curves_have_seventeen_colours():
+    assert len({style(series)["color"] for series in range(17)}) == 17
+
+
+def test_back_restores_the_menus_and_the_tables(visit, sample):
+    page = visit(sample, "#set=news&system=dense")
+    page.select_option("#set", "forum")
+    page.select_option("#measure", "AP(rel=2)")
+    page.goto("about:blank")
+    for query_set, measure in ("forum", "AP(rel=2)"), ("forum", "nDCG@10"), ("news", "nDCG@10"):
+        page.go_back()
+        page.get_by_text(f"{measure} of each query of {query_set}").wait_for()
+        assert [page.input_value("#set"), page.input_value("#measure")] == [query_set, measure]
+        assert shown_values(page) == values_of(sample, query_set, "dense", measure)
+    page.select_option("#measure", "NumRet")
+    assert all(value.isdigit() for value in shown_values(page).values())
+    page.select_option("#set", "average")
+    assert page.locator("#per-query").is_hidden()
+
+
+def test_the_keyboard_sorts_and_opens_rankings(visit, sample):
+    page = visit(sample, "#set=news&measure=AP(rel=2)&system=dense")
+    page.focus("#sort-value")
+    for is_descending in False, True:
+        page.keyboard.press("Enter")
+        values = list(shown_values(page).values())
+        assert values == sorted(values, reverse=is_descending)
+    for key in "Tab", "Tab", "Tab", "Enter":
+        page.keyboard.press(key)
+    assert "AP(rel=2) on news, and the top 10" in page.inner_text("#rankings")
+    assert "query=" in page.evaluate("location.hash")
+    assert set(page.locator(".grade.relevant").all_inner_texts()) == {"2", "3"}
+    assert "1" in page.locator(".grade").all_inner_texts()
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "query=" not in url)
+    assert page.evaluate("document.activeElement.id").startswith("open-")
+
+
+def test_find_puts_an_exact_id_first_and_says_when_nothing_matches(visit):
+    page = visit(ireval.compare(*synthetic(2), "AP"))
+    page.click("#sort-query")
+    page.click("#sort-query")
+    page.fill("#find", "2")
+    assert list(shown_values(page))[:2] == ["2", "29"]
+    page.fill("#find", "tides")
+    assert page.inner_text("#found") == "No query matches “tides”."
+
+
+def test_values_are_rounded_once_and_as_python_rounds(visit):
+    values = dict(zip("abcde", [1 / 32, 3 / 32, 0.1234496, 0.12344996, 0.00015], strict=True))
+    page = visit(ireval.compare_scores({"only": values}))
+    assert shown_values(page) == {query: f"{value:.4f}" for query, value in values.items()}
+    assert page.locator("#against").is_hidden()
+    assert "difference" not in page.inner_text("#per-query")
+
+
+def test_users_text_stays_text(visit):
+    runs = {"old": {"t": ["a"]}, "<i>new": {"t": [SCRIPT, "a"]}}
+    page = visit(ireval.compare({"t": {"a": 1}}, runs, "RR"), "#query=t", query_text={"t": SCRIPT})
+    assert page.inner_text("#rankings").count(SCRIPT) == 2
+    assert all("<i>new" in page.inner_text(part) for part in ("#summary", "#intervals", ".sides"))
+
+
+def test_sets_with_their_own_levels_and_systems(visit):
+    qrels, runs = synthetic(4)
+    by_set = {system: {"a": run, "b": run} for system, run in runs.items()}
+    del by_set["s3"]["b"]
+    comparison = ireval.compare(
+        {"a": qrels, "b": qrels},
+        by_set,
+        "AP",
+        rel={"a": 2},
+        baseline=["s0", "s1"],
+        allow_missing=True,
+    )
+    page = visit(comparison, "#set=a&system=s3&against=s1")
+    assert shown_values(page) == values_of(comparison, "a", "s3", "AP(rel=2)")
+    assert "from s1" in page.inner_text("#intervals")
+    page.select_option("#set", "b")
+    assert page.locator("#system option").all_inner_texts() == ["s0", "s1", "s2"]
+    assert shown_values(page) == values_of(comparison, "b", "s2", page.input_value("#measure"))
+    page.select_option("#set", "average")
+    assert "on average, s2 scores" in page.inner_text("#pair")
+
+
+def test_the_matrix_shows_each_test_from_both_sides(visit, crowded):
+    page = visit(crowded)
+    tests = crowded.tests.query("measure == 'nDCG@10'")
+    significant = (tests["p_adjusted"] <= 0.05).sum()
+    assert page.locator(".matrix .better").count() == significant
+    assert page.locator(".matrix .worse").count() == significant
+    page.click("#cell-0-16")
+    assert f"{0:_>70} is significantly worse than {16:_>70}: -0." in page.inner_text("#pair")
+
+
+def test_a_phone_shows_numbers_grades_and_legible_plots(visit, crowded):
+    page = visit(crowded)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 27)"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("#queries td button").first.click()
+
+    def boxes(selector):
+        return page.eval_on_selector_all(selector, "a => a.map(e => e.getBoundingClientRect())")
+
+    assert min(box["height"] for box in boxes("figure text")) >= 11
+    assert max(box["right"] for box in boxes(".grade, #summary tbody td:first-of-type")) <= 390
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
+def test_printing_keeps_every_number(visit, crowded, tmp_path):
+    page = visit(crowded)
+    numbers = re.findall(r"\d\.\d{4}", page.inner_text("#summary") + page.inner_text("#queries"))
+    page.pdf(path=tmp_path / "r.pdf", format="A4")
+    printed = subprocess.check_output(["pdftotext", "-raw", tmp_path / "r.pdf", "-"], text=True)
+    assert len(numbers) >= 17 * 9 + 30 * 3
+    assert [number for number in numbers if number not in printed] == []
+    assert "query_sets" in printed  # which is folded away on the screen
+
+
+@pytest.mark.skipif(not FIREFOX, reason="firefox is not installed")
+def test_back_in_firefox(sample, write, tmp_path):
+    """Playwright cannot drive a stock Firefox, so a script in the page acts and prints."""
+    ireval.write_report(sample, tmp_path / "r.html")
+    script = """<script>addEventListener("load", () => setTimeout(async () => {
+      const moved = () => new Promise((done) => addEventListener("hashchange", done));
+      const state = () => [find("#set").value, find("#queries tbody").innerText];
+      const states = [state()];
+      find("#set").value = "news";
+      find("#set").dispatchEvent(new Event("change", { bubbles: true }));
+      await moved();
+      states.push(state());
+      history.back();
+      await moved();
+      dump(`states ${JSON.stringify([...states, state()])}\\n`);
+      close();
+    }))</script>"""
+    page = write("r.html", (tmp_path / "r.html").read_text() + script)
+    preferences = {
+        "browser.dom.window.dump.enabled": True,
+        "dom.allow_scripts_to_close_windows": True,
+        "network.dns.disabled": True,  # so that the browser stays offline
+        "network.proxy.type": 0,
+        "network.captive-portal-service.enabled": False,
+        "network.connectivity-service.enabled": False,
+        "datareporting.policy.dataSubmissionEnabled": False,
+        "browser.preonboarding.enabled": False,
+    }
+    lines = [f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items()]
+    profile = write("profile/user.js", "\n".join(lines)).parent
+    address = page.as_uri() + "#set=forum&system=dense"
+    arguments = [FIREFOX, "--headless", "--no-remote", "--profile", profile, address]
+    printed = subprocess.run(arguments, capture_output=True, text=True, timeout=60).stdout
+    states = json.loads(re.search(r"^states (.*)", printed, re.M)[1])
+    assert [name for name, _ in states] == ["forum", "news", "forum"]
+    for name, rows in states:
+        shown = dict(row.split()[:2] for row in rows.strip().splitlines())
+        assert shown == values_of(sample, name, "dense", "nDCG@10")
