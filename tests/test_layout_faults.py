@@ -1,5 +1,6 @@
 """Qrels and runs that can be misread: each is read rightly, or asks with a remedy that works."""
 
+import csv
 import json
 import re
 
@@ -16,7 +17,7 @@ def lines(rows, separator=" "):
 
 def means(command, *arguments):
     printed = command("eval", *arguments, "-m", "RR", "--format", "csv").stdout
-    return [float(line.rpartition(",")[2]) for line in printed.splitlines()[1:]]
+    return [float(row["value"]) for row in csv.DictReader(printed.splitlines())]
 
 
 def asked(command, *arguments):

@@ -89,5 +89,5 @@ function drawPairs(choice) {
   find("#pairs .grid").replaceChildren(isMatrix ? testsMatrix(choice) : testsTable(choice));
   find("#pairs .key span").textContent = isMatrix
     ? "The row's system is significantly better (▲) or worse (▼) than the column's, or else neither. A cell chooses its pair."
-    : "The first system is significantly better (▲) or worse (▼). The intervals are not corrected. Wins, ties and losses count queries.";
+    : "The first system is significantly better (▲) or worse (▼). The intervals are not corrected, and are widened where few queries differ. Wins, ties and losses count queries.";
 }

@@ -104,7 +104,7 @@ function drawBars({ measure, system, against }, rows) {
   const y = scale([0, ...sorted]);
   const areas = [Math.max, Math.min].map((side, i) => {
     const steps = sorted.map((value, place) => `V${y.at(side(value, 0))}H${(100 * (place + 1)) / sorted.length}`);
-    return svg("path", { d: `M0 ${y.at(0)}${steps.join("")}V${y.at(0)}Z`, class: `area series-${i}` });
+    return svg("path", { d: `M0 ${y.at(0)}${steps.join("")}V${y.at(0)}Z`, class: `area series-${measure.sign < 0 ? 1 - i : i}` });
   });
   const count = (sign) => sorted.filter((value) => Math.sign(value) === sign).length;
   let caption = `${measure.name} of each query, from the highest to the lowest.`;
@@ -112,6 +112,7 @@ function drawBars({ measure, system, against }, rows) {
     caption = `Each query's difference, sorted. ${data.systems[system]} is higher than ${data.systems[against]} `
       + `on ${count(1)}, equal on ${count(0)} and lower on ${count(-1)}.`;
   }
+  if (measure.sign < 0) caption += " Lower is better.";
   find("#bars").replaceChildren(html("p", { class: "key" }, caption), frame(190, { ticks: [] }, y, areas));
 }
 

@@ -85,8 +85,9 @@ function drawRankings(choice) {
   }
   const level = measure.rel ?? set.rel;
   let key = `${measure.name} on ${set.name}, and the top ${set.depth} documents with their grades. `
-    + `Filled: relevant, with a grade ${level === null ? "above 0" : `of ${level} or more`}. ? is unjudged.`;
+    + `Filled: relevant, with a grade ${level === null ? "above 0" : `of ${level} or more`}.`;
   if (measure.rel === null && level > 1) key += ` That level does not apply to ${measure.name}.`;
+  key += " ? is unjudged. A negative grade counts as unjudged in Unjudged, Bpref and infAP.";
   const sides = [[system, row.value], [against, row.other]].filter(([each]) => each !== null);
   find("#query").textContent = row.text ? `Query ${query}: ${row.text}` : `Query ${query}`;
   find("#rankings .key span").textContent = key;
