@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ireval.measures import measure
     from ireval.ranking import Documents, Ranking
     from ireval.report import write_report
+    from ireval.tuning import Selection, select, select_scores
 
 __all__ = [
     "Check",
@@ -44,6 +45,7 @@ __all__ = [
     "Results",
     "ResultsBySet",
     "Run",
+    "Selection",
     "__version__",
     "check",
     "classification",
@@ -60,6 +62,8 @@ __all__ = [
     "read_run",
     "read_runs",
     "run_plan",
+    "select",
+    "select_scores",
     "trec_eval",
     "write_report",
 ]
@@ -83,6 +87,7 @@ _HOMES = {
     "measures": ["measure"],
     "ranking": ["Documents", "Ranking"],
     "report": ["write_report"],
+    "tuning": ["Selection", "select", "select_scores"],
 }
 
 if not TYPE_CHECKING:

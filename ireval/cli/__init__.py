@@ -21,6 +21,7 @@ from ireval.version import __version__
 COMMANDS = (
     "eval",
     "compare",
+    "select",
     "explain",
     "check",
     "measures",

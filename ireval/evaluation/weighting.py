@@ -1,4 +1,4 @@
-"""The weight and the cluster of each query."""
+"""The weight, the cluster and the fold of each query."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ CLUSTER_NAMES = ("cluster", "clusterid", "conversation", "conversationid", "sess
 
 @dataclass(frozen=True)
 class QueryValues(Mapping[str, Any]):
-    """A number for each query: its weight, or the number of its cluster."""
+    """A value for each query: its weight, the number of its cluster, or the name of its fold."""
 
     what: str
     name: str
@@ -52,6 +52,10 @@ def read_weights(source: Any, judged: Collection[str]) -> QueryValues:
 
 def read_clusters(source: Any, judged: Collection[str]) -> QueryValues:
     return _read(source, "cluster", CLUSTER_NAMES, judged, _as_clusters)
+
+
+def read_folds(source: Any, judged: Collection[str]) -> QueryValues:
+    return _read(source, "fold", ("fold",), judged, _as_folds)
 
 
 def clustered(results: Sequence[Scores], clusters: QueryValues) -> list[Scores]:
@@ -86,6 +90,12 @@ def _as_weights(cells: list[Any]) -> Floats:
     if bad := [cell for cell, own in zip(cells, weights, strict=True) if not 0 <= own < math.inf]:
         raise InputError(f"a weight must be a plain number of 0 or more, not {examples(bad)}")
     return weights
+
+
+def _as_folds(cells: list[Any]) -> Array:
+    if any(cell != cell for cell in cells):
+        raise InputError("a fold is missing")
+    return np.array(list(map(str, cells)))
 
 
 def _as_clusters(cells: list[Any]) -> Array:

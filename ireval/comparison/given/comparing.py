@@ -68,9 +68,7 @@ def compare_scores(
     0    new        0.15     3       0
     """
     chosen = ComparisonOptions(**options)
-    for field in fields(Options):
-        if field.name not in ABOUT_QUERIES and getattr(chosen, field.name) != field.default:
-            raise InputError(f"{field.name} needs qrels and runs. These scores are already made.")
+    refuse_scoring_options(chosen)
     if chosen.allow_missing:
         raise InputError(
             "allow_missing needs qrels and runs. Give each system's scores on all sets."
@@ -94,7 +92,7 @@ def compare_scores(
         ids = {query for own in sets.values() for query in own[0].query_ids}
         weights = read_weights(chosen.weights, ids)
         hashes |= weights.sha256
-        sets = {name: _weighted(own, weights) for name, own in sets.items()}
+        sets = {name: weighted(own, weights) for name, own in sets.items()}
         first = next(iter(sets.values()))[0]
         if sums := [each.name for each in first.measures if each.definition.aggregate == "sum"]:
             notes.append(f"the weights do not apply to the totals {', '.join(sums)}")
@@ -103,7 +101,13 @@ def compare_scores(
     return compared(sets, None, chosen, groups, notes, hashes)
 
 
-def _weighted(results: list[Scores], weights: QueryValues) -> list[Scores]:
+def refuse_scoring_options(chosen: Options) -> None:
+    for field in fields(Options):
+        if field.name not in ABOUT_QUERIES and getattr(chosen, field.name) != field.default:
+            raise InputError(f"{field.name} needs qrels and runs. These scores are already made.")
+
+
+def weighted(results: list[Scores], weights: QueryValues) -> list[Scores]:
     own = weights.of(results[0].query_ids)
     return [
         replace(

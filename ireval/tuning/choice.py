@@ -1,0 +1,103 @@
+"""The cross-validated choice among candidates, which selecting and tuning share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ireval.errors import InputError, examples, quote
+from ireval.measures import Measure
+from ireval.tuning.folds import Folds
+from ireval.util.arrays import Floats, Ints
+from ireval.util.lazy import cached_property
+from ireval.util.tables import Frame, frame
+
+
+def only_mean(measures: Sequence[Measure]) -> Measure:
+    """The one measure to choose by."""
+    if len(measures) > 1:
+        names = examples(measure.name for measure in measures)
+        raise InputError(f"choose by one measure, with -m (measure= in Python), not by {names}")
+    if measures[0].definition.aggregate != "mean":
+        raise InputError(f"{measures[0].name} is no mean over queries, so it cannot be chosen by")
+    return measures[0]
+
+
+def best_of(means: Floats, measure: Measure) -> int:
+    """The place of the best mean. Of those that differ by floating-point error, the first."""
+    merit = measure.sign * means
+    return int(np.argmax(merit >= merit.max() - 1e-12))
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """`values` has a row for each of the `candidates`, and a column for each of the `queries`.
+
+    References
+    ----------
+    Stone (1974). Cross-validatory choice and assessment of statistical predictions. Journal of the
+    Royal Statistical Society B 36(2).
+    """
+
+    measure: Measure
+    candidates: list[str]
+    queries: list[str]
+    values: Floats
+    weights: Floats | None
+    folds: Folds
+
+    def mean(self, values: Floats) -> float:
+        return self.measure.aggregate(values, self.weights)
+
+    @cached_property
+    def means(self) -> Floats:
+        return np.array([self.mean(row) for row in self.values])
+
+    @property
+    def best(self) -> int:
+        """The candidate that is best on all the queries."""
+        return best_of(self.means, self.measure)
+
+    @cached_property
+    def by_fold(self) -> Ints:
+        """For each fold, the candidate that is best on the other folds."""
+        weights = np.ones(len(self.queries)) if self.weights is None else self.weights
+        chosen = []
+        for fold, name in enumerate(self.folds.names):
+            training = np.where(self.folds.of_query == fold, 0, weights)
+            if not training.any():
+                raise InputError(f"all the queries outside fold {quote(name)} have the weight 0")
+            chosen.append(best_of(self.values @ training / training.sum(), self.measure))
+        return np.array(chosen)
+
+    @property
+    def by_query(self) -> Ints:
+        """For each query, the candidate that was chosen without its fold."""
+        return self.by_fold[self.folds.of_query]
+
+    @cached_property
+    def held_out(self) -> Floats:
+        """Each query's value under that candidate."""
+        return self.values[self.by_query, np.arange(len(self.queries))]
+
+    def fold_table(self) -> Frame:
+        return frame(
+            {
+                "fold": self.folds.names,
+                "queries": np.bincount(self.folds.of_query),
+                "chosen": [self.candidates[place] for place in self.by_fold],
+            }
+        )
+
+    def query_table(self) -> Frame:
+        return frame(
+            {
+                "query_id": self.queries,
+                "fold": [self.folds.names[fold] for fold in self.folds.of_query],
+                "chosen": [self.candidates[place] for place in self.by_query],
+                "cross_validated": self.held_out,
+                "in_sample": self.values[self.best],
+            }
+        )
