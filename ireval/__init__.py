@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         evaluate_all,
     )
     from ireval.explanation import Explanation, explain
+    from ireval.fusion import Candidates, fuse, fusion_method
     from ireval.loaders import read_qrels, read_run, read_runs
     from ireval.measures import measure
     from ireval.ranking import Documents, Ranking
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from ireval.tuning import Selection, select, select_scores
 
 __all__ = [
+    "Candidates",
     "Check",
     "Comparison",
     "Documents",
@@ -55,6 +57,8 @@ __all__ = [
     "evaluate",
     "evaluate_all",
     "explain",
+    "fuse",
+    "fusion_method",
     "measure",
     "plots",
     "raters",
@@ -82,6 +86,7 @@ _HOMES = {
         "evaluate_all",
     ],
     "explanation": ["Explanation", "explain"],
+    "fusion": ["Candidates", "fuse", "fusion_method"],
     "data": ["Qrels", "Run"],
     "loaders": ["read_qrels", "read_run", "read_runs"],
     "measures": ["measure"],

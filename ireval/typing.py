@@ -61,6 +61,15 @@ MedianTies: TypeAlias = Literal["mean", "lowest", "highest"]
 Merge: TypeAlias = Literal["majority", "mean", "median"]
 """How several judges' grades become one."""
 
+Norm: TypeAlias = Literal["minmax", "max", "sum", "zscore", "rank", "none"]
+"""How a run's scores for a query are normalised before they are fused."""
+
+Missing: TypeAlias = Literal["zero", "lowest"]
+"""The normalised score of a document that one of the fused runs lacks."""
+
+RunWeights: TypeAlias = Sequence[float] | Mapping[str, float]
+"""The weight of each fused run, in order or by name."""
+
 Aggregate: TypeAlias = Literal["mean", "sum", "geometric"]
 """How a measure's values for the queries become one number."""
 

@@ -23,6 +23,7 @@ COMMANDS = (
     "compare",
     "select",
     "explain",
+    "fuse",
     "check",
     "measures",
     "trec_eval",

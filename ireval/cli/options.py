@@ -268,7 +268,7 @@ own_measures = option(
     type=click.Path(exists=True, dir_okay=False),
     callback=_run_files,
     expose_value=False,
-    help="Run a Python file that defines measures of your own.",
+    help="Run a Python file that defines measures or fusion methods of your own.",
 )
 rel = option(
     SCORING,

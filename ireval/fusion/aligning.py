@@ -1,0 +1,201 @@
+"""Several runs side by side, with a row for each (query, document) pair that any of them has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ireval.data.batches import Batches, RunData, origin_of_run
+from ireval.data.ids import Ids, TextIds, concat_ids, hashed
+from ireval.data.order import Trend, sort_key
+from ireval.data.pairs import HashIndex
+from ireval.data.rows import Rows, concat
+from ireval.data.run import Run
+from ireval.errors import InputError, count, examples
+from ireval.fusion.norms import NORMS, Scores
+from ireval.loaders.options import ReadOptions
+from ireval.loaders.run import open_run
+from ireval.ranking.step import Rules
+from ireval.util import arrow
+from ireval.util.arrays import Bools, Floats, Ints, by_group, inverse, offsets, owners, ranges
+from ireval.util.lazy import cached_property
+
+ROWS_AT_ONCE = 50_000
+
+
+class Part(NamedTuple):
+    """What one run has for some queries: its rankings, end to end, each best first."""
+
+    name: str
+    sizes: Ints  # for each query, 0 if the run lacks it
+    scores: Floats  # higher is better
+    pairs: Ints  # each document's row among the aligned pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The pairs of some queries, query by query. A matrix is pairs × runs, and read-only."""
+
+    queries: Ids
+    sizes: Ints
+    docs: Ids
+    parts: Sequence[Part]
+    _scores: dict[tuple[str, bool], Floats] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return [part.name for part in self.parts]
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """From 1, and infinite where a run lacks the document."""
+        ranks = np.full((len(self.docs), len(self.parts)), np.inf, order="F")
+        for column, part in zip(ranks.T, self.parts, strict=True):
+            column[part.pairs] = ranges(np.ones_like(part.sizes), part.sizes)
+        ranks.flags.writeable = False
+        return ranks
+
+    @cached_property
+    def present(self) -> Bools:
+        present: Bools = np.isfinite(self.ranks)
+        present.flags.writeable = False
+        return present
+
+    def scores(self, norm: str, fills_with_lowest: bool) -> Floats:
+        """Normalised scores. A missing one is 0, or its run's lowest for the query."""
+        if (norm, fills_with_lowest) not in self._scores:
+            columns = [self._column(part, norm, fills_with_lowest) for part in self.parts]
+            scores = np.array(columns).T
+            scores.flags.writeable = False
+            self._scores[norm, fills_with_lowest] = scores
+        return self._scores[norm, fills_with_lowest]
+
+    def _column(self, part: Part, norm: str, fills_with_lowest: bool) -> Floats:
+        has_query = part.sizes > 0
+        try:
+            scores = NORMS[norm](Scores(part.scores, part.sizes[has_query]))
+        except InputError as error:
+            raise InputError(f"{part.name}: {error}") from None
+        fill = np.zeros(len(self.sizes))
+        if fills_with_lowest:
+            fill[has_query] = scores[part.sizes.cumsum()[has_query] - 1]
+        column = fill.repeat(self.sizes)
+        column[part.pairs] = scores
+        return column
+
+    def rows(self, scores: Floats) -> Rows:
+        """The pairs with these scores, in the order of the pairs."""
+        return Rows(self.queries, self.sizes, self.docs, _no_lines(len(scores)), scores)
+
+    def ranked(self, scores: Floats) -> Rows:
+        """The pairs with these scores, in rank order."""
+        rows = _in_rank_order(self.rows(scores), Rules())
+        return replace(rows, ranks=ranges(np.ones_like(rows.sizes), rows.sizes).astype(np.int32))
+
+    def to_run(self, scores: Floats, name: str) -> Run:
+        return run_of([self.ranked(scores)], name)
+
+
+class Rankings:
+    """Runs as scoring ranks them, ready to be aligned: all at once, or a batch at a time."""
+
+    def __init__(self, sources: Mapping[str, Any], options: ReadOptions, rules: Rules) -> None:
+        if len(sources) < 2:
+            raise InputError(f"fusion needs at least two runs, and there is {len(sources)}")
+        if rules.ties != "id":
+            raise InputError("fusion cannot order ties by grade: the qrels would leak into the run")
+        self.names = list(sources)
+        self.notes: list[str] = []
+        self._runs = [
+            self._read(open_run(source, name, options), rules) for name, source in sources.items()
+        ]
+        ids = arrow.concat([rows.queries.to_arrow() for rows in self._runs])
+        distinct, codes = arrow.codes(ids)
+        self.queries = TextIds(distinct)
+        # For each run and query: where its ranking starts, and its length.
+        self._starts = np.zeros((len(sources), len(distinct)), dtype=np.int64)
+        self._sizes = np.zeros_like(self._starts)
+        edges = offsets(np.array([len(rows.sizes) for rows in self._runs]))
+        for number, rows in enumerate(self._runs):
+            own = codes[edges[number] : edges[number + 1]]
+            self._starts[number, own], self._sizes[number, own] = rows.edges[:-1], rows.sizes
+        self._note_missing_queries()
+
+    def batches(self) -> list[slice]:
+        """Stretches of queries that are small enough to align in the processor's cache."""
+        numbers = offsets(self._sizes.sum(axis=0))[:-1] // ROWS_AT_ONCE
+        starts = np.unique(numbers, return_index=True)[1].tolist()
+        return [slice(*edges) for edges in pairwise([*starts, len(self.queries)])]
+
+    def align(self, queries: slice = slice(None)) -> Aligned:
+        sizes = self._sizes[:, queries]
+        picks = list(map(ranges, self._starts[:, queries], sizes))
+        docs = concat_ids(
+            [rows.docs.take(own) for rows, own in zip(self._runs, picks, strict=True)]
+        )
+        groups = np.concatenate(list(map(owners, sizes)))
+        order = by_group(groups)
+        docs = docs.take(order)
+        repeated, firsts = HashIndex(sizes.sum(axis=0), hashed(docs)).repeats()
+        is_first = np.ones(len(docs), dtype=np.bool_)
+        is_first[repeated] = repeated == firsts
+        pairs = is_first.cumsum() - 1
+        pairs[repeated] = pairs[firsts]
+        by_run = np.split(pairs[inverse(order)], sizes.sum(axis=1).cumsum()[:-1])
+        parts = []
+        for number, rows in enumerate(self._runs):
+            assert rows.values is not None
+            scores = rows.values[picks[number]]
+            parts.append(Part(self.names[number], sizes[number], scores, by_run[number]))
+        kept = is_first.nonzero()[0]
+        return Aligned(
+            self.queries.take(np.arange(len(self.queries))[queries]),
+            np.bincount(groups[order[kept]], minlength=sizes.shape[1]),
+            docs.take(kept),
+            parts,
+        )
+
+    def _read(self, run: Batches, rules: Rules) -> Rows:
+        batches, trend = run.map(lambda rows: _in_rank_order(rules.kept(rows, None)[0], rules))
+        if doubt := trend.check(rules.order, run.origin.name):
+            self.notes.append(f"{run.name}: {doubt}")
+        rows = concat(batches)
+        return replace(rows, lines=_no_lines(len(rows)))
+
+    def _note_missing_queries(self) -> None:
+        for name, sizes in zip(self.names, self._sizes, strict=True):
+            lacking = self.queries.take(np.flatnonzero(sizes == 0)).to_list()
+            if lacking:
+                self.notes.append(
+                    f"{name}: {count(len(lacking), 'query')} missing from this run, fused from "
+                    f"the others: {examples(lacking)}"
+                )
+
+
+def run_of(batches: Sequence[Rows], name: str) -> Run:
+    """The run whose batches these are, each from `Aligned.ranked`."""
+    trend = Trend.total(list(map(Trend.of, batches)))
+    if trend.is_ambiguous:  # all the scores are tied, and ranks beside them would raise a doubt
+        batches = [replace(rows, ranks=None) for rows in batches]
+        trend = Trend.total(list(map(Trend.of, batches)))
+    return Run(RunData(name, origin_of_run(name), tuple(batches), trend))
+
+
+def _in_rank_order(rows: Rows, rules: Rules) -> Rows:
+    """The rows best first and cut at the depth, with scores of which higher is better."""
+    ranks = rules.ranks(rows, np.arange(len(rows)), np.full(len(rows), -np.inf))
+    order = inverse(rows.edges[:-1].repeat(rows.sizes) + ranks - 1)
+    sizes = rows.sizes
+    if rules.depth is not None:
+        order, sizes = order[ranks[order] <= rules.depth], np.minimum(sizes, rules.depth)
+    scores = 0.0 - sort_key(rows, rules.order)[order].astype(np.float64)
+    return Rows(rows.queries, sizes, rows.docs.take(order), _no_lines(len(order)), scores)
+
+
+def _no_lines(size: int) -> Ints:
+    """Line numbers for rows that come from no file. They take no memory."""
+    return np.broadcast_to(np.int64(0), size)
