@@ -70,6 +70,25 @@ def test_ir_measures_spellings_and_values(name, seed):
     assert_per_query(evaluate(qrels, run, [theirs]), name, expected)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_user_models_equal_cwl_eval(seed):
+    qrels, run = generated.case(seed, ties=False, missing=False)
+    names = """SDCG(max_rel=3)@10 SDCG(dcg='log2',min_rel=1,max_rel=2)@1000 BPM(max_rel=2)@10
+    BPM(T=2.5,max_rel=4)@20 BPM(T=0.2,min_rel=1,max_rel=3)@3 NERR8(max_rel=3)@10 NERR8(max_rel=8)@1
+    NERR9(max_rel=4)@20 NERR9(min_rel=1,max_rel=2)@5 NERR10(max_rel=3) NERR10(p=0.999,max_rel=9)
+    NERR11(max_rel=3) NERR11(T=3.5,max_rel=5)"""
+    for name in names.split():
+        theirs = ir_measures.parse_measure(name)
+        expected = {m.query_id: m.value for m in ir_measures.iter_calc([theirs], qrels, run)}
+        assert_per_query(evaluate(qrels, run, [theirs]), name, expected)
+
+
+def test_bpm_stops_when_rounded_gains_reach_the_target():
+    qrels, run = {"t": dict.fromkeys("abcdef", 1)}, {"t": list("abcdef")}
+    name = "BPM(T=2,max_rel=3)@10"
+    assert evaluate(qrels, run, name)[name] == pytest.approx(1 / 3)
+
+
 def gain(grade):
     return max(grade or 0, 0)
 

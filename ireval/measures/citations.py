@@ -6,9 +6,14 @@ Each entry starts with its short form, which ends at the first full stop and bla
 TREC_EVAL = "trec_eval. The evaluation program of NIST's Text REtrieval Conference (TREC)."
 NDEVAL = "ndeval. The evaluation program of the diversity task in TREC's Web track."
 IR_MEASURES = "ir_measures. A Python library of retrieval measures."
+CWL_EVAL = "cwl_eval. An evaluation program for the measures of the C/W/L framework."
 RANX = "ranx. A Python library for ranking evaluation."
 
 AGRAWAL_2009 = "Agrawal, Gollapudi, Halverson and Ieong (2009). Diversifying search results. WSDM."
+AZZOPARDI_2021 = (
+    "Azzopardi, Mackenzie and Moffat (2021). ERR is not C/W/L: exploring the relationship between "
+    "expected reciprocal rank and other metrics. ICTIR."
+)
 BUCKLEY_2004 = (
     "Buckley and Voorhees (2004). Retrieval evaluation with incomplete information. SIGIR."
 )
@@ -51,4 +56,8 @@ YILMAZ_2006 = (
 ZHAI_2003 = (
     "Zhai, Cohen and Lafferty (2003). Beyond independent relevance: methods and evaluation "
     "metrics for subtopic retrieval. SIGIR."
+)
+ZHANG_2017 = (
+    "Zhang, Liu, Li, Zhang, Xu and Ma (2017). Evaluating web search with a Bejeweled player "
+    "model. SIGIR."
 )

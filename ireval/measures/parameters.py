@@ -37,6 +37,10 @@ BY_TYPE = {"bool": FLAG, "int": WHOLE, "float": NUMBER, "str": WORD}
 
 Positive = Annotated[float, POSITIVE]
 Depth = Annotated[int, CUTOFF]
+# For a measure that holds a weight for every rank in memory.
+ShortDepth = Annotated[
+    int, Allowed("a whole number from 1 to 10^6", lambda v: type(v) is int and 0 < v <= 10**6)
+]
 Share = Annotated[float, Allowed("a number from 0 to 1", _between(0, 1))]
 Persistence = Annotated[
     float, Allowed("a number between 0 and 1", lambda v: is_number(v) and 0 < v < 1)
@@ -44,6 +48,7 @@ Persistence = Annotated[
 Target = Annotated[float, Allowed("a number from 0.5 to 10^6", _between(0.5, 1e6))]
 Multiple = Annotated[float, Allowed("a number from 0 to 10^6", _between(0, 1e6))]
 Discount = Annotated[str, Allowed("'log2' or 'exp-log2'", lambda v: v in ("log2", "exp-log2"))]
+LogDiscount = Annotated[str, Allowed("'log2'", lambda v: v == "log2")]
 Gains = Annotated[
     dict[float, float] | None,
     Allowed(

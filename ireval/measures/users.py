@@ -3,11 +3,13 @@
 Each says how likely a user is to look at each rank. Unjudged documents have no gain.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ireval.errors import InputError
 from ireval.measures import citations
-from ireval.measures.parameters import Depth, Persistence, Positive, Target
+from ireval.measures.parameters import Depth, LogDiscount, Persistence, Positive, ShortDepth, Target
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
 from ireval.util.arrays import Floats, previous, ratio
@@ -106,6 +108,122 @@ def insq(
     return _gain_per_look(found, gain, np.zeros_like(gain), T, horizon)
 
 
+@measure("SDCG", graded=True, bounds=(0, 1), source=citations.CWL_EVAL)
+def scaled_discounted_gain(
+    ranking: Ranking,
+    *,
+    cutoff: ShortDepth,
+    dcg: LogDiscount = "log2",
+    min_rel: float = 0,
+    max_rel: Positive,
+) -> Floats:
+    """Scaled DCG: DCG as a share of what a fully relevant document at every rank would give.
+
+    `(sum of gain / log2(i + 1)) / (sum of 1 / log2(i + 1))`, both down to the cutoff. Gains are
+    as in INST.
+    """
+    found, gain = _scaled(ranking, min_rel, max_rel, cutoff)
+    most = float(np.sum(1 / np.log2(np.arange(1, cutoff + 1) + 1)))
+    return np.minimum(found.sum(gain / np.log2(found.rank + 1)) / most, 1)
+
+
+@measure(
+    "BPM",
+    shows=["T"],
+    graded=True,
+    bounded_by_ties=False,
+    bounds=(0, 1),
+    source=citations.ZHANG_2017,
+)
+def bejeweled_player(
+    ranking: Ranking, *, cutoff: int, T: Positive = 1, min_rel: float = 0, max_rel: Positive
+) -> Floats:
+    """The static Bejeweled player model: the user stops with gain `T`, or at the cutoff.
+
+    `gain so far / rank`, at the rank where the user stops. Gains are as in INST.
+    """
+    found, gain = _scaled(ranking, min_rel, max_rel, cutoff)
+    # Six gains of 1/3 add up to a little under 2 in floating point.
+    satisfied = found.where(found.running(gain) >= T * (1 - 1e-12))
+    first = satisfied.where(satisfied.place == 1)
+    stop = np.full(ranking.size, cutoff)
+    stop[first.query] = first.rank
+    return ratio(found.sum(np.where(found.rank <= stop[found.query], gain, 0)), stop)
+
+
+@measure("NERR8", graded=True, bounds=(0, 1), source=citations.AZZOPARDI_2021)
+def nerr8(ranking: Ranking, *, cutoff: int, min_rel: float = 0, max_rel: Positive) -> Floats:
+    """Nearly ERR: gain per document seen by a user whom any gain may satisfy.
+
+    The user goes on from rank i with probability `1 - gain`, down to the cutoff. Gains are as in
+    INST. The number in each NERR's name is that of its equation in the source.
+    """
+    found, gain = _scaled(ranking, min_rel, max_rel, cutoff)
+    return _cascade(found, gain, cutoff, patience=np.ones_like, looks=lambda rank: rank)
+
+
+@measure("NERR9", graded=True, bounds=(0, 1), source=citations.AZZOPARDI_2021)
+def nerr9(ranking: Ranking, *, cutoff: int, min_rel: float = 0, max_rel: Positive) -> Floats:
+    """Like NERR8, but the user also tires, as the reciprocal of the rank.
+
+    The user goes on from rank i with probability `(1 - gain) × i / (i + 1)`, down to the cutoff.
+    """
+    from scipy.special import digamma
+
+    found, gain = _scaled(ranking, min_rel, max_rel, cutoff)
+    return _cascade(
+        found,
+        gain,
+        cutoff,
+        patience=lambda rank: 1 / rank,
+        looks=lambda rank: digamma(rank + 1) + np.euler_gamma,
+    )
+
+
+@measure("NERR10", shows=["p"], graded=True, bounds=(0, 1), source=citations.AZZOPARDI_2021)
+def nerr10(
+    ranking: Ranking,
+    *,
+    p: Persistence = 0.9,
+    min_rel: float = 0,
+    max_rel: Positive,
+    horizon: Depth = 1000,
+) -> Floats:
+    """Like NERR8, but the user also tires, as in RBP.
+
+    The user goes on from rank i with probability `(1 - gain) × p`, down to rank `horizon`.
+    """
+    found, gain = _scaled(ranking, min_rel, max_rel, horizon)
+    return _cascade(
+        found,
+        gain,
+        horizon,
+        patience=lambda rank: p ** (rank - 1),
+        looks=lambda rank: (1 - p**rank) / (1 - p),
+    )
+
+
+@measure("NERR11", shows=["T"], graded=True, bounds=(0, 1), source=citations.AZZOPARDI_2021)
+def nerr11(
+    ranking: Ranking, *, T: Target = 1, min_rel: float = 0, max_rel: Positive, horizon: Depth = 1000
+) -> Floats:
+    """Like NERR8, but the user also tires, as in INSQ.
+
+    The user goes on from rank i with probability `(1 - gain) × ((i + 2T - 1) / (i + 2T))^2`, down
+    to rank `horizon`.
+    """
+    from scipy.special import zeta
+
+    found, gain = _scaled(ranking, min_rel, max_rel, horizon)
+    return _cascade(
+        found,
+        gain,
+        horizon,
+        patience=lambda rank: (2 * T / (rank + 2 * T - 1)) ** 2,
+        looks=lambda rank: (2 * T) ** 2 * (zeta(2, 2 * T) - zeta(2, 2 * T + rank)),
+    )
+
+
 def attention(documents: Documents, p: float) -> Floats:
     """RBP's weight for the rank of each document."""
     return (1 - p) * p ** (documents.rank - 1.0)
@@ -123,6 +241,29 @@ def _scaled(ranking: Ranking, low: float, high: float, horizon: int) -> tuple[Do
     top = ranking.judged.top(horizon)
     found = top.where(top.grade > low)
     return found, np.minimum((found.grade - low) / (high - low), 1)
+
+
+def _cascade(
+    found: Documents,
+    gain: Floats,
+    horizon: int,
+    *,
+    patience: Callable[[Floats], Floats],
+    looks: Callable[[Floats], Floats],
+) -> Floats:
+    """The gain per rank seen, if each gain is also the probability of stopping satisfied.
+
+    `patience` is the probability that an unsatisfied user gets to a rank, and `looks` is its sum
+    down to that rank.
+    """
+    rank = found.rank.astype(np.float64)
+    unsatisfied = found.running(1 - gain, np.multiply)
+    satisfied_here = previous(unsatisfied, found.place - 1, 1) * gain
+    never_satisfied = 1 - found.max(1 - unsatisfied)
+    seen = found.sum(satisfied_here * looks(rank)) + never_satisfied * looks(
+        np.array([float(horizon)])
+    )
+    return np.minimum(ratio(found.sum(satisfied_here * patience(rank)), seen), 1)
 
 
 def _gain_per_look(
