@@ -83,6 +83,33 @@ def test_user_models_equal_cwl_eval(seed):
         assert_per_query(evaluate(qrels, run, [theirs]), name, expected)
 
 
+@pytest.mark.parametrize("name", ["Compat", "Compat(p=0.5)", "Compat(p=0.9,normalize=False)"])
+@pytest.mark.parametrize("seed", range(6))
+def test_compat_equals_ir_measures(name, seed):
+    qrels, run = generated.case(seed)
+    # ir_measures has its own order of ties, and takes a missing document's score to be 0.
+    positive = {
+        query: {doc: 1 / rank for rank, doc in enumerate(generated.ranked(scores), 1)}
+        for query, scores in run.items()
+    }
+    theirs = ir_measures.parse_measure(name)
+    expected = {m.query_id: m.value for m in ir_measures.iter_calc([theirs], qrels, positive)}
+    assert_per_query(evaluate(qrels, run, [theirs]), name, expected)
+
+
+@pytest.mark.parametrize("name", ["Accuracy", "Accuracy(rel=2)@10"])
+@pytest.mark.parametrize("seed", range(4))
+def test_accuracy_equals_ir_measures(name, seed):
+    qrels, run = generated.case(seed, ties=False, missing=False)
+    # ir_measures divides by zero if only relevant documents are retrieved.
+    for scores in run.values():
+        scores["unjudged"] = sorted(scores.values())[-1] - 1e-3
+    theirs = ir_measures.parse_measure(name)
+    expected = {m.query_id: m.value for m in ir_measures.iter_calc([theirs], qrels, run)}
+    result = evaluate(qrels, run, [theirs])
+    assert_per_query(result, next(iter(result)), dict.fromkeys(qrels, 0) | expected)
+
+
 def test_bpm_stops_when_rounded_gains_reach_the_target():
     qrels, run = {"t": dict.fromkeys("abcdef", 1)}, {"t": list("abcdef")}
     name = "BPM(T=2,max_rel=3)@10"
@@ -199,6 +226,8 @@ def test_diversity_equals_ndeval(seed, alpha, beta, rel):
             {"AP@2": 0.25, "R@2": 0.25, "AP(capped=True)@2": 0.5, "R(capped=True)@2": 0.5},
         ),
         ({"ash": 1, "elm": 1}, "fir ash", {"Bpref": 0.5}),
+        ({"ash": 1}, "ash", {"Accuracy": 1, "Compat(p=0.95)": 1}),
+        ({"ash": 1}, "fir ash oak", {"Accuracy": 0.5, "Accuracy(cutoff=1)": 0}),
         ({"ash": 1, "elm": 1}, "ash fir oak elm", {"IPrec@0.6": 0.5}),
         ({"ash": 2, "elm": 1}, "ash elm", {"RBP(p=0.5)": 0.75, "RBP_resid(p=0.5)": 0.25}),
     ],
@@ -258,6 +287,7 @@ def test_spellings(written, names):
         ("rbp", r"RBP\(p=0.8\)"),
         ("iprec_at_recall_0.50", "IPrec@0.5"),
         ("recall", "SetR"),
+        ("Accuracy@10", "Success@10"),
         ("P", "P@10"),
         ("ndcg_cut", "nDCG@10"),
         ("ndgc@10", "Did you mean"),

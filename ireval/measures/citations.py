@@ -28,6 +28,7 @@ CLARKE_2009 = (
     "Clarke, Kolla and Vechtomova (2009). An effectiveness measure for ambiguous and "
     "underspecified queries. ICTIR."
 )
+CLARKE_2021 = "Clarke, Vtyurina and Smucker (2021). Assessing top-k preferences. ACM TOIS 39(3)."
 JARVELIN_2002 = (
     "Järvelin and Kekäläinen (2002). Cumulated gain-based evaluation of IR techniques. "
     "ACM TOIS 20(4). The discount here is trec_eval's, which also lowers rank 2."

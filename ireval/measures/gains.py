@@ -8,7 +8,7 @@ lists the documents with a gain above 0, best first.
 import numpy as np
 
 from ireval.measures import citations
-from ireval.measures.parameters import Discount, Gains
+from ireval.measures.parameters import Discount, Gains, Persistence
 from ireval.measures.registry import measure
 from ireval.ranking import Documents, Ranking
 from ireval.util.arrays import Array, Floats, Ints, changes, offsets, ratio
@@ -97,6 +97,43 @@ def g(ranking: Ranking, *, gains: Gains = None) -> Floats:
     return ratio(
         got.sum(got.grade / np.log2(2 + cost - got.running(got.grade))), ideal.sum(ideal.grade)
     )
+
+
+@measure(
+    "Compat",
+    shows=["p"],
+    graded=True,
+    bounded_by_ties=False,
+    bounds=(0, 1),
+    source=citations.CLARKE_2021,
+)
+def compatibility(ranking: Ranking, *, p: Persistence = 0.95, normalize: bool = True) -> Floats:
+    """Compatibility: rank-biased overlap with the ideal ranking that is most like the run.
+
+    `sum over depths i of p^(i - 1) × documents in both top i / i`, to the end of the longer
+    ranking. It is divided by the same sum for the ideal ranking with itself, or without
+    `normalize` by the sum of `p^(i - 1)`. Only the order of the grades matters.
+    """
+    judged = ranking.judgments.documents
+    wanted = judged.where(judged.grade > 0)
+    depth = np.maximum(ranking.retrieved, wanted.count())
+    past_end = int(depth.max(initial=0)) + 1
+    in_run = np.full(len(ranking.judgments.grades), past_end)
+    in_run[ranking.judged.pair] = ranking.judged.rank
+    ideal = wanted.where(
+        np.lexsort((in_run[wanted.pair], -wanted.grade, wanted.query))
+    ).renumbered()
+    depths = np.arange(1, past_end)
+    weight_down_to = np.append(0.0, np.cumsum(p ** (depths - 1.0) / depths))
+
+    def overlap(shared_from: Ints) -> Floats:
+        """Each document counts at every depth from the first at which both rankings have it."""
+        return ideal.sum(
+            np.maximum(weight_down_to[depth[ideal.query]] - weight_down_to[shared_from - 1], 0)
+        )
+
+    most = overlap(ideal.rank) if normalize else (1 - p**depth) / (1 - p)
+    return np.minimum(ratio(overlap(np.maximum(ideal.rank, in_run[ideal.pair])), most), 1)
 
 
 def with_gains(documents: Documents, gains: Gains, dcg: str = "log2") -> Documents:

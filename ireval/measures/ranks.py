@@ -83,6 +83,19 @@ def binary_g(ranking: Ranking, *, rel: float = 1) -> Floats:
     return ratio(found.sum(1 / np.log2(2 + found.rank - found.place)), ranking.total_relevant(rel))
 
 
+# Nothing is written after @, because BEIR's Accuracy@10 is another measure.
+@measure("Accuracy", at="", bounded_by_ties=False, bounds=(0, 1), source=citations.IR_MEASURES)
+def pairwise_accuracy(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
+    """How often a relevant document comes before a non-relevant one, among those retrieved.
+
+    `pairs in the right order / (relevant × non-relevant)`. It is 0 if no relevant document is
+    retrieved, and 1 if only relevant ones are. Write a cutoff as `Accuracy(cutoff=10)`.
+    """
+    found = ranking.relevant(cutoff, rel)
+    pairs = found.count() * (ranking.length(cutoff) - found.count())
+    return np.where(found.count() > 0, 1 - ratio(found.sum(found.rank - found.place), pairs), 0)
+
+
 def best_precision(ranking: Ranking, needed: Ints, rel: float) -> Floats:
     """The highest precision once each query has found its needed number of relevant documents."""
     found = ranking.relevant(rel=rel)

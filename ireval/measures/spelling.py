@@ -112,6 +112,11 @@ def _parse(written: str) -> list[Measure]:
         if key.endswith("_cut"):
             raise InputError(f"{quote(written)} needs a cutoff, as in {registered}@10")
         return [definition.bind(implied | arguments, written)]
+    if key == "accuracy":
+        raise InputError(
+            f"{quote(written)} is not accepted: tools differ in its meaning. Write Success@10 for "
+            "BEIR's Accuracy@10, or Accuracy(cutoff=10) for ir_measures'"
+        )
     parameter = "mult" if key == "rprec_mult" else definition.at
     if parameter in arguments:
         raise InputError(f"{quote(written)} gives its {parameter} twice")
