@@ -1,4 +1,4 @@
-"""Measure names, as ir_measures, trec_eval and ranx spell them. They are never run as code."""
+"""Measure names, as other tools spell them too. They are never run as code."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ NATIVE = re.compile(
     r"(?:-l(?P<rel>\d{1,9}))?"
 )
 ARGUMENT = re.compile(r"""\s*(\w+)\s*=\s*(\{[^{}]*\}|'[^']*'|"[^"]*"|[^,{}'"]+?)\s*(?:,|$)""")
+MTEB = re.compile(r"(?P<name>ndcg|map|mrr|recall|precision)_at_(?P<at>\d+)", re.IGNORECASE)
 # Names whose value differs between tools, or that stand for several measures in trec_eval.
 REFUSED = {
     "rbp": "tools differ in its defaults. Write RBP(p=0.8) for binary relevance, "
@@ -25,6 +26,8 @@ REFUSED = {
     "11pt_avg": "trec_eval rounds the recall levels. Write AvgIPrec for the textbook measure, "
     "or use `ireval trec_eval`",
     "recall": "write R@100 for recall at a cutoff, or SetR for all that was retrieved",
+    "hole@": "BEIR takes a document as judged if any query has a judgment of it. Write Unjudged@10 "
+    "for the documents that are not judged for their own query, which can be more",
     "rprec_mult": "give the multiple, as in Rprec(mult=2)",
 }
 # Without a cutoff, ranx takes all that was retrieved.
@@ -86,7 +89,7 @@ def _split(text: str) -> list[str]:
 def _parse(written: str) -> list[Measure]:
     """The measures that one name stands for: several if it lists cutoffs."""
     key = spelling_key(written)
-    refused = re.match(r"iprec_at_recall|11pt_avg|recall(?=_l\d)", key)
+    refused = re.match(r"iprec_at_recall|11pt_avg|recall(?=_l\d)|hole@", key)
     if reason := REFUSED.get(refused[0] if refused else key):
         raise InputError(f"{quote(written)} is not accepted: {reason}")
     parts = NATIVE.fullmatch(written)
@@ -94,6 +97,8 @@ def _parse(written: str) -> list[Measure]:
         raise InputError(f"{quote(written)} is not the name of a measure, such as AP(rel=2)@100")
     name, at = parts["name"], parts["at"]
     arguments = _arguments(",".join(filter(None, [parts["before"], parts["after"]])), written)
+    if (mteb := MTEB.fullmatch(name)) and not at and spelling_key(name) not in SPELLINGS:
+        name, at = mteb["name"], mteb["at"]
     if parts["rel"]:
         arguments["rel"] = int(parts["rel"])
     if spelling_key(name) not in SPELLINGS:
