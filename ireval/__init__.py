@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ireval.measures import measure
     from ireval.ranking import Documents, Ranking
     from ireval.report import write_report
+    from ireval.similarity import Overlap, overlap
     from ireval.tuning import Selection, select, select_scores
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "Explanation",
     "InputError",
     "Note",
+    "Overlap",
     "Problem",
     "Qrels",
     "Ranking",
@@ -60,6 +62,7 @@ __all__ = [
     "fuse",
     "fusion_method",
     "measure",
+    "overlap",
     "plots",
     "raters",
     "read_qrels",
@@ -93,6 +96,7 @@ _HOMES = {
     "ranking": ["Documents", "Ranking"],
     "report": ["write_report"],
     "tuning": ["Selection", "select", "select_scores"],
+    "similarity": ["Overlap", "overlap"],
 }
 
 if not TYPE_CHECKING:

@@ -24,6 +24,7 @@ COMMANDS = (
     "select",
     "explain",
     "fuse",
+    "overlap",
     "check",
     "measures",
     "trec_eval",
