@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ireval.data.from_arrays import judged_cells
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
@@ -114,9 +116,9 @@ class Qrels(Writable):
         assert self._data.pairs.values is not None
         return nested(self._data.pairs, tidy(self._data.pairs.values))
 
-    def _trec_fields(self) -> Frame:
+    def _trec_fields(self) -> Iterator[Frame]:
         columns = columns_of(self.to_arrow()) | {"subtopic_id": self._second_column()}
-        return frame(columns).select(["query_id", "subtopic_id", "doc_id", "relevance"])
+        yield frame(columns).select(["query_id", "subtopic_id", "doc_id", "relevance"])
 
     def _as_dicts(self) -> dict[str, dict[str, float]] | None:
         return self.to_dict() if len(self._subtopics()) <= 1 else None

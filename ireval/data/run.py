@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -174,8 +174,15 @@ class Run(Writable):
             return concat(list(self._data.batches))
         return concat([without_repeats(rows, order) for rows in self._data.batches])
 
-    def _trec_fields(self) -> Frame:
-        rows = self._whole(None)
+    def _trec_fields(self) -> Iterator[Frame]:
+        if self._data.trend.has_ranks and not self._data.trend.is_ambiguous:
+            # No batch depends on another, so a large run needs no second copy.
+            for rows in self._data.batches:
+                yield self._trec_fields_of(without_repeats(rows, None))
+        else:
+            yield self._trec_fields_of(self._whole(None))
+
+    def _trec_fields_of(self, rows: Rows) -> Frame:
         key = sort_key(rows, None)
         rows = replace(rows, values=0.0 - key)
         if rows.ranks is None and self._data.trend.is_ambiguous:

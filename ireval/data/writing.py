@@ -88,8 +88,8 @@ class Writable(ABC):
         """`{query: {document: number}}`."""
 
     @abstractmethod
-    def _trec_fields(self) -> Frame:
-        """A column for each field of TREC text."""
+    def _trec_fields(self) -> Iterator[Frame]:
+        """The rows in batches, with a column for each field of TREC text."""
 
     @abstractmethod
     def _as_dicts(self) -> dict[str, dict[str, float]] | None:
@@ -172,7 +172,8 @@ class Writable(ABC):
             stream.write(content.getvalue())
 
     def _trec_text(self) -> Iterator[bytes]:
-        return in_threads(_trec_lines, _parts(self._trec_fields()))
+        parts = (part for fields in self._trec_fields() for part in _parts(fields))
+        return in_threads(_trec_lines, parts)
 
 
 def _parts(table: Frame) -> list[Frame]:
