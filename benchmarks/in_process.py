@@ -145,6 +145,17 @@ def all_pairs(qrels, *runs):
     return {"ireval": lambda: str(ireval.compare(qrels, runs, "AP", **options)), "ranx": theirs}
 
 
+def fusion(*paths):
+    weights = [0.2, 0.5, 0.3]
+    runs = [ireval.read_run(path) for path in paths]
+    if "ireval" in sys.argv:
+        return {"ireval": lambda: ireval.fuse(runs, "sum", weights=weights)}
+    import ranx
+
+    theirs = [ranx.Run(run.to_dict()) for run in runs]
+    return {"ranx": lambda: ranx.fuse(theirs, "min-max", "wsum", {"weights": weights})}
+
+
 def report(text):
     from sklearn.metrics import classification_report
 
@@ -204,6 +215,7 @@ CASES = {
     "frames": pandas_frames,
     "diversity": diversity,
     "all-pairs": all_pairs,
+    "fusion": fusion,
     "integer-labels": partial(report, False),
     "text-labels": partial(report, True),
     "auc": auc,

@@ -55,7 +55,15 @@ def system_table(qrels, path):
     return results
 
 
+def fuse_files(output, *paths):
+    import ranx
+
+    runs = [ranx.Run.from_file(path, "trec") for path in paths]
+    ranx.fuse(runs, None, "rrf").save(output, "trec")
+
+
 JOBS = {
+    "fuse": fuse_files,
     "ranx": with_ranx,
     "pytrec_eval": with_pytrec_eval,
     "lists": list_records,

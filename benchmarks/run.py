@@ -123,6 +123,26 @@ def other(folder, arguments):
     return {"ireval": f"{IREVAL} {arguments.format(**quoted)}"}
 
 
+def fuse_files(folder, queries, *peers):
+    _, *runs = systems(folder, 2, queries, 1000)
+    output = Path(folder, "fused.txt")
+    commands = {
+        "ireval": f"{IREVAL} fuse {shlex.join(map(str, [*runs, '-o', output]))}",
+        "ranx": script("peer.py", "fuse", output, *runs),
+    }
+    return {tool: commands[tool] for tool in ["ireval", *peers]}
+
+
+def three_runs(folder, case):
+    """Work inside Python on three dl19 runs, or on synthetic ones."""
+    if data := os.environ.get("IREVAL_TEST_DATA"):
+        names = "ance", "repllama", "colbert"
+        runs = [Path(data, f"trec-dl/runs/dl19/{name}.txt.gz") for name in names]
+    else:
+        _, *runs = systems(folder, 3, 43, 1000)
+    return {tool: script("in_process.py", case, tool, *runs) for tool in ["ireval", "ranx"]}
+
+
 def inside(folder, case, *peers):
     paths = robust(folder) if case == "all-pairs" else []
     return {tool: script("in_process.py", case, tool, *paths) for tool in ["ireval", *peers]}
@@ -186,6 +206,8 @@ CASES = {
         other,
         "qrels pool {run} {second} --depth 100 --qrels {qrels} --format tsv",
     ),
+    "fuse": case("`fuse`, two files of 1,000 × 1,000 into a third", fuse_files, 1000, "ranx"),
+    "fuse-large": case("The same, 6,980 × 1,000", fuse_files, 6980),
     "merge": case(
         "`qrels merge`, 3 × 2 million judgments", other, "qrels merge a={deep} b={deep} c={deep}"
     ),
@@ -211,6 +233,7 @@ CASES = {
     "all-pairs": case(
         "Python: Robust 2003, all pairs, 10,000 randomisations", inside, "all-pairs", "ranx"
     ),
+    "fusion": case("Python: fusing three dl19 runs by weighted sum", three_runs, "fusion"),
     "integer-labels": case(
         "Python: report, 5 million integer labels", inside, "integer-labels", "scikit-learn"
     ),
@@ -221,7 +244,15 @@ CASES = {
     "alpha": case("Python: alpha, a million items × 10 votes", inside, "alpha", "krippendorff"),
     "votes": case("Python: the same, with majority and entropy", inside, "votes"),
 }
-NEW_CASES = {"lists", "systems", "top-k", "matrix"}  # which release 0.1.0 cannot run
+NEW_CASES = {
+    "fuse",
+    "fuse-large",
+    "fusion",
+    "lists",
+    "systems",
+    "top-k",
+    "matrix",
+}  # which release 0.1.0 cannot run
 
 
 def measure(command):
