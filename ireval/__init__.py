@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from ireval.ranking import Documents, Ranking
     from ireval.report import write_report
     from ireval.similarity import Overlap, overlap
-    from ireval.tuning import Selection, select, select_scores
+    from ireval.tuning import Selection, Tuned, select, select_scores, tune_fusion
 
 __all__ = [
     "Candidates",
@@ -50,6 +50,7 @@ __all__ = [
     "ResultsBySet",
     "Run",
     "Selection",
+    "Tuned",
     "__version__",
     "check",
     "classification",
@@ -72,6 +73,7 @@ __all__ = [
     "select",
     "select_scores",
     "trec_eval",
+    "tune_fusion",
     "write_report",
 ]
 
@@ -95,7 +97,7 @@ _HOMES = {
     "measures": ["measure"],
     "ranking": ["Documents", "Ranking"],
     "report": ["write_report"],
-    "tuning": ["Selection", "select", "select_scores"],
+    "tuning": ["Selection", "Tuned", "select", "select_scores", "tune_fusion"],
     "similarity": ["Overlap", "overlap"],
 }
 

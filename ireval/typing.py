@@ -27,6 +27,9 @@ Duplicates: TypeAlias = Literal["error", "best"]
 HashLines: TypeAlias = Literal["comment", "data"]
 """What a line is that starts with `#` and has the shape of data."""
 
+Tunable: TypeAlias = Literal["weights", "k"]
+"""What the grid of a fusion varies."""
+
 Test: TypeAlias = Literal[
     "t", "randomisation", "randomization", "bootstrap", "wilcoxon", "sign", "tukey"
 ]

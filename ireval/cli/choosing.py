@@ -18,7 +18,6 @@ cross_validation = options.together(
         metavar="NAME",
         help="The measure to choose by. [default: nDCG@10]",
     ),
-    options.own_measures,
     options.rel,
     options.queries,
     options.option(

@@ -1,9 +1,10 @@
+from inspect import signature
 from typing import Any
 
 import click
 
 from ireval import typing
-from ireval.cli import console, options
+from ireval.cli import choosing, console, options
 
 
 def _weights(ctx: click.Context, option: click.Parameter, given: str | None) -> list[float] | None:
@@ -28,7 +29,7 @@ def _weights(ctx: click.Context, option: click.Parameter, given: str | None) -> 
     "--method",
     metavar="NAME",
     help="By rank: rrf, borda, isr, rbc. By score: sum, mnz, max, min, median, mean. "
-    "[default: rrf]",
+    "[default: rrf, or sum with --tune]",
 )
 @options.option(
     options.SCORING,
@@ -60,16 +61,77 @@ def _weights(ctx: click.Context, option: click.Parameter, given: str | None) -> 
 @options.hash_lines
 @options.option(options.OUTPUT, "--name", help="The fused run's tag. [default: the method]")
 @options.output
-def command(output: str | None, **settings: Any) -> None:
+@options.option(
+    options.STATISTICS,
+    "--tune",
+    metavar="QRELS",
+    help="Find the best weights on these qrels, and print their cross-validated score.",
+)
+@options.option(
+    options.STATISTICS,
+    "--over",
+    type=options.choice(typing.Tunable),
+    help="What --tune varies. [default: weights]",
+)
+@options.option(
+    options.STATISTICS, "--step", type=float, help="The step between weights. [default: 0.1]"
+)
+@choosing.cross_validation
+@options.qrels_columns
+@options.grades
+@options.option(
+    options.OUTPUT,
+    "--out-of-fold",
+    metavar="FILE",
+    help="Write the run in which each fold is fused as the other folds chose.",
+)
+@options.per_query
+@options.format
+@options.plot
+def command(output: str | None, tune: str | None, **settings: Any) -> None:
     """Combine several runs into one.
 
     The result is TREC text, or JSON, JSON Lines or Parquet by the extension of -o. --depth cuts
-    each run before it is fused.
+    each run before it is fused. With --tune, the scores are printed and -o takes the best run.
     """
     from ireval.fusion import fuse
 
-    fused = fuse(**options.given(settings))
+    settings = options.given(settings)
+    if tune:
+        _tune(tune, output, **settings)
+        return
+    if for_tuning := [name for name in settings if name not in signature(fuse).parameters]:
+        raise click.UsageError(f"--{for_tuning[0].replace('_', '-')} needs --tune")
+    fused = fuse(**settings)
     if output in (None, "-"):
         console.write(fused.to_trec())
     else:
         fused.write(console.writable(output))
+
+
+def _tune(
+    qrels: str,
+    output: str | None,
+    out_of_fold: str | None = None,
+    per_query: bool = False,
+    format: str | None = None,
+    plot: str | None = None,
+    **settings: Any,
+) -> None:
+    from ireval.tuning import tune_fusion
+
+    if "-" in (output, out_of_fold):
+        raise click.UsageError("--tune prints the scores, so a run needs the name of a file")
+    tuned = tune_fusion(qrels, **settings)
+    if output:
+        tuned.run.write(console.writable(output))
+    if out_of_fold:
+        tuned.out_of_fold.write(console.writable(out_of_fold))
+    if plot:
+        from ireval.plots.canvas import new_figure
+        from ireval.plots.tuning import tuning_curves
+
+        figure = new_figure(8, 4.5)
+        tuning_curves(tuned, ax=figure.subplots())
+        console.draw(figure, plot)
+    console.deliver(tuned, format, None, per_query)

@@ -18,6 +18,7 @@ from ireval.cli import choosing, console, options
     help="Every argument is a file of per-query values, such as the output of trec_eval -q.",
 )
 @choosing.cross_validation
+@options.own_measures
 @options.depth
 @options.ties
 @options.ignore_self

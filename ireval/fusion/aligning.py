@@ -131,7 +131,7 @@ class Rankings:
         starts = np.unique(numbers, return_index=True)[1].tolist()
         return [slice(*edges) for edges in pairwise([*starts, len(self.queries)])]
 
-    def align(self, queries: slice = slice(None)) -> Aligned:
+    def align(self, queries: slice | Ints = slice(None)) -> Aligned:
         sizes = self._sizes[:, queries]
         picks = list(map(ranges, self._starts[:, queries], sizes))
         docs = concat_ids(

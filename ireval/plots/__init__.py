@@ -2,6 +2,7 @@
 
 from ireval.plots.classifiers import confusion, precision_recall_curves, roc_curves
 from ireval.plots.retrieval import cutoffs, differences, intervals, precision_recall
+from ireval.plots.tuning import tuning_curves
 
 __all__ = [
     "confusion",
@@ -11,4 +12,5 @@ __all__ = [
     "precision_recall",
     "precision_recall_curves",
     "roc_curves",
+    "tuning_curves",
 ]

@@ -1,0 +1,39 @@
+"""Scoring the same pairs under many scores. The judged ones are looked up only once."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ireval.evaluation.scorer import Scorer
+from ireval.fusion.aligning import Aligned
+from ireval.ranking import Documents, Ranking
+from ireval.util.arrays import Floats, by_group
+
+
+class Rescorer:
+    """Call it with a score for each aligned pair, to get each judged query's value."""
+
+    def __init__(self, aligned: Aligned, scorer: Scorer) -> None:
+        self.scorer, judgments = scorer, scorer.judgments
+        numbered = aligned.rows(np.arange(len(aligned.docs), dtype=np.float64))
+        self.rows, _ = scorer.rules.kept(numbered, judgments.exclusions)
+        assert self.rows.values is not None
+        self.kept = self.rows.values.astype(np.int64)
+        numbers = judgments.numbers(self.rows.queries)
+        self.pairs, self.wanted = judgments.match(self.rows, numbers)
+        self.grades = judgments.grades[self.pairs]
+        self.query = numbers[self.rows.group_of(self.wanted)]
+        self.retrieved = np.zeros(judgments.size, dtype=np.int64)
+        self.retrieved[numbers] = self.rows.sizes
+
+    def __call__(self, scores: Floats) -> Floats:
+        judgments, (measure,) = self.scorer.judgments, self.scorer.measures
+        rows = replace(self.rows, values=scores[self.kept])
+        ranks = self.scorer.rules.ranks(rows, self.wanted, self.grades)
+        order = by_group(self.query, ranks.argsort())
+        judged = Documents(
+            judgments.size, self.query[order], ranks[order], self.grades[order], self.pairs[order]
+        )
+        return measure(Ranking(judgments, self.retrieved, judged))

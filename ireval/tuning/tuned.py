@@ -1,0 +1,140 @@
+"""The result of `tune_fusion`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ireval.data.rows import Rows
+from ireval.data.run import Run
+from ireval.fusion.aligning import Rankings, run_of
+from ireval.fusion.options import FusionOptions
+from ireval.fusion.registry import Method, fused_scores
+from ireval.output.grid import Column, Grid, interval_column, p_value, signed
+from ireval.tuning.result import Chosen
+from ireval.util.arrays import Ints
+from ireval.util.lazy import cached_property
+from ireval.util.tables import Frame, frame, rows_of, to_pandas
+from ireval.util.threads import in_threads
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuned(Chosen):
+    """A fusion that was tuned by cross-validation, as `tune_fusion` returns it.
+
+    Attributes
+    ----------
+    weights : dict
+        Each run's weight, at the point of the grid that is best on all the queries.
+    k : float
+        RRF's constant at that point.
+    cross_validated, in_sample : float
+        What tuning scores on unseen queries, and on those that it was tuned on.
+    run, out_of_fold : Run
+        The fusion to deploy, and the one to test.
+    grid, test, folds, per_query : pandas.DataFrame
+        The tables. Each lists its columns in its own help.
+    notes : list of str
+        What a reader should know, such as queries that were left out.
+    settings : dict
+        The options that produced the result.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/dense.txt"]
+    >>> ireval.tune_fusion("qrels/news.txt", runs, step=0.5).weights
+    {'bm25': 0.5, 'dense': 0.5}
+    """
+
+    _rankings: Rankings
+    _method: str | Method
+    _points: Sequence[FusionOptions]
+    _test: Frame
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each run's weight, at the point that is best on all the queries."""
+        names = self._rankings.names
+        weights = self._points[self._choice.best].weights_of(names)
+        return dict(zip(names, weights.tolist(), strict=True))
+
+    @property
+    def k(self) -> float:
+        """RRF's constant, at the point that is best on all the queries."""
+        return self._points[self._choice.best].k
+
+    @cached_property
+    def run(self) -> Run:
+        """Every query, fused at the best point. On the judged ones it scores `in_sample`."""
+        best = self._choice.best
+        return self._fused([(batch, best) for batch in self._rankings.batches()], "")
+
+    @cached_property
+    def out_of_fold(self) -> Run:
+        """The judged queries, each fused at its fold's point. It scores `cross_validated`."""
+        point_of = dict(zip(self._choice.queries, self._choice.by_query.tolist(), strict=True))
+        points = np.array([point_of.get(query, -1) for query in self._rankings.queries.to_list()])
+        used = np.unique(points[points >= 0]).tolist()
+        return self._fused([(np.flatnonzero(points == each), each) for each in used], "-cv")
+
+    @property
+    def grid(self) -> pd.DataFrame:
+        """The in-sample score of each point.
+
+        Columns: weight_NAME for each run, or else k, and value.
+        """
+        return to_pandas(self._grid_table())
+
+    @property
+    def test(self) -> pd.DataFrame:
+        """One row: the paired t test of the cross-validated values against the best single run.
+
+        Columns: baseline, baseline_value, difference (fusion minus baseline), low, high, p.
+        """
+        return to_pandas(self._test)
+
+    def _fused(self, batches: Sequence[tuple[slice | Ints, int]], suffix: str) -> Run:
+        """The run in which each batch of queries is fused at its own point."""
+
+        def fuse_batch(batch: tuple[slice | Ints, int]) -> Rows:
+            queries, point = batch
+            aligned = self._rankings.align(queries)
+            return aligned.ranked(fused_scores(aligned, self._method, self._points[point]))
+
+        return run_of(list(in_threads(fuse_batch, batches)), self.settings["name"] + suffix)
+
+    def _grid_table(self) -> Frame:
+        if self.settings["over"] == "k":
+            return frame({"k": [each.k for each in self._points], "value": self._choice.means})
+        names = self._rankings.names
+        weights = np.array([each.weights_of(names) for each in self._points])
+        columns = {f"weight_{name}": weights[:, i].copy() for i, name in enumerate(names)}
+        return frame(columns | {"value": self._choice.means})
+
+    def _estimates(self) -> list[tuple[str, str, float]]:
+        ((name, value),) = rows_of(self._test, "baseline", "baseline_value")
+        return [*super()._estimates(), ("best single run", name, value)]
+
+    def _tables(self, details: bool = False) -> dict[str, Frame]:
+        return super()._tables(details) | {"test": self._test, "grid": self._grid_table()}
+
+    def _grids(self, details: bool = False) -> list[Grid]:
+        test, settings = self._test, self.settings
+        columns = [
+            Column.of("against", test["baseline"]),
+            Column.of("difference", test["difference"], signed),
+            interval_column(test["low"], test["high"], settings["level"], signed),
+            Column.of("p", test["p"], p_value),
+        ]
+        caption = (
+            f"The cross-validated {settings['method']} of {', '.join(self._rankings.names)} "
+            "minus the best single run; two-sided paired t test."
+        )
+        return self._grids_around(Grid(columns, caption=caption), details)

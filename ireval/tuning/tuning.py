@@ -1,0 +1,165 @@
+"""From qrels and runs to a tuned fusion."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import Unpack
+
+import numpy as np
+
+from ireval.data.rows import Rows
+from ireval.errors import InputError, check_choice, count, examples, note
+from ireval.evaluation.scorer import Scorer
+from ireval.evaluation.scores import Scores, merged_notes
+from ireval.fusion.aligning import Aligned, Part, Rankings, run_of
+from ireval.fusion.options import FusionOptions
+from ireval.fusion.registry import Method, fused_scores, method_of, name_of
+from ireval.loaders.qrels import load_qrels
+from ireval.loaders.resolve import named_runs
+from ireval.ranking.step import Rules
+from ireval.stats.observations import Observations
+from ireval.stats.paired import Procedure
+from ireval.tuning.choice import Choice, best_of, only_mean
+from ireval.tuning.folds import make_folds
+from ireval.tuning.grids import k_grid, weight_grid
+from ireval.tuning.options import ChoiceKeywords, ChoiceOptions
+from ireval.tuning.rescoring import Rescorer
+from ireval.tuning.tuned import Tuned
+from ireval.typing import MeasureName, Missing, Norm, QrelsSource, RunSources, Tunable, choices
+from ireval.util.arrays import Floats
+from ireval.util.keywords import checks_keywords
+from ireval.util.tables import Frame, frame
+from ireval.util.threads import in_threads
+
+
+@checks_keywords(ChoiceKeywords)
+def tune_fusion(
+    qrels: QrelsSource,
+    runs: RunSources,
+    measure: MeasureName = "nDCG@10",
+    *,
+    method: str | Method = "sum",
+    over: Tunable = "weights",
+    step: float = 0.1,
+    norm: Norm = "minmax",
+    missing: Missing | None = None,
+    k: float = 60,
+    p: float = 0.8,
+    name: str | None = None,
+    **options: Unpack[ChoiceKeywords],
+) -> Tuned:
+    """Find the best weights for a fusion, and estimate what they score on unseen queries.
+
+    Each fold of the queries is scored at the point of a grid that is best on the other folds.
+
+    Parameters
+    ----------
+    qrels : Qrels, path, dicts, frame, records or dataset
+        Anything that `read_qrels` takes.
+    runs : list, pattern or dict
+        Two or more runs, as in `fuse`.
+    measure : str, default "nDCG@10"
+        The one measure to tune for. It must be a mean over queries.
+    method : str or callable, default "sum"
+        As in `fuse`.
+    over : {"weights", "k"}
+        What to tune: the runs' weights, or 16 values of k from 1 to 1,000 for the method "rrf".
+    step : float, default 0.1
+        The weights are its multiples, and add up to 1. The grid may have 5,000 points.
+    norm, missing, k, p, name : optional
+        As in `fuse`.
+    **options
+        `folds`, `clusters`, `seed` and `level` as in `select`, and the options of `evaluate`
+        except `weights` and `ties`. `depth` cuts each run before it is fused.
+
+    Returns
+    -------
+    Tuned
+
+    References
+    ----------
+    Stone (1974). Cross-validatory choice and assessment of statistical predictions. Journal of the
+    Royal Statistical Society B 36(2).
+
+    Examples
+    --------
+    >>> import ireval
+    >>> runs = ["runs/news/bm25.txt", "runs/news/dense.txt"]
+    >>> tuned = ireval.tune_fusion("qrels/news.txt", runs, "nDCG@10", step=0.1, folds=5)
+    >>> len(tuned.grid), tuned.cross_validated <= tuned.in_sample
+    (11, True)
+    """
+    chosen = ChoiceOptions(**options)
+    _check(method, over, chosen)
+    base = FusionOptions(norm=norm, missing=missing, k=k, p=p)
+    sources = named_runs(runs, chosen)
+    if len(sources) < 2:
+        raise InputError("tuning needs at least two runs")
+    grid = k_grid(base) if over == "k" else weight_grid(base, len(sources), step)
+    # These options apply to the runs as they are read. What is fused from them is scored whole.
+    rules = Rules(chosen.order, chosen.ties, chosen.depth, chosen.ignore_self)
+    scoring = replace(chosen.for_scoring(), order="score", depth=None)
+    scorer = Scorer(load_qrels(qrels, chosen), measure, scoring)
+    target, queries = only_mean(scorer.measures), scorer.judgments.ids
+    folds = make_folds(queries, chosen)
+
+    rankings = Rankings(sources, chosen, rules)
+    notes = list(rankings.notes)
+    aligned = _judged_part(rankings, scorer, notes)
+    rescore, points = Rescorer(aligned, scorer), list(grid.values())
+
+    def values_at(point: FusionOptions) -> Floats:
+        return rescore(fused_scores(aligned, method, point))
+
+    values = np.array(list(in_threads(values_at, points)))
+    choice = Choice(target, list(grid), queries, values, None, folds)
+    singles = [_score_alone(aligned, part, scorer) for part in aligned.parts]
+    notes += merged_notes(singles)
+    for message in notes:
+        note(message)
+
+    settings = scorer.settings | asdict(base) | folds.settings
+    settings |= {"order": chosen.order, "depth": chosen.depth, "systems": rankings.names}
+    settings |= {"method": name_of(method), "name": name or name_of(method), "over": over}
+    settings |= {"k": None, "step": None} if over == "k" else {"step": step}
+    extent = f"{scorer.qrels.name}: {replace(singles[0], clusters=folds.clusters).extent()}"
+    test = _against_best_single(choice, singles, chosen.procedure())
+    return Tuned(choice, extent, notes, settings, rankings, method, points, test)
+
+
+def _check(method: str | Method, over: Tunable, options: ChoiceOptions) -> None:
+    check_choice("over", over, choices(Tunable))
+    if method_of(method) is not method_of("rrf") and over == "k":
+        raise InputError("k belongs to the method rrf. Give --method rrf (method= in Python).")
+    if options.weights is not None:
+        raise InputError("tuning takes no weights, for the runs or for the queries")
+
+
+def _judged_part(rankings: Rankings, scorer: Scorer, notes: list[str]) -> Aligned:
+    is_judged = scorer.judgments.numbers(rankings.queries) >= 0
+    if not is_judged.any():
+        raise InputError(
+            f"no query of the runs is judged. The runs have {examples(rankings.queries.to_list())}"
+            f", and the qrels {examples(scorer.judgments.ids)}."
+        )
+    if others := int(np.count_nonzero(~is_judged)):
+        notes.append(f"{count(others, 'query')} of the runs fused, but not tuned on or scored")
+    return rankings.align(np.flatnonzero(is_judged))
+
+
+def _score_alone(aligned: Aligned, part: Part, scorer: Scorer) -> Scores:
+    """One run's scores. It is not read again, since it may have come from a pipe."""
+    docs = aligned.docs.take(part.pairs)
+    rows = Rows(aligned.queries, part.sizes, docs, part.pairs, part.scores)
+    return scorer.score(run_of([rows], part.name)._data)
+
+
+def _against_best_single(choice: Choice, singles: list[Scores], procedure: Procedure) -> Frame:
+    measure = choice.measure
+    means = np.array([each.aggregates[measure.name] for each in singles])
+    best = best_of(means, measure)
+    values = np.array([choice.held_out, singles[best].values[measure.name]])
+    both = Observations(values, clusters=choice.folds.clusters)
+    test = procedure.compare([both], np.array([0]), np.array([1]), measure.definition.bounds)
+    figures = {name: test[name] for name in ("difference", "low", "high", "p")}
+    return frame({"baseline": singles[best].system, "baseline_value": means[[best]], **figures})

@@ -1,0 +1,101 @@
+"""Tuning a fusion by cross-validation."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_rel
+
+import ireval
+from ireval import InputError
+from ireval.plots.canvas import new_figure
+from tests.conftest import ROOT
+
+QRELS = ROOT / "qrels/news.txt"
+RUNS = [ROOT / f"runs/news/{name}.txt" for name in ("bm25", "dense")]
+
+
+def tied_case():
+    """Few distinct scores, and runs that lack some judged queries and have others."""
+    rng = np.random.default_rng(0)
+
+    def drawn(queries, values):
+        return {
+            str(query): {str(doc): int(rng.integers(values)) for doc in rng.permutation(25)[:12]}
+            for query in queries
+        }
+
+    runs = {name: drawn(range(first, 14), 6) for first, name in enumerate("abc", 1)}
+    return drawn(range(12), 3), runs
+
+
+@pytest.mark.parametrize("measure", ["nDCG@5", "AP", "SetP", "bpref"])
+@pytest.mark.parametrize("method", ["sum", "rrf", "max"])
+@pytest.mark.parametrize("options", [{}, {"depth": 5, "order": "ascending", "ignore_self": True}])
+def test_each_point_scores_as_its_fused_run_does(measure, method, options):
+    qrels, runs = tied_case()
+    options = {"order": "score"} | options
+    tuned = ireval.tune_fusion(qrels, runs, measure, method=method, step=0.5, **options)
+
+    def score(run, **own):
+        return pytest.approx(ireval.evaluate(qrels, run, measure, **own)[measure])
+
+    for *weights, value in tuned.grid.itertuples(index=False):
+        assert value == score(ireval.fuse(runs, method, weights=weights, **options))
+    assert tuned.in_sample == score(tuned.run)
+    assert tuned.cross_validated == score(tuned.out_of_fold)
+    assert tuned.test["baseline_value"][0] == score(runs[tuned.test["baseline"][0]], **options)
+
+
+def test_it_is_select_among_the_fused_runs():
+    tuned = ireval.tune_fusion(QRELS, RUNS, method="rrf", over="k", seed=3)
+    fused = {f"k={k}": ireval.fuse(RUNS, k=k) for k in tuned.grid["k"]}
+    chosen = ireval.select(QRELS, fused, seed=3)
+    assert tuned.per_query.equals(chosen.per_query)
+    assert chosen.best == f"k={tuned.k}"
+    single = ireval.evaluate(QRELS, RUNS[0], "nDCG@10").per_query["nDCG@10"]
+    expected = ttest_rel(tuned.per_query["cross_validated"], single).pvalue
+    assert tuned.test["p"][0] == pytest.approx(expected)
+
+
+def test_dl19(data):
+    runs = [data / f"trec-dl/runs/dl19/{name}.txt.gz" for name in ("ance", "repllama", "colbert")]
+    tuned = ireval.tune_fusion(data / "trec-dl/qrels/dl19.txt", runs)
+    grid = {tuple(weights): value for *weights, value in tuned.grid.itertuples(index=False)}
+    assert len(grid) == 66
+    assert round(grid[0.2, 0.5, 0.3], 4) == 0.7492
+    assert round(tuned.in_sample, 4) == 0.7624
+    assert tuned.weights == {"ance": 0, "repllama": 0.5, "colbert": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"step": 0.3}, "must divide 1"),
+        ({"step": 0.0001}, "10,001 points.*A step of 0.001 gives 1,001"),
+        ({"over": "k"}, "--method rrf"),
+        ({"ties": "best"}, "leak"),
+        ({"weights": [1, 2]}, "no weights"),
+        ({"measure": "gm_map"}, "no mean"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(InputError, match=message):
+        ireval.tune_fusion(QRELS, RUNS, **options)
+
+
+def test_the_plot_shows_the_grid():
+    tuned = ireval.tune_fusion(QRELS, RUNS)
+    lines = ireval.plots.tuning_curves(tuned, ax=new_figure(6, 4).subplots()).lines
+    assert lines[0].get_xydata().tolist() == tuned.grid[["weight_bm25", "value"]].values.tolist()
+    assert lines[2].get_ydata()[0] == tuned.cross_validated
+
+
+def test_the_command_writes_both_runs_and_a_plot(command, tmp_path):
+    run, held_out, plot = (tmp_path / name for name in ("run.txt", "cv.txt", "plot.svg"))
+    outputs = "-o", run, "--out-of-fold", held_out, "--plot", plot, "--format", "json"
+    printed = json.loads(command("fuse", *RUNS, "--tune", QRELS, "-m", "AP", *outputs).stdout)
+    for row, path in zip(printed["estimates"][:2], (held_out, run), strict=True):
+        assert row["value"] == pytest.approx(ireval.evaluate(QRELS, path, "AP")["AP"])
+    assert "<svg" in plot.read_text()
+    assert "--folds needs --tune" in command("fuse", *RUNS, "--folds", 3, status=2).stderr
