@@ -156,6 +156,18 @@ def fusion(*paths):
     return {"ranx": lambda: ranx.fuse(theirs, "min-max", "wsum", {"weights": weights})}
 
 
+def tuning(qrels, *paths):
+    """ranx tries a grid of the same step, but does not cross-validate."""
+    qrels, runs = ireval.read_qrels(qrels), [ireval.read_run(path) for path in paths]
+    if "ireval" in sys.argv:
+        return {"ireval": lambda: str(ireval.tune_fusion(qrels, runs, "nDCG@10"))}
+    import ranx
+
+    theirs = ranx.Qrels(qrels.to_dict()), [ranx.Run(run.to_dict()) for run in runs]
+    options = {"metric": "ndcg@10", "show_progress": False}
+    return {"ranx": lambda: ranx.optimize_fusion(*theirs, "min-max", "wsum", **options)}
+
+
 def report(text):
     from sklearn.metrics import classification_report
 
@@ -216,6 +228,7 @@ CASES = {
     "diversity": diversity,
     "all-pairs": all_pairs,
     "fusion": fusion,
+    "tuning": tuning,
     "integer-labels": partial(report, False),
     "text-labels": partial(report, True),
     "auc": auc,

@@ -136,11 +136,13 @@ def fuse_files(folder, queries, *peers):
 def three_runs(folder, case):
     """Work inside Python on three dl19 runs, or on synthetic ones."""
     if data := os.environ.get("IREVAL_TEST_DATA"):
+        qrels = Path(data, "trec-dl/qrels/dl19.txt")
         names = "ance", "repllama", "colbert"
         runs = [Path(data, f"trec-dl/runs/dl19/{name}.txt.gz") for name in names]
     else:
-        _, *runs = systems(folder, 3, 43, 1000)
-    return {tool: script("in_process.py", case, tool, *runs) for tool in ["ireval", "ranx"]}
+        qrels, *runs = systems(folder, 3, 43, 1000)
+    paths = [qrels, *runs] if case == "tuning" else runs
+    return {tool: script("in_process.py", case, tool, *paths) for tool in ["ireval", "ranx"]}
 
 
 def inside(folder, case, *peers):
@@ -234,6 +236,7 @@ CASES = {
         "Python: Robust 2003, all pairs, 10,000 randomisations", inside, "all-pairs", "ranx"
     ),
     "fusion": case("Python: fusing three dl19 runs by weighted sum", three_runs, "fusion"),
+    "tuning": case("Python: tuning their weights in steps of 0.1", three_runs, "tuning"),
     "integer-labels": case(
         "Python: report, 5 million integer labels", inside, "integer-labels", "scikit-learn"
     ),
@@ -248,6 +251,7 @@ NEW_CASES = {
     "fuse",
     "fuse-large",
     "fusion",
+    "tuning",
     "lists",
     "systems",
     "top-k",
