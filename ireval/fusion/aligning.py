@@ -28,7 +28,7 @@ ROWS_AT_ONCE = 50_000
 
 
 class Part(NamedTuple):
-    """What one run has for some queries: its rankings, end to end, each best first."""
+    """What one run has for some queries: its documents, query by query, in any order."""
 
     name: str
     sizes: Ints  # for each query, 0 if the run lacks it
@@ -55,7 +55,8 @@ class Aligned:
         """From 1, and infinite where a run lacks the document."""
         ranks = np.full((len(self.docs), len(self.parts)), np.inf, order="F")
         for column, part in zip(ranks.T, self.parts, strict=True):
-            column[part.pairs] = ranges(np.ones_like(part.sizes), part.sizes)
+            docs, lines = self.docs.take(part.pairs), _no_lines(len(part.pairs))
+            column[part.pairs] = _ranks(Rows(self.queries, part.sizes, docs, lines, part.scores))
         ranks.flags.writeable = False
         return ranks
 
@@ -68,21 +69,23 @@ class Aligned:
     def scores(self, norm: str, fills_with_lowest: bool) -> Floats:
         """Normalised scores. A missing one is 0, or its run's lowest for the query."""
         if (norm, fills_with_lowest) not in self._scores:
-            columns = [self._column(part, norm, fills_with_lowest) for part in self.parts]
+            columns = [self._column(run, norm, fills_with_lowest) for run in range(len(self.parts))]
             scores = np.array(columns).T
             scores.flags.writeable = False
             self._scores[norm, fills_with_lowest] = scores
         return self._scores[norm, fills_with_lowest]
 
-    def _column(self, part: Part, norm: str, fills_with_lowest: bool) -> Floats:
+    def _column(self, run: int, norm: str, fills_with_lowest: bool) -> Floats:
+        part = self.parts[run]
         has_query = part.sizes > 0
+        sizes = part.sizes[has_query]
         try:
-            scores = NORMS[norm](Scores(part.scores, part.sizes[has_query]))
+            scores = NORMS[norm](Scores(part.scores, sizes, lambda: self.ranks[part.pairs, run]))
         except InputError as error:
             raise InputError(f"{part.name}: {error}") from None
         fill = np.zeros(len(self.sizes))
         if fills_with_lowest:
-            fill[has_query] = scores[part.sizes.cumsum()[has_query] - 1]
+            fill[has_query] = np.minimum.reduceat(scores, offsets(sizes)[:-1])
         column = fill.repeat(self.sizes)
         column[part.pairs] = scores
         return column
@@ -93,8 +96,11 @@ class Aligned:
 
     def ranked(self, scores: Floats) -> Rows:
         """The pairs with these scores, in rank order."""
-        rows = _in_rank_order(self.rows(scores), Rules())
-        return replace(rows, ranks=ranges(np.ones_like(rows.sizes), rows.sizes).astype(np.int32))
+        rows = self.rows(scores)
+        ranks = _ranks(rows)
+        order = inverse(rows.edges[:-1].repeat(self.sizes) + ranks - 1)
+        docs = self.docs.take(order)
+        return replace(rows, docs=docs, values=scores[order], ranks=ranks[order].astype(np.int32))
 
     def to_run(self, scores: Floats, name: str) -> Run:
         return run_of([self.ranked(scores)], name)
@@ -160,7 +166,7 @@ class Rankings:
         )
 
     def _read(self, run: Batches, rules: Rules) -> Rows:
-        batches, trend = run.map(lambda rows: _in_rank_order(rules.kept(rows, None)[0], rules))
+        batches, trend = run.map(lambda rows: _scored(rows, rules))
         if doubt := trend.check(rules.order, run.origin.name):
             self.notes.append(f"{run.name}: {doubt}")
         rows = concat(batches)
@@ -185,15 +191,19 @@ def run_of(batches: Sequence[Rows], name: str) -> Run:
     return Run(RunData(name, origin_of_run(name), tuple(batches), trend))
 
 
-def _in_rank_order(rows: Rows, rules: Rules) -> Rows:
-    """The rows best first and cut at the depth, with scores of which higher is better."""
-    ranks = rules.ranks(rows, np.arange(len(rows)), np.full(len(rows), -np.inf))
-    order = inverse(rows.edges[:-1].repeat(rows.sizes) + ranks - 1)
-    sizes = rows.sizes
-    if rules.depth is not None:
-        order, sizes = order[ranks[order] <= rules.depth], np.minimum(sizes, rules.depth)
-    scores = 0.0 - sort_key(rows, rules.order)[order].astype(np.float64)
-    return Rows(rows.queries, sizes, rows.docs.take(order), _no_lines(len(order)), scores)
+def _scored(rows: Rows, rules: Rules) -> Rows:
+    """The rows that count, with scores of which higher is better, and nothing else."""
+    rows, _ = rules.kept(rows, None)
+    scores = 0.0 - sort_key(rows, rules.order).astype(np.float64)
+    rows = Rows(rows.queries, rows.sizes, hashed(rows.docs), _no_lines(len(rows)), scores)
+    if rules.depth is None:
+        return rows
+    return rows.without(np.flatnonzero(_ranks(rows) > rules.depth))
+
+
+def _ranks(rows: Rows) -> Ints:
+    """Each row's rank by falling score, with ties broken as in scoring."""
+    return Rules().ranks(rows, np.arange(len(rows)), np.full(len(rows), -np.inf))
 
 
 def _no_lines(size: int) -> Ints:

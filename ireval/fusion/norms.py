@@ -8,15 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ireval.errors import InputError
-from ireval.util.arrays import Array, Floats, Ints, offsets, ranges, ratio
+from ireval.util.arrays import Array, Floats, Ints, offsets, ratio
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One run's rankings, end to end, each best first. `sizes` has no 0."""
+    """One run's scores, query by query. `sizes` has no 0."""
 
     values: Floats
     sizes: Ints
+    ranks: Callable[[], Floats]  # found only if needed, since breaking ties is slow
 
     def each(self, combine: np.ufunc, values: Floats) -> Floats:
         """For each document, the values of its ranking combined."""
@@ -60,7 +61,7 @@ def by_zscore(scores: Scores) -> Floats:
 
 
 def by_rank(scores: Scores) -> Floats:
-    return 1 - ratio(ranges(np.zeros_like(scores.sizes), scores.sizes), scores.lengths)
+    return 1 - ratio(scores.ranks() - 1, scores.lengths)
 
 
 NORMS: dict[str, Callable[[Scores], Floats]] = {
