@@ -157,6 +157,18 @@ TextSource: TypeAlias = TableSource | Mapping[Any, object] | Dataset
 GroupSource: TypeAlias = TableSource | Mapping[Any, object]
 """A table of query and set, `{query: set}` or `{set: queries}`."""
 
+Pairs: TypeAlias = Mapping[Any, Iterable[object]] | SupportsSparse | SupportsToDict
+"""(query, document) pairs in memory: `{query: documents}`, a sparse matrix, a `Run` or `Qrels`."""
+
+PairSource: TypeAlias = TableSource | Pairs
+"""`Pairs`, or a table of query and document."""
+
+ParentMap: TypeAlias = Mapping[Any, object] | Callable[[str], object]
+"""`{passage: document}`, or a function from a passage's id to its document's."""
+
+ParentSource: TypeAlias = TableSource | ParentMap
+"""A `ParentMap`, or a table of passage and document."""
+
 ScoreSources: TypeAlias = TableSource | Mapping[Any, object]
 """Per-query values: a result, a table or a mapping, a list of those, or those by system."""
 

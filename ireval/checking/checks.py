@@ -19,9 +19,8 @@ from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.errors import InputError, count
 from ireval.evaluation.coverage import JUDGED_DEPTH, cover, describe_own_ids
-from ireval.evaluation.options import Options
+from ireval.evaluation.options import Options, ReshapeKeywords
 from ireval.evaluation.scorer import Scorer
-from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.loaders.qrels import checked_qrels, load_qrels, open_qrels
 from ireval.loaders.reading import Reader
 from ireval.loaders.resolve import named_qrels, systems
@@ -35,8 +34,8 @@ from ireval.util.keywords import checks_keywords
 R = TypeVar("R")
 
 
-@checks_keywords(ReadKeywords)
-def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeywords]) -> Check:
+@checks_keywords(ReshapeKeywords)
+def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReshapeKeywords]) -> Check:
     """Show how qrels and runs are read, and list every problem with them at once.
 
     Parameters
@@ -46,12 +45,13 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeyw
     runs : source, list, pattern or dict, optional
         One run or several, as `evaluate_all` takes them.
     **options
-        `order`, `duplicates`, `qrels_columns` and `run_columns`, as in `evaluate`.
+        `order`, `duplicates`, `qrels_columns`, `run_columns`, `exclude`, `parents` and
+        `parent_separator`, as in `evaluate`.
 
     Returns
     -------
     Check
-        Its `ok` is the verdict. Bad input raises no error here.
+        Its `ok` is the verdict. Bad qrels or runs raise no error here.
 
     Examples
     --------
@@ -60,7 +60,7 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeyw
     >>> report.ok, report.problems[0].kind
     (False, 'bad score')
     """
-    chosen, sets = Options(**options), named_qrels(qrels)
+    chosen, sets = Options(**options).loaded(), named_qrels(qrels)
     has_runs = not (isinstance(runs, tuple | list) and not runs)
     by_system = systems(runs, sets, chosen) if has_runs else {}
     inputs, grades = [], Counter[float]()
@@ -72,6 +72,8 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeyw
             values, counts = np.unique(loaded.grades, return_counts=True)
             grades.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
             scorer = Scorer(replace(loaded, conflict=None), f"Judged@{JUDGED_DEPTH}", chosen)
+            for message in scorer.exclusion_notes:
+                judged.note("excluded pairs", message)
         for system, by_set in by_system.items():
             inputs.append(run := _Input(system if len(sets) == 1 else f"{system} on {name}", "run"))
             with run.reading():
@@ -82,9 +84,15 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ReadKeyw
         problems,
         dict(sorted(grades.items())),
         [f"{each.name}: {each.message}" for each in problems if each.severity == "note"],
-        ReadOptions(**options).settings(),
+        _settings(chosen),
         [each.facts for each in inputs],
     )
+
+
+def _settings(options: Options) -> dict[str, Any]:
+    """Those of the options that `check` takes."""
+    known = options.settings()
+    return {name: known[name] for name in ReshapeKeywords.__annotations__}
 
 
 class _Input:

@@ -13,6 +13,7 @@ from ireval.cli import console, options
 @click.argument("qrels")
 @click.argument("runs", nargs=-1, metavar="[RUN]...")
 @options.reading
+@options.reshaping
 @options.printing
 def command(
     qrels: str, runs: tuple[str, ...], format: str | None, output: str | None, **reading: Any

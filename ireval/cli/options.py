@@ -333,7 +333,30 @@ weights = option(
     metavar="FILE[:COLUMN]",
     help="Weigh each query in the means, by a table with the columns query_id and weight.",
 )
-scoring = together(measures, own_measures, rel_by_set, depth, queries, ties, ignore_self, reading)
+reshaping = together(
+    option(
+        SCORING,
+        "--exclude",
+        metavar="FILE",
+        help="Remove these pairs of query_id and doc_id from both the runs and the qrels.",
+    ),
+    option(
+        SCORING,
+        "--parents",
+        metavar="FILE",
+        help="Score each document by its best passage, by a table of passage_id and doc_id. "
+        "--depth then counts passages.",
+    ),
+    option(
+        SCORING,
+        "--parent-separator",
+        metavar="TEXT",
+        help="As --parents, where a document's id is what stands before the last TEXT.",
+    ),
+)
+scoring = together(
+    measures, own_measures, rel_by_set, depth, queries, ties, ignore_self, reshaping, reading
+)
 scale = option(
     SCORING,
     "--scale",

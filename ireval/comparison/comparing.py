@@ -136,6 +136,9 @@ def compare(
     first = next(iter(sets.values())).scorer
     if isinstance(weights := first.options.weights, QueryValues):
         hashes |= weights.sha256
+    for table in first.rules.exclude, first.rules.parents:
+        if table:
+            hashes |= table.sha256
     study = study_of(sets, runs, groups, notes, chosen.allow_missing)
     primary = [each.scorer.measures[0] for each in sets.values()]
     check_design(chosen, study.names, list(study.runs), primary)  # before the long work

@@ -103,7 +103,7 @@ def run_plan(
     folder = os.path.dirname(path)
     for key in "qrels", "runs":
         plan[key] = _resolved(plan[key], folder, file, key)
-    for key in "groups", "weights", "clusters":
+    for key in "groups", "weights", "clusters", "exclude", "parents":
         if isinstance(plan.get(key), str):
             plan[key] = Path(folder, plan[key])
     if isinstance(queries := plan.get("queries"), str):

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ireval.data.batches import RunData, origin_of_run, without_repeats
+from ireval.data.exclusions import Exclusions, pairs_in_memory
 from ireval.data.from_arrays import score_matrix, top_k_batches
 from ireval.data.order import Trend, sort_key
+from ireval.data.parents import parents_in_memory
+from ireval.data.ranked import best_first, check_depth, with_ranks
 from ireval.data.rows import Rows, concat
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import check_choice, count
-from ireval.typing import IdSequence, Numbers, Order, choices
+from ireval.typing import IdSequence, Numbers, Order, Pairs, ParentMap, choices
 from ireval.util import arrow
 from ireval.util.arrays import owners, positions
 from ireval.util.tables import Frame, columns_of, frame
@@ -133,6 +136,111 @@ class Run(Writable):
     def name(self) -> str:
         """The system's name in tables: by default that of its file."""
         return self._data.name
+
+    def ranked(self, order: Order | None = None) -> Run:
+        """The run as it is scored: best first, with ties by falling id and ranks from 1.
+
+        The new run needs no `order`. Distances are negated, and where the ranks decide, the
+        scores are dropped.
+
+        Parameters
+        ----------
+        order : {"score", "rank", "ascending"}, optional
+            What decides, as in `evaluate`.
+
+        Returns
+        -------
+        Run
+
+        Examples
+        --------
+        >>> import ireval
+        >>> run = ireval.read_run({"q1": {"ash": 0.5, "elm": 0.5, "oak": 2.5}})
+        >>> run.ranked().to_arrow().select(["doc_id", "rank"]).to_pydict()
+        {'doc_id': ['oak', 'elm', 'ash'], 'rank': [1, 2, 3]}
+        """
+        return self._reranked(order, lambda rows: best_first(rows, order))
+
+    def top(self, k: int, order: Order | None = None) -> Run:
+        """The first k documents of each ranking, as `ranked` gives them.
+
+        Parameters
+        ----------
+        k : int
+            How many to keep for each query.
+        order : {"score", "rank", "ascending"}, optional
+            What decides, as in `evaluate`.
+
+        Returns
+        -------
+        Run
+
+        Examples
+        --------
+        >>> import ireval
+        >>> ireval.read_run({"q1": {"ash": 0.5, "oak": 2.5}}).top(1).to_dict()
+        {'q1': {'oak': 2.5}}
+        """
+        check_depth("k", k)
+        return self._reranked(order, lambda rows: best_first(rows, order, k))
+
+    def without(self, pairs: Pairs) -> Run:
+        """The run without some (query, document) pairs. The others keep their scores and ranks.
+
+        To remove the pairs from the qrels too, score with `exclude` instead.
+
+        Parameters
+        ----------
+        pairs : dict, sparse matrix, Qrels or Run
+            `{query: documents}`, the cells of a matrix that are not 0, or every pair of qrels or
+            of a run. `read_qrels` loads a file or a frame of pairs.
+
+        Returns
+        -------
+        Run
+
+        Examples
+        --------
+        >>> import ireval
+        >>> ireval.read_run({"q1": {"ash": 0.5, "oak": 2.5}}).without({"q1": ["oak"]}).to_dict()
+        {'q1': {'ash': 0.5}}
+        """
+        exclusions = Exclusions(pairs_in_memory(pairs))
+        batches, _ = self._data.map(lambda rows: rows.without(exclusions.find(rows)))
+        return Run(replace(self._data, batches=tuple(batches)))
+
+    def to_parents(self, parents: ParentMap, order: Order | None = None) -> Run:
+        """Turn a run of passages into one of documents, each with its best passage's score.
+
+        Parameters
+        ----------
+        parents : dict or function
+            `{passage: document}` for every passage of the run, or a function of its id.
+        order : {"score", "rank", "ascending"}, optional
+            What decides, as in `evaluate`.
+
+        Returns
+        -------
+        Run
+            Ranked, as by `ranked`.
+
+        Examples
+        --------
+        >>> import ireval
+        >>> run = ireval.read_run({"q1": {"oak#1": 2.5, "oak#2": 1.5, "ash#1": 0.5}})
+        >>> run.to_parents(lambda passage: passage.split("#")[0]).to_dict()
+        {'q1': {'oak': 2.5, 'ash': 0.5}}
+        """
+        mapping = parents_in_memory(parents)
+        return self._reranked(order, lambda rows: best_first(mapping.renamed(rows), order))
+
+    def _reranked(self, order: Order | None, arrange: Callable[[Rows], Rows]) -> Run:
+        check_choice("order", order, choices(Order | None))
+        self._data.trend.check(order, self._data.origin.name)
+        batches, trend = self._data.map(lambda rows: with_ranks(arrange(rows), order))
+        # The order is settled, so no counts are kept that could put it in doubt again.
+        settled = Trend(has_ranks=True, has_scores=trend.has_scores and order != "rank")
+        return Run(replace(self._data, batches=tuple(batches), trend=settled))
 
     def _batches(self) -> Iterable[Rows]:
         return self._data.batches

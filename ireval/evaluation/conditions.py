@@ -20,8 +20,16 @@ ORDERS = {
 def conditions(settings: Mapping[str, Any]) -> str:
     """A sentence that states the options that change scores, or "" if all have their defaults."""
     parts = []
+    if exclude := settings.get("exclude"):
+        parts.append(f"excluded pairs removed from runs and qrels ({exclude})")
     if depth := settings.get("depth"):
         parts.append(f"rankings cut at depth {depth:,}")
+    parents = settings.get("parents")
+    if separator := settings.get("parent_separator"):
+        parents = f"the id before the last {separator!r}"
+    if parents:
+        passages = "those passages" if depth else "passages"
+        parts.append(f"{passages} mapped to documents by their best score ({parents})")
     if settings.get("order") in ORDERS:
         parts.append(ORDERS[settings["order"]])
     if settings.get("ties") in TIES:

@@ -75,6 +75,13 @@ def evaluate(
         Order equal scores by falling document id, as trec_eval does, or by grade.
     ignore_self : bool
         Drop a document whose id is the query's, as BEIR does.
+    exclude : path, dict, frame, sparse matrix, Qrels or Run, optional
+        (query, document) pairs to remove from both the run and the qrels, before `depth`.
+    parents : path, dict, frame or function, optional
+        Each passage's document. A document gets the score of its best passage, and `depth` counts
+        the passages. The qrels judge documents.
+    parent_separator : str, optional
+        As `parents`, where a document's id is what stands before the last separator.
     weights : table or dict, optional
         Each query's weight in the means, such as its traffic. A path may end in `:COLUMN`.
     duplicates : {"error", "best"}

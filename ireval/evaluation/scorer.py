@@ -24,11 +24,13 @@ from ireval.loaders.qrels import notes_on
 from ireval.loaders.roles import SWAPPED
 from ireval.loaders.run import open_run
 from ireval.ranking import Judgments
+from ireval.ranking.exclusions import unmatched_notes, without_excluded
 from ireval.ranking.step import Ranked, rank
 
 
 class Scorer:
     def __init__(self, qrels: QrelsData, measures: Any, options: Options) -> None:
+        options = options.loaded()
         self.queries = None if options.queries is None else choose_queries(options.queries)
         if self.queries is not None:  # a generator or a pipe gives them only once
             options = replace(options, queries=self.queries)
@@ -41,8 +43,14 @@ class Scorer:
         rel = None if options.rel is None else float(options.rel)
         self.measures = choose_measures(measures, qrels, rel, options.ties)
         scored = qrels if self.queries is None else only_queries(qrels, self.queries)
-        self.judgments = Judgments(scored)
         self.notes = [f"the qrels have {message}" for message in notes_on(qrels)]
+        self.exclusion_notes: list[str] = []
+        if self.rules.exclude:
+            self.exclusion_notes += unmatched_notes(scored, self.rules.exclude)
+            scored, notes = without_excluded(scored, self.rules.exclude)
+            self.exclusion_notes += notes
+        self.notes += self.exclusion_notes
+        self.judgments = Judgments(scored)
         names = [measure.name for measure in self.measures]
         self.settings = {"measures": names, **options.settings(), "rel": rel}
         self.weights = weights.of(self.judgments.ids) if weights else None

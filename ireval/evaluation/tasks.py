@@ -211,6 +211,7 @@ def query_sets(sources: Mapping[str, Any], measures: Any, options: Options) -> d
         measures = DEFAULT_MEASURES if len(defaults) > 1 else None
     asked = {} if measures is None else measures_by_set(measures, loaded)
     levels = levels_by_set(options.rel, loaded)
+    options = options.loaded()
     if options.queries is not None:
         options = replace(options, queries=choose_queries(options.queries))
     if options.weights is not None:

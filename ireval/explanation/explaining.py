@@ -211,7 +211,7 @@ def _one_query(
         listing(each.run, scorer.rules, judgments, [query]).drop_columns("query_id")
         for each in scored
     ]
-    judged = scorer.qrels.only([query]).pairs
+    judged = judgments.qrels.only([query]).pairs
     assert judged.values is not None
     grades = dict(zip(judged.docs.to_list(), judged.values.tolist(), strict=True))
     rank_of = [dict(rows_of(own, "doc_id", "rank")) for own in lists]

@@ -1,32 +1,44 @@
-"""Documents that are removed from a ranking before it is scored."""
+"""Documents that are removed from rankings and qrels before scoring."""
 
 from __future__ import annotations
 
-from itertools import repeat
+from dataclasses import replace
 from operator import contains
 
 import numpy as np
 
+from ireval.data.exclusions import Exclusions
 from ireval.data.pairs import NO_ROWS, KeyIndex
+from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
-from ireval.util.arrays import Ints, ranges
+from ireval.errors import count, examples
+from ireval.util.arrays import Ints
 
 
-class Exclusions:
-    """(query, document) pairs, given as rows with one group for each query."""
+def without_excluded(qrels: QrelsData, exclusions: Exclusions) -> tuple[QrelsData, list[str]]:
+    """The qrels as if the pairs had never been judged, and the notes on what that changed."""
+    removed = exclusions.find(qrels.rows)
+    if not len(removed):
+        return qrels, []
+    rows = qrels.rows.without(removed)
+    if not len(rows):
+        raise qrels.origin.error("every judgment is among the pairs to exclude")
+    notes = [f"{count(len(removed), 'excluded judgment')} removed from the qrels"]
+    is_emptied = (rows.sizes == 0) & (qrels.rows.sizes > 0)
+    if emptied := rows.queries.take(is_emptied.nonzero()[0]).to_list():
+        notes.append(
+            f"{count(len(emptied), 'query')} with every judgment excluded, left out: "
+            f"{examples(emptied)}"
+        )
+    return replace(qrels, rows=rows.take_groups((~is_emptied).nonzero()[0])), notes
 
-    def __init__(self, pairs: Rows) -> None:
-        self.pairs = pairs
-        self._groups = {query: group for group, query in enumerate(pairs.queries.to_list())}
 
-    def find(self, rows: Rows) -> Ints:
-        """The rows that hold one of the pairs."""
-        found = map(self._groups.get, rows.queries.to_list(), repeat(-1))
-        own = np.fromiter(found, np.int64, len(rows.sizes))
-        groups = (own >= 0).nonzero()[0]
-        sizes = self.pairs.sizes[own[groups]]
-        wanted = ranges(self.pairs.edges[own[groups]], sizes)
-        return rows.index.find(groups.repeat(sizes), self.pairs.docs, wanted)[1]
+def unmatched_notes(qrels: QrelsData, exclusions: Exclusions) -> list[str]:
+    """Pairs of no judged query change nothing, and probably have other ids than were meant."""
+    queries = exclusions.pairs.queries.to_list()
+    if not queries or not set(queries).isdisjoint(qrels.queries):
+        return []
+    return [f"the pairs to exclude have none of the judged queries, but {examples(queries)}"]
 
 
 def own_id_rows(rows: Rows) -> Ints:

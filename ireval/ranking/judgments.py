@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ireval.data.exclusions import Exclusions
 from ireval.data.ids import Ids
 from ireval.data.pairs import HashIndex
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
-from ireval.ranking.exclusions import Exclusions
 from ireval.util.arrays import Ints, offsets, owners, ranges
 from ireval.util.lazy import cached_property
 

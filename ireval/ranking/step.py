@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from ireval.data.batches import Batches, without_repeats
+from ireval.data.exclusions import Exclusions
 from ireval.data.order import Trend, deciding
 from ireval.data.pairs import NO_ROWS
+from ireval.data.parents import Parents
+from ireval.data.ranked import best_first, check_depth
 from ireval.data.rows import Rows
-from ireval.errors import InputError, check_choice
+from ireval.errors import check_choice
 from ireval.ranking.documents import Documents
-from ireval.ranking.exclusions import Exclusions, own_id_rows
+from ireval.ranking.exclusions import own_id_rows
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.own_ids import OwnIds, combine_own_ids, find_own_ids
 from ireval.ranking.structure import Ranking
 from ireval.typing import Order, Ties, choices
 from ireval.util.arrays import Floats, Ints, by_group, owners, ranges
-
-MAX_RANK = 10**15
 
 
 @dataclass(frozen=True)
@@ -34,22 +34,42 @@ class Rules:
     depth: int | None = None
     ignore_self: bool = False
     single_precision: bool = False
+    exclude: Exclusions | None = None
+    parents: Parents | None = None
+    passage_depth: int | None = None  # the cut before passages become their parents
 
     def __post_init__(self) -> None:
         check_choice("order", self.order, choices(Order | None))
         check_choice("ties", self.ties, choices(Ties))
-        if self.depth is not None and not (
-            isinstance(self.depth, Integral) and 0 < self.depth <= MAX_RANK
-        ):
-            raise InputError(f"depth must be a whole number from 1 to 10^15, not {self.depth!r}")
+        if self.depth is not None:
+            check_depth("depth", self.depth)
 
     def kept(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Rows, int]:
-        """The rows that get a rank, and how many the exclusions removed."""
+        """The rows that get a rank, and how many the dataset's exclusions removed."""
         rows = without_repeats(rows, self.order)
+        if self.parents is None:
+            removed, excluded = self._removed(rows, exclusions)
+            return rows.without(removed), excluded
+
+        # A passage goes if it or its document is excluded, and takes up no place in the depth.
+        rows = rows.without(self._removed(rows, None)[0])
+        excluded = 0
+        if exclusions or self.exclude or self.ignore_self:
+            removed, excluded = self._removed(self.parents.renamed(rows), exclusions)
+            rows = rows.without(removed)
+        if self.passage_depth is not None:
+            rows = best_first(rows, self.order, self.passage_depth)
+        return without_repeats(self.parents.renamed(rows), self.order), excluded
+
+    def _removed(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Ints, int]:
         removed = excluded = NO_ROWS if exclusions is None else exclusions.find(rows)
+        if self.exclude:
+            removed = np.union1d(removed, self.exclude.find(rows))
         if self.ignore_self:
-            removed = np.union1d(excluded, own_id_rows(rows))
-        return rows.without(removed), len(excluded)
+            own = own_id_rows(rows)
+            repeated, firsts = rows.repeats  # several passages may have that parent
+            removed = np.union1d(removed, np.append(own, repeated[np.isin(firsts, own)]))
+        return removed, len(excluded)
 
     def ranks(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
         """The ranks of the wanted rows, which have these grades. The other rows are unjudged."""

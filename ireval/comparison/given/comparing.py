@@ -103,7 +103,9 @@ def compare_scores(
 
 def refuse_scoring_options(chosen: Options) -> None:
     for field in fields(Options):
-        if field.name not in ABOUT_QUERIES and getattr(chosen, field.name) != field.default:
+        value = getattr(chosen, field.name)
+        is_given = value is not None if field.default is None else value != field.default
+        if is_given and field.name not in ABOUT_QUERIES:
             raise InputError(f"{field.name} needs qrels and runs. These scores are already made.")
 
 

@@ -27,7 +27,16 @@ from ireval.sources.origin import Origin
 from ireval.sources.table import Table
 
 RESULTS = Result | Results | ResultsBySet
-CHANGE_SCORES = ("order", "depth", "ties", "ignore_self", "grades")
+CHANGE_SCORES = (
+    "order",
+    "depth",
+    "ties",
+    "ignore_self",
+    "grades",
+    "exclude",
+    "parents",
+    "parent_separator",
+)
 NO_QUERIES = "there are only means, and no value for each query. Write the file with -q."
 
 

@@ -1,0 +1,98 @@
+"""Reading the pairs to exclude, and the parents of passages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ireval.data.exclusions import IN_PYTHON, Exclusions, pairs_in_memory
+from ireval.data.ids import ids_of
+from ireval.data.parents import Parents, ParentTable, parents_in_memory
+from ireval.data.writing import Writable
+from ireval.errors import InputError
+from ireval.loaders.names import name_of
+from ireval.loaders.options import ReadOptions
+from ireval.loaders.qrels import load_qrels
+from ireval.loaders.reading import EMPTY_GRADE
+from ireval.loaders.tables import data_lines, headless
+from ireval.sources.cells import is_pandas
+from ireval.sources.files import File, is_file, open_file
+from ireval.sources.header import BLANKS, find_header, separators
+from ireval.sources.json_text import json_kind, read_document
+from ireval.sources.opening import open_source
+from ireval.sources.table import Table, plain
+from ireval.typing import HashLines
+from ireval.util import arrow
+
+PASSAGE_NAMES = {plain(name) for name in ("passage_id", "passage", "chunk_id", "chunk")}
+PARENT_NAMES = {plain(name) for name in ("parent_id", "parent", "doc_id", "document_id")}
+
+
+def read_exclusions(source: Any, hash_lines: HashLines | None = None) -> Exclusions:
+    """Every pair that the source lists, whatever its grade."""
+    if isinstance(source, Exclusions):
+        return source
+    is_nested = isinstance(source, Mapping) and all(
+        isinstance(own, set | frozenset | Mapping) or (isinstance(own, list) and not own)
+        for own in source.values()
+    )
+    if isinstance(source, Writable) or hasattr(source, "tocsr") or is_nested:
+        return Exclusions(pairs_in_memory(source))
+    file = open_file(source) if is_file(source) else None
+    options = ReadOptions(duplicates="best", hash_lines=hash_lines)
+    try:
+        listed = load_qrels(source if file is None else file, options)
+    except InputError as error:
+        raise InputError(
+            f"the pairs to exclude are read like qrels, and need the columns query_id and doc_id. "
+            f"{error}"
+        ) from None
+    if listed.origin.skipped_by_reason()[EMPTY_GRADE]:
+        raise InputError("some pairs to exclude have an empty grade. Remove the column of grades.")
+    pairs = listed.pairs
+    if file is None:
+        return Exclusions(pairs)
+    return Exclusions(pairs, name_of(file, IN_PYTHON), {file.origin.name: file.sha256})
+
+
+def read_parents(source: Any) -> Parents:
+    """A mapping, a function, or a table of passage and document."""
+    if isinstance(source, Parents):
+        return source
+    if not is_file(source):
+        return _parents_of(source.to_dict() if is_pandas(source, "Series") else source)
+    file = open_file(source)
+    parents = _parents_of(read_document(file) if json_kind(file) == "object" else file)
+    parents.name, parents.sha256 = name_of(file, IN_PYTHON), {file.origin.name: file.sha256}
+    return parents
+
+
+def _parents_of(source: Any) -> Parents:
+    if isinstance(source, Mapping) or callable(source):
+        return parents_in_memory(source)
+    table = open_source(source, "the parents", _open_text)
+    places = _named_places(table.names)
+    if places is None and len(table.names) != 2:
+        raise table.origin.error(
+            "the parents need the columns passage_id and doc_id, or just two columns in that order"
+        )
+    columns = table.read_at(places or {"passage id": 0, "parent id": 1}).columns
+    passages, docs = (
+        ids_of(arrow.plain(columns[what]), what, table.origin)
+        for what in ("passage id", "parent id")
+    )
+    return ParentTable(passages, docs, table.origin)
+
+
+def _named_places(names: list[str]) -> dict[str, int] | None:
+    passages = [place for place, name in enumerate(names) if plain(name) in PASSAGE_NAMES]
+    parents = [place for place, name in enumerate(names) if plain(name) in PARENT_NAMES]
+    if len(passages) != 1 or len(parents) != 1:
+        return None
+    return {"passage id": passages[0], "parent id": parents[0]}
+
+
+def _open_text(file: File) -> Table:
+    # A header with other names is read as a passage that no run has, which does no harm.
+    table = find_header(file, lambda cells: _named_places(cells) is not None, comments=True)
+    return table or headless(file, 1, [*separators(data_lines(file, 1)), BLANKS][0])
