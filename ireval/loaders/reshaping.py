@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from ireval.data.exclusions import IN_PYTHON, Exclusions, pairs_in_memory
@@ -14,6 +16,7 @@ from ireval.loaders.names import name_of
 from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.reading import EMPTY_GRADE
+from ireval.loaders.roles import names_a_pair
 from ireval.loaders.tables import data_lines, headless
 from ireval.sources.cells import is_pandas
 from ireval.sources.files import File, is_file, open_file
@@ -39,13 +42,16 @@ def read_exclusions(source: Any, hash_lines: HashLines | None = None) -> Exclusi
     if isinstance(source, Writable) or hasattr(source, "tocsr") or is_nested:
         return Exclusions(pairs_in_memory(source))
     file = open_file(source) if is_file(source) else None
-    options = ReadOptions(duplicates="best", hash_lines=hash_lines)
+    columns = "query_id doc_id" if file and _is_bare_pairs(file) else None
+    options = ReadOptions(qrels_columns=columns, duplicates="best", hash_lines=hash_lines)
     try:
         listed = load_qrels(source if file is None else file, options)
     except InputError as error:
+        # Advice on the arguments and on naming columns is for the qrels, and not for this table.
+        problem = re.split(r" (?:Are the arguments swapped|Say what each column)", str(error))[0]
         raise InputError(
-            f"the pairs to exclude are read like qrels, and need the columns query_id and doc_id. "
-            f"{error}"
+            "the pairs to exclude are read like qrels, and need the columns query_id and doc_id. "
+            f"{problem}"
         ) from None
     if listed.origin.skipped_by_reason()[EMPTY_GRADE]:
         raise InputError("some pairs to exclude have an empty grade. Remove the column of grades.")
@@ -53,6 +59,14 @@ def read_exclusions(source: Any, hash_lines: HashLines | None = None) -> Exclusi
     if file is None:
         return Exclusions(pairs)
     return Exclusions(pairs, name_of(file, IN_PYTHON), {file.origin.name: file.sha256})
+
+
+def _is_bare_pairs(file: File) -> bool:
+    """Whether the file is a table of two columns, and no header says which is which."""
+    if json_kind(file):
+        return False
+    open_text = partial(_open_text, lambda cells: names_a_pair(cells, "qrels"))
+    return list(open_source(file, "the pairs to exclude", open_text).names) == ["", ""]
 
 
 def read_parents(source: Any) -> Parents:
@@ -70,7 +84,9 @@ def read_parents(source: Any) -> Parents:
 def _parents_of(source: Any) -> Parents:
     if isinstance(source, Mapping) or callable(source):
         return parents_in_memory(source)
-    table = open_source(source, "the parents", _open_text)
+    # A header with other names is read as a passage that no run has, which does no harm.
+    open_text = partial(_open_text, lambda cells: _named_places(cells) is not None)
+    table = open_source(source, "the parents", open_text)
     places = _named_places(table.names)
     if places is None and len(table.names) != 2:
         raise table.origin.error(
@@ -92,7 +108,6 @@ def _named_places(names: list[str]) -> dict[str, int] | None:
     return {"passage id": passages[0], "parent id": parents[0]}
 
 
-def _open_text(file: File) -> Table:
-    # A header with other names is read as a passage that no run has, which does no harm.
-    table = find_header(file, lambda cells: _named_places(cells) is not None, comments=True)
+def _open_text(is_header: Callable[[list[str]], bool], file: File) -> Table:
+    table = find_header(file, is_header, comments=True)
     return table or headless(file, 1, [*separators(data_lines(file, 1)), BLANKS][0])
