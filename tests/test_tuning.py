@@ -47,6 +47,17 @@ def test_each_point_scores_as_its_fused_run_does(measure, method, options):
     assert tuned.test["baseline_value"][0] == score(runs[tuned.test["baseline"][0]], **options)
 
 
+@pytest.mark.parametrize("parents", [None, {str(doc): str(doc // 3) for doc in range(25)}])
+def test_exclusions_and_parents_apply_to_the_fused_run(parents):
+    qrels, runs = tied_case()
+    options = {"parents": parents, "exclude": [(query, "1") for query in qrels], "order": "score"}
+    tuned = ireval.tune_fusion(qrels, runs, "AP", step=0.5, **options)
+    for *weights, value in tuned.grid.itertuples(index=False):
+        fused = ireval.fuse(runs, "sum", weights=weights, order="score")
+        assert value == pytest.approx(ireval.evaluate(qrels, fused, "AP", **options)["AP"])
+    assert "excluded" in str(tuned)
+
+
 def test_it_is_select_among_the_fused_runs():
     tuned = ireval.tune_fusion(QRELS, RUNS, method="rrf", over="k", seed=3)
     fused = {f"k={k}": ireval.fuse(RUNS, k=k) for k in tuned.grid["k"]}

@@ -77,6 +77,7 @@ def _weights(ctx: click.Context, option: click.Parameter, given: str | None) -> 
     options.STATISTICS, "--step", type=float, help="The step between weights. [default: 0.1]"
 )
 @choosing.cross_validation
+@options.reshaping
 @options.qrels_columns
 @options.grades
 @options.option(

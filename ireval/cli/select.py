@@ -22,6 +22,7 @@ from ireval.cli import choosing, console, options
 @options.depth
 @options.ties
 @options.ignore_self
+@options.reshaping
 @options.weights
 @options.reading
 @options.per_query

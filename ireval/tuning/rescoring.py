@@ -1,7 +1,8 @@
-"""Scoring the same pairs under many scores. The judged ones are looked up only once."""
+"""Scoring the same pairs under many scores."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,23 @@ from ireval.data.ids import Ids
 from ireval.evaluation.scorer import Scorer
 from ireval.fusion.aligning import Aligned
 from ireval.ranking import Documents, Ranking
+from ireval.ranking.step import rank
 from ireval.util.arrays import Floats, Ints, by_group, inverse
 from ireval.util.arrow import Column
+
+
+def rescoring(aligned: Aligned, scorer: Scorer) -> Callable[[Floats], Floats]:
+    """A function from a score for each aligned pair to each judged query's value."""
+    if scorer.rules.parents is None:
+        return Rescorer(aligned, scorer)
+
+    # The scores decide which passage stands for a document, so nothing can be looked up ahead.
+    def values(scores: Floats) -> Floats:
+        run = aligned.to_run(scores, "fused")
+        (ranked,) = rank(run._data, [(scorer.judgments, scorer.rules)])
+        return scorer.measures[0](ranked.ranking)
+
+    return values
 
 
 class PresortedIds(Ids):
@@ -35,7 +51,7 @@ class PresortedIds(Ids):
 
 
 class Rescorer:
-    """Call it with a score for each aligned pair, to get each judged query's value."""
+    """Looks the judged pairs up once. Each call then only ranks them."""
 
     def __init__(self, aligned: Aligned, scorer: Scorer) -> None:
         self.scorer, judgments = scorer, scorer.judgments

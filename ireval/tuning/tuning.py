@@ -23,7 +23,7 @@ from ireval.tuning.choice import Choice, best_of, only_mean
 from ireval.tuning.folds import make_folds
 from ireval.tuning.grids import k_grid, weight_grid
 from ireval.tuning.options import ChoiceKeywords, ChoiceOptions
-from ireval.tuning.rescoring import Rescorer
+from ireval.tuning.rescoring import rescoring
 from ireval.tuning.tuned import Tuned
 from ireval.typing import MeasureName, Missing, Norm, QrelsSource, RunSources, Tunable, choices
 from ireval.util.arrays import Floats
@@ -70,7 +70,8 @@ def tune_fusion(
         As in `fuse`.
     **options
         `folds`, `clusters`, `seed` and `level` as in `select`, and the options of `evaluate`
-        except `weights` and `ties`. `depth` cuts each run before it is fused.
+        except `weights` and `ties`. `depth` cuts each run before it is fused. `exclude` and
+        `parents` apply when the fused run is scored.
 
     Returns
     -------
@@ -106,7 +107,7 @@ def tune_fusion(
     rankings = Rankings(sources, chosen, rules)
     notes = list(rankings.notes)
     aligned = _judged_part(rankings, scorer, notes)
-    rescore, points = Rescorer(aligned, scorer), list(grid.values())
+    rescore, points = rescoring(aligned, scorer), list(grid.values())
 
     def values_at(point: FusionOptions) -> Floats:
         return rescore(fused_scores(aligned, method, point))
