@@ -204,3 +204,8 @@ def test_the_command_imports_a_method(command, write, monkeypatch):
     assert done.stdout == "q Q0 b 1 2.0 own\nq Q0 a 2 1.0 own\n"
     done = command("fuse", *runs, "--import", write("b.py", code.format("rrf")), status=2)
     assert "built-in" in done.stderr
+
+
+def test_an_option_without_effect_is_noted():
+    with pytest.warns(ireval.Note, match="norm has no effect on the fusion method rrf"):
+        ireval.fuse([{"q": ["a"]}, {"q": ["b"]}], norm="zscore")

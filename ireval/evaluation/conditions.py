@@ -22,6 +22,8 @@ def conditions(settings: Mapping[str, Any]) -> str:
     parts = []
     if exclude := settings.get("exclude"):
         parts.append(f"excluded pairs removed from runs and qrels ({exclude})")
+    if before := settings.get("depth_before_fusing"):
+        parts.append(f"each run cut at depth {before:,} before fusing")
     if depth := settings.get("depth"):
         parts.append(f"rankings cut at depth {depth:,}")
     parents = settings.get("parents")

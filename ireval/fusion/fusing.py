@@ -6,6 +6,7 @@ from ireval.data.rows import Rows
 from ireval.data.run import Run
 from ireval.errors import note
 from ireval.fusion.aligning import Rankings, run_of
+from ireval.fusion.methods import note_unused
 from ireval.fusion.options import FusionOptions
 from ireval.fusion.registry import Method, fused_scores, method_of, name_of
 from ireval.loaders.options import ReadOptions
@@ -94,6 +95,7 @@ def fuse(
     """
     function = method_of(method)
     options = FusionOptions(weights=weights, norm=norm, missing=missing, k=k, p=p)
+    note_unused(method, options)
     reading = ReadOptions(
         order=order, duplicates=duplicates, run_columns=run_columns, hash_lines=hash_lines
     )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.fusion.registry import Candidates, fusion_method
+from ireval.errors import note
+from ireval.fusion.options import FusionOptions
+from ireval.fusion.registry import Candidates, Method, fusion_method
 from ireval.util.arrays import Array
 
 
@@ -71,6 +73,23 @@ def isr(pairs: Candidates) -> Array:
 def rbc(pairs: Candidates) -> Array:
     """Rank-biased centroids: the sum of (1 - p) p^(rank - 1). Bailey et al., 2017."""
     return _total(pairs, (1 - pairs.p) * pairs.p ** (pairs.ranks - 1))
+
+
+OPTIONS_USED: dict[str, set[str]] = {
+    "rrf": {"k"},
+    "rbc": {"p"},
+    **{name: set() for name in ("borda", "isr")},
+    **{name: {"norm", "missing"} for name in ("sum", "mnz")},
+    **{name: {"norm"} for name in ("max", "min", "median", "mean")},
+}
+
+
+def note_unused(method: str | Method, options: FusionOptions) -> None:
+    """Say so if an option was changed that this built-in method does not look at."""
+    if isinstance(method, str) and method in OPTIONS_USED:
+        for name in sorted({"k", "missing", "norm", "p"} - OPTIONS_USED[method]):
+            if getattr(options, name) != getattr(FusionOptions(), name):
+                note(f"{name} has no effect on the fusion method {method}")
 
 
 def _total(pairs: Candidates, values: Array) -> Array:

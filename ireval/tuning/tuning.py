@@ -12,6 +12,7 @@ from ireval.errors import InputError, check_choice, count, examples, note
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.scores import Scores, merged_notes
 from ireval.fusion.aligning import Aligned, Part, Rankings, run_of
+from ireval.fusion.methods import note_unused
 from ireval.fusion.options import FusionOptions
 from ireval.fusion.registry import Method, fused_scores, method_of, name_of
 from ireval.loaders.qrels import load_qrels
@@ -93,6 +94,7 @@ def tune_fusion(
     chosen = ChoiceOptions(**options)
     _check(method, over, chosen)
     base = FusionOptions(norm=norm, missing=missing, k=k, p=p)
+    note_unused(method, base)
     sources = named_runs(runs, chosen)
     if len(sources) < 2:
         raise InputError("tuning needs at least two runs")
@@ -120,7 +122,11 @@ def tune_fusion(
         note(message)
 
     settings = scorer.settings | asdict(base) | folds.settings
-    settings |= {"order": chosen.order, "depth": chosen.depth, "systems": rankings.names}
+    settings |= {
+        "order": chosen.order,
+        "depth_before_fusing": chosen.depth,
+        "systems": rankings.names,
+    }
     settings |= {"method": name_of(method), "name": name or name_of(method), "over": over}
     settings |= {"k": None, "step": None} if over == "k" else {"step": step}
     extent = f"{scorer.qrels.name}: {replace(singles[0], clusters=folds.clusters).extent()}"
