@@ -2,7 +2,8 @@
 
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.qrels.judges import Judges, compare_qrels, merge_qrels
+from ireval.raters.qrels.agreement import Judges, compare_qrels
+from ireval.raters.qrels.merging import merge_qrels
 from ireval.raters.qrels.pooling import Pool, pool
 from ireval.raters.reading import from_counts, read_votes
 from ireval.raters.summary import Summary, summarise

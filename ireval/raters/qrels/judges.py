@@ -1,333 +1,34 @@
-"""Several judges' qrels as votes: merging them, and whether they lead to the same conclusions."""
+"""Load several judges' qrels, and turn their grades into votes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from itertools import combinations
-from typing import TYPE_CHECKING, Any, Unpack
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from ireval.comparison import compare
-from ireval.comparison.analysis import Analysis
-from ireval.data import Qrels
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
-from ireval.errors import InputError, check_choice, count, note
-from ireval.loaders import read_qrels
-from ireval.loaders.options import ReadKeywords, ReadOptions
+from ireval.errors import InputError, note
+from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
-from ireval.loaders.resolve import named_qrels, named_runs
-from ireval.output.grid import Grid, p_value, signed
-from ireval.output.printable import Printable
-from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.truth import mean_values, middles, winners
+from ireval.loaders.resolve import named_qrels
 from ireval.raters.votes import Ballot, Votes
-from ireval.stats.orders import kendall_tau, tau_ap
 from ireval.typing import (
-    Correction,
-    Measures,
-    Merge,
     QrelsSources,
-    RunSources,
-    Scale,
-    Test,
-    Ties,
-    choices,
 )
 from ireval.util import arrow
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
-from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
     columns_of,
     frame,
-    from_records,
-    having,
-    numbers,
-    stacked,
-    to_pandas,
 )
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-ORDERS = {
-    "measure": str,
-    "judge": str,
-    "other": str,
-    "tau": float,
-    "tau_AP": float,
-    "pairs": int,
-    "changed": int,
-}
-
-
-class RunKeywords(ReadKeywords, total=False):
-    """The reading options, and those of `compare` that `compare_qrels` passes on."""
-
-    depth: int | None
-    ties: Ties
-    ignore_self: bool
-    baseline: str | None
-    test: Test
-    correction: Correction
-    samples: int | None
-    seed: int
-
-
-@checks_keywords(ReadKeywords)
-def merge_qrels(
-    qrels: QrelsSources,
-    method: Merge = "majority",
-    **reading: Unpack[ReadKeywords],
-) -> Qrels:
-    """Merge several judges' qrels into one.
-
-    Parameters
-    ----------
-    qrels : list, pattern or dict
-        The qrels of two or more judges.
-    method : {"majority", "mean", "median"}, default "majority"
-        How the grades of a pair become one. A tie between grades goes to the lower. A negative
-        grade marks a pair as unjudged, so it counts only where no judge gave another.
-    **reading
-        How the qrels are read, as in `ireval.evaluate`: `qrels_columns`, `grades`, `hash_lines`
-        and `duplicates`. `order` and `run_columns` have no effect.
-
-    Returns
-    -------
-    Qrels
-        Every (query, document) pair that any judge graded.
-
-    Examples
-    --------
-    >>> from ireval import raters
-    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
-    >>> raters.merge_qrels(judges)
-    <Qrels 'qrels': 40 queries, 951 judgments>
-    """
-    check_choice("method", method, choices(Merge))
-    judges = _judges(qrels, ReadOptions(**reading), notes=[])
-    pairs, votes = _votes(
-        {name: _ids_and_grades(each.pairs) for name, each in judges}, keeps_unjudged=True
-    )
-    values = votes._values(method)
-    if method == "mean":
-        grades = mean_values(votes)
-    elif method == "median":
-        grades = values[middles(votes)[0]]
-    else:
-        grades = values[winners(votes, "lowest")[0]]
-    return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Judges(Printable):
-    """How far judges agree, as `compare_qrels` returns it.
-
-    Attributes
-    ----------
-    agreement : Agreement
-        Their agreement on the grades.
-    orders, changes : pandas.DataFrame
-        Their agreement on the systems. These need `runs`.
-    notes : list of str
-        What a reader should know, such as queries that were left out.
-    settings : dict
-        The options that produced the result.
-
-    Examples
-    --------
-    >>> from ireval import raters
-    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
-    >>> raters.compare_qrels(judges).settings["judges"]
-    ['news', 'news-second-judge']
-    """
-
-    agreement: Agreement
-    _frames: dict[str, Frame]
-    notes: list[str]
-    settings: dict[str, Any]
-
-    @property
-    def orders(self) -> pd.DataFrame:
-        """How alike each pair of judges orders the systems.
-
-        Columns: measure, judge, other, tau, tau_AP (with `judge` as the reference), pairs (of
-        systems tested), changed (pairs whose test has a different outcome).
-        """
-        return self._table("orders")
-
-    @property
-    def changes(self) -> pd.DataFrame:
-        """The pairs of systems whose test has a different outcome under two judges.
-
-        Columns: judge, other, measure, system, baseline, difference, p_adjusted,
-        other_difference, other_p_adjusted.
-        """
-        return self._table("changes")
-
-    def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return self.agreement._tables(details) | self._frames
-
-    def _grids(self, details: bool = False) -> list[Grid]:
-        grids = self.agreement._grids(details)
-        if self._frames:
-            caption = (
-                f"On the {count(self.settings['queries'], 'query')} that all the judges share. "
-                "tau_AP takes the first judge as the reference. "
-                f"changed: the pairs of systems whose verdict differs ({self.settings['method']})."
-            )
-            grids.append(Grid.of(self._frames["orders"], "Orders of the systems", caption))
-            styles = {
-                "difference": signed,
-                "other_difference": signed,
-                "p_adjusted": p_value,
-                "other_p_adjusted": p_value,
-            }
-            if len(changes := self._frames["changes"]):
-                grids.append(Grid.of(changes, "Verdicts that change", styles=styles))
-        return grids
-
-    def _table(self, name: str) -> pd.DataFrame:
-        if not self._frames:
-            raise InputError(f"{name} need runs: give compare_qrels the runs to score")
-        return to_pandas(self._frames[name])
-
-
-@checks_keywords(RunKeywords)
-def compare_qrels(
-    qrels: QrelsSources,
-    runs: RunSources | None = None,
-    measures: Measures | None = None,
-    *,
-    rel: float | None = None,
-    scale: Scale = "nominal",
-    level: float = 0.05,
-    **options: Unpack[RunKeywords],
-) -> Judges:
-    """Measure how far judges agree on grades and, given runs, on which systems are better.
-
-    A negative grade marks a pair as unjudged, so it is no vote in the agreement. The pairs of one
-    query are not independent, so the agreement's intervals take the queries as the sample.
-
-    Parameters
-    ----------
-    qrels : list, pattern or dict
-        The qrels of two or more judges.
-    runs : list, pattern or dict, optional
-        Two or more runs. They are scored on the queries that every judge has.
-    measures : str or list, optional
-        What orders the systems. By default nDCG@10.
-    rel : float, optional
-        The lowest relevant grade. Two grades then agree if both or neither are relevant.
-    scale : {"nominal", "ordinal", "interval"}, default "nominal"
-        How far apart two grades are, for Krippendorff's alpha.
-    level : float, default 0.05
-        The significance level. Intervals cover `1 - level`.
-    **options
-        `order`, `duplicates`, `qrels_columns`, `run_columns`, `grades` and `hash_lines`, as in
-        `ireval.evaluate`. `depth`, `ties`, `ignore_self`, `baseline`, `test`, `correction`,
-        `samples` and `seed`, as in `ireval.compare`.
-
-    Returns
-    -------
-    Judges
-
-    References
-    ----------
-    Kendall (1938). A new measure of rank correlation. Biometrika 30.
-
-    Yilmaz, Aslam and Robertson (2008). A new rank correlation coefficient for information
-    retrieval. SIGIR.
-
-    Examples
-    --------
-    >>> from ireval import raters
-    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
-    >>> runs = ["runs/news/bm25.txt", "runs/news/rerank.txt"]
-    >>> raters.compare_qrels(judges, runs).orders[["measure", "tau", "changed"]]
-       measure  tau  changed
-    0  nDCG@10  1.0        0
-    """
-    notes: list[str] = []
-    given: dict[str, Any] = dict(options)
-    reading = {each.name: given[each.name] for each in fields(ReadOptions) if each.name in given}
-    judges = dict(_judges(qrels, ReadOptions(**reading), notes))
-    votes = _votes({name: each.pairs for name, each in judges.items()}, rel)[1]
-    if unjudged := sum(len(each.pairs) for each in judges.values()) - int(votes.totals.sum()):
-        notes.append(f"{count(unjudged, 'negative grade')} left out of the agreement, as unjudged")
-        note(notes[-1])
-    if not (votes.totals > 1).any():
-        raise InputError("the judges have no (query, document) pair in common")
-    agreed = agreement(votes, scale, level=level)
-    notes += agreed.notes
-    if np.isnan(agreed.interval("observed")[0]):
-        notes.append("the judges share pairs of only one query, so the agreement has no intervals")
-        note(notes[-1])
-    settings: dict[str, Any] = {"judges": list(judges), "rel": rel, "scale": scale, "level": level}
-    settings |= ReadOptions(**reading).settings()
-    if runs is None:
-        if measures is not None:
-            raise InputError("measures need runs to score (--runs)")
-        return Judges(agreed, {}, notes, settings)
-    sources = named_runs(runs, ReadOptions(run_columns=options.get("run_columns")))
-    if len(sources) < 2:
-        raise InputError("comparing the judges' conclusions needs two or more runs")
-    queries = [set(each.queries) for each in judges.values()]
-    shared = sorted(set.intersection(*queries))
-    if left_out := len(set.union(*queries)) - len(shared):
-        notes.append(
-            f"{count(left_out, 'query')} that not every judge has, left out of the systems' scores"
-        )
-        note(notes[-1])
-    # The qrels are loaded, and their grades must not be mapped twice.
-    options.pop("qrels_columns", None)
-    options.pop("grades", None)
-    analyses = {}
-    for name, judge in judges.items():
-        comparison = compare(
-            {name: Qrels(judge)},
-            sources,
-            measures or "nDCG@10",
-            rel=rel,
-            level=level,
-            queries=shared,
-            **options,
-        )
-        analyses[name] = comparison._analysis
-        notes += [f"{name}: {message}" for message in comparison.notes]
-    procedure = next(iter(analyses.values())).procedure
-    settings |= vars(procedure) | {"queries": len(shared), "method": str(procedure)}
-    return Judges(agreed, _conclusions(analyses), notes, settings)
-
-
-def _conclusions(analyses: dict[str, Analysis]) -> dict[str, Frame]:
-    """For each pair of judges, compare the orders of the systems and the tests' outcomes."""
-    orders, changes = [], []
-    for (name, first), (other, second) in combinations(analyses.items(), 2):
-        own_figures = first.tests.select(
-            ["measure", "system", "baseline", "difference", "p_adjusted"]
-        )
-        other_figures = {f"other_{key}": second.tests[key] for key in ("difference", "p_adjusted")}
-        tests = frame({"judge": name, "other": other} | columns_of(own_figures) | other_figures)
-        changed = arrow.where(tests, first.verdicts != second.verdicts)
-        changes.append(changed)
-        for measure, other_measure in zip(first.measures, second.measures, strict=True):
-            a, b = (
-                m.sign * numbers(having(each.means, measure=m.name), "value")
-                for each, m in ((first, measure), (second, other_measure))
-            )
-            counts = len(first.first), len(having(changed, measure=measure.name))
-            orders.append((measure.name, name, other, kendall_tau(a, b), tau_ap(a, b), *counts))
-    return {"orders": from_records(orders, ORDERS), "changes": stacked(changes)}
-
-
-def _judges(
+def load_judges(
     qrels: QrelsSources, reading: ReadOptions, notes: list[str]
 ) -> Iterator[tuple[str, QrelsData]]:
     """Load one judge at a time, adding to `notes`."""
@@ -346,14 +47,7 @@ def _judges(
         yield name, judge
 
 
-def _ids_and_grades(pairs: Rows) -> Rows:
-    """Only the ids and grades, which take less than half the memory of loaded qrels."""
-    return Rows(
-        pairs.queries, pairs.sizes, pairs.docs, np.broadcast_to(0, len(pairs)), pairs.values
-    )
-
-
-def _votes(
+def grades_as_votes(
     judges: dict[str, Rows], rel: float | None = None, keeps_unjudged: bool = False
 ) -> tuple[Frame, Votes]:
     """The distinct pairs, and the judges' grades as votes on them.

@@ -1,0 +1,78 @@
+"""Merge several judges' qrels into one."""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+import numpy as np
+
+from ireval.data import Qrels
+from ireval.data.rows import Rows
+from ireval.errors import check_choice
+from ireval.loaders import read_qrels
+from ireval.loaders.options import ReadKeywords, ReadOptions
+from ireval.raters.qrels.judges import grades_as_votes, load_judges
+from ireval.raters.truth import mean_values, middles, winners
+from ireval.typing import (
+    Merge,
+    QrelsSources,
+    choices,
+)
+from ireval.util.keywords import checks_keywords
+from ireval.util.tables import (
+    columns_of,
+    frame,
+)
+
+
+@checks_keywords(ReadKeywords)
+def merge_qrels(
+    qrels: QrelsSources,
+    method: Merge = "majority",
+    **reading: Unpack[ReadKeywords],
+) -> Qrels:
+    """Merge several judges' qrels into one.
+
+    Parameters
+    ----------
+    qrels : list, pattern or dict
+        The qrels of two or more judges.
+    method : {"majority", "mean", "median"}, default "majority"
+        How the grades of a pair become one. A tie between grades goes to the lower. A negative
+        grade marks a pair as unjudged, so it counts only where no judge gave another.
+    **reading
+        How the qrels are read, as in `ireval.evaluate`: `qrels_columns`, `grades`, `hash_lines`
+        and `duplicates`. `order` and `run_columns` have no effect.
+
+    Returns
+    -------
+    Qrels
+        Every (query, document) pair that any judge graded.
+
+    Examples
+    --------
+    >>> from ireval import raters
+    >>> judges = ["qrels/news.txt", "docs/sample/news-second-judge.txt"]
+    >>> raters.merge_qrels(judges)
+    <Qrels 'qrels': 40 queries, 951 judgments>
+    """
+    check_choice("method", method, choices(Merge))
+    judges = load_judges(qrels, ReadOptions(**reading), notes=[])
+    pairs, votes = grades_as_votes(
+        {name: _ids_and_grades(each.pairs) for name, each in judges}, keeps_unjudged=True
+    )
+    values = votes._values(method)
+    if method == "mean":
+        grades = mean_values(votes)
+    elif method == "median":
+        grades = values[middles(votes)[0]]
+    else:
+        grades = values[winners(votes, "lowest")[0]]
+    return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
+
+
+def _ids_and_grades(pairs: Rows) -> Rows:
+    """Only the ids and grades, which take less than half the memory of loaded qrels."""
+    return Rows(
+        pairs.queries, pairs.sizes, pairs.docs, np.broadcast_to(0, len(pairs)), pairs.values
+    )
