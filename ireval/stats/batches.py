@@ -58,7 +58,7 @@ def _in_batches(cases: Iterable[Case], compute: Callable[[Case, int], Columns]) 
     done: dict[int, Columns] = {}
     batches: dict[Hashable, dict[int, Case]] = {}
     for place, case in enumerate(cases):
-        if sum(each.values.size for each in case.strata) > SMALL:
+        if sum(map(_cells, case.strata)) > SMALL:
             done[place] = compute(case, 1)
         else:
             batches.setdefault((case.bounds, *map(_design, case.strata)), {})[place] = case
@@ -73,14 +73,28 @@ def _in_batches(cases: Iterable[Case], compute: Callable[[Case, int], Columns]) 
     return [done[place] for place in range(len(done))]
 
 
+def _cells(observations: Observations) -> int:
+    return observations.values.size if observations.model is None else observations.model.size
+
+
 def _design(observations: Observations) -> Hashable:
     """What observations must have in common to be stacked."""
     shapes = [each.shape for each in (observations.values, *observations.seeds)]
-    arrays = observations.weights, observations.clusters
-    return (*shapes, *(None if each is None else each.tobytes() for each in arrays))
+    arrays = observations.weights, observations.clusters, observations.shared
+    return (
+        *shapes,
+        _cells(observations),
+        *(None if each is None else each.tobytes() for each in arrays),
+    )
 
 
 def _stacked(alike: Sequence[Observations]) -> Observations:
     seeds = zip(*(each.seeds for each in alike), strict=True)
     values = np.vstack([each.values for each in alike])
-    return replace(alike[0], values=values, seeds=tuple(np.vstack(own) for own in seeds))
+    models = [each.model for each in alike if each.model is not None]
+    return replace(
+        alike[0],
+        values=values,
+        seeds=tuple(np.vstack(own) for own in seeds),
+        model=np.vstack(models) if models else None,
+    )

@@ -20,8 +20,8 @@ FEW_CHANGES = 10
 
 def bounds_of(strata: Sequence[Observations], declared: Bounds) -> Bounds:
     """The declared range of the values, but open on a side where one of them lies beyond it."""
-    lowest = min(each.values.min() for each in strata)
-    highest = max(each.values.max() for each in strata)
+    seen = [own for each in strata for own in (each.values, each.model) if own is not None]
+    lowest, highest = min(own.min() for own in seen), max(own.max() for own in seen)
     return (
         declared[0] if lowest >= declared[0] - 1e-9 else -np.inf,
         declared[1] if highest <= declared[1] + 1e-9 else np.inf,

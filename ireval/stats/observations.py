@@ -1,4 +1,4 @@
-"""The one estimator of a mean over queries, which may have weights, clusters and seeds."""
+"""The one estimator of a mean over queries, with weights, clusters, seeds or a model's labels."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ireval.errors import InputError
+from ireval.stats.prediction import corrected
 from ireval.stats.student import Estimate
 from ireval.util.arrays import Floats, Ints, ratio
 from ireval.util.lazy import cached_property
@@ -33,18 +35,30 @@ class Observations:
     Queries with the same number in `clusters` are not independent. Each matrix in `seeds` is an
     independent source of variation between runs: for each row, the mean of each seed, padded with
     NaN. A system has one such source, and a difference has two.
+
+    `model` has the same rows by a model's labels, on these queries and more. `shared` says which
+    of its columns are the queries of `values`.
     """
 
     values: Floats
     weights: Floats | None = None
     clusters: Ints | None = None
     seeds: tuple[Floats, ...] = ()
+    model: Floats | None = None
+    shared: Ints | None = None
+
+    def __post_init__(self) -> None:
+        if (self.model is None) != (self.shared is None):
+            raise ValueError("model and shared go together")
+        if self.model is not None and (self.weights is not None or self.clusters is not None):
+            raise InputError("a model's labels cannot be corrected with weights or clusters")
 
     def differences(self, first: Ints, second: Ints) -> Observations:
         return replace(
             self,
             values=difference(self.values[first], self.values[second]),
             seeds=tuple(each[rows] for each in self.seeds for rows in (first, second)),
+            model=None if self.model is None else difference(self.model[first], self.model[second]),
         )
 
     @cached_property
@@ -66,8 +80,11 @@ class Observations:
         return len(self.units[1])
 
     def terms(self) -> Floats:
-        """A value for each unit, scaled so that their plain mean is the estimate."""
+        """A value for each unit, adjusted so that their plain mean is the estimate."""
         means, shares = self.units
+        if self.model is not None:
+            correction: Floats = _over_queries(self).mean - means.mean(axis=1)
+            return means + correction[:, np.newaxis]
         return means if np.ptp(shares) == 0 else means * shares * len(shares)
 
     def deviation(self) -> Floats:
@@ -78,9 +95,20 @@ class Observations:
         return np.sqrt(np.where(squares < 1e-26, 0, ratio(squares * size, size - 1, np.nan)))
 
     def padded(self, span: float | Floats) -> Observations:
-        """With two more units of typical weight, one at +span and one at -span."""
+        """With two more units of typical weight, one at +span and one at -span.
+
+        A model foresees neither: it gives both its mean on the shared queries.
+        """
         means, shares = self.units
         pads = np.multiply.outer(np.broadcast_to(span, len(means)), [1.0, -1.0])
+        if self.model is not None and self.shared is not None:
+            usual = self.model[:, self.shared].mean(axis=1, keepdims=True)
+            return replace(
+                self,
+                values=np.hstack([means, pads]),
+                model=np.hstack([self.model, usual, usual]),
+                shared=np.append(self.shared, self.model.shape[1] + np.arange(2)),
+            )
         weights = np.append(shares, [1 / effective_size(shares)] * 2)
         is_even = np.ptp(shares) == 0
         return Observations(
@@ -107,7 +135,8 @@ def _over_queries(observations: Observations) -> Estimate:
     """A weighted mean, on the effective number of units. Equal shares give Student's estimate.
 
     The variance is the bias-reduced sandwich estimate. That rests on the few heaviest units, so it
-    is raised to what it would be if these varied as much as the rest.
+    is raised to what it would be if these varied as much as the rest. With a model's labels, it is
+    their corrected mean.
 
     References
     ----------
@@ -115,6 +144,8 @@ def _over_queries(observations: Observations) -> Estimate:
     multi-stage samples. Survey Methodology 28(2).
     """
     values, shares = observations.units
+    if observations.model is not None and observations.shared is not None:
+        return corrected(values, observations.model, observations.shared)
     if np.ptp(shares) == 0:
         return Estimate.of(values)
     mean, concentration = values @ shares, np.square(shares).sum()

@@ -35,6 +35,7 @@ TAKE = {
     "weights": ("t", "randomisation", "tukey"),
     "clusters": ("t", "randomisation", "tukey"),
     "seeds": ("t",),
+    "model labels": ("t",),
 }
 
 
@@ -119,7 +120,7 @@ class Procedure:
         return None
 
     def require(self, complication: str) -> None:
-        """Refuse weights, clusters or seeds if this test cannot take them."""
+        """Refuse weights, clusters, seeds or model labels if this test cannot take them."""
         if self.test not in TAKE[complication]:
             raise InputError(
                 f"the {NAMES[self.test]} cannot take {complication}. "
@@ -142,6 +143,8 @@ class Procedure:
         strata = [
             own if isinstance(own, Observations) else Observations(own) for own in observations
         ]
+        if any(each.model is not None for each in strata):
+            self.require("model labels")
         size, bounds = sum(each.values.shape[1] for each in strata), bounds_of(strata, bounds)
         draws = self.draws(len(first), len(strata)) or 0
         work = len(strata[0].values) * TUKEY_WORK if self.test == "tukey" else len(first)
@@ -150,7 +153,8 @@ class Procedure:
                 f"{draws:,} draws for {count(len(first), 'comparison')} on {size:,} queries are "
                 "past the limit. Name a baseline, lower the samples, or use the t test."
             )
-        step = max(1, min(PAIRS_AT_ONCE, 4 * resampling.CELLS // size))
+        labelled = sum(each.model.shape[1] for each in strata if each.model is not None)
+        step = max(1, min(PAIRS_AT_ONCE, 4 * resampling.CELLS // (size + labelled)))
         parts = []
         for start in range(0, len(first), step):
             batch = slice(start, start + step)
