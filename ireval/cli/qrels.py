@@ -8,7 +8,7 @@ from ireval.cli import console, options
 
 @click.group("qrels", epilog=options.example("ireval qrels agree people.txt model.txt"))
 def command() -> None:
-    """Merge judges' qrels, compare them, or pool runs."""
+    """Merge judges' qrels, compare them, or choose what to judge."""
 
 
 @command.command(epilog=options.example("ireval qrels merge a.txt b.txt c.txt -o merged.txt"))
@@ -102,3 +102,45 @@ def pool(format: str | None, output: str | None, **settings: Any) -> None:
     from ireval.raters import pool as pool_runs
 
     console.deliver(pool_runs(**options.given(settings)), format, output)
+
+
+@command.command(
+    cls=options.taking_lists("--runs", files=True),
+    epilog=options.example("ireval qrels sample qrels/news.txt --size 15 -o to-judge.txt"),
+)
+@click.argument("qrels", metavar="QRELS")
+@options.option(
+    options.STATISTICS, "--size", type=int, required=True, metavar="N", help="Draw N queries."
+)
+@options.seed
+@options.option(
+    options.INPUT,
+    "--groups",
+    metavar="FILE[:COLUMN]",
+    help="Give each group its share, by a table with the columns query_id and set.",
+)
+@options.option(
+    options.INPUT,
+    "--runs",
+    multiple=True,
+    metavar="RUN...",
+    help="List these runs' top documents for the drawn queries.",
+)
+@options.option(
+    options.SCORING,
+    "--depth",
+    type=int,
+    metavar="K",
+    help="Pool the top K of each run. [default: 10]",
+)
+@options.ignore_self
+@options.reading
+@options.printing
+def sample(format: str | None, output: str | None, **settings: Any) -> None:
+    """Draw queries at random, for people to judge.
+
+    QRELS has all the queries, as a model's qrels do. --queries reads the output.
+    """
+    from ireval.raters import sample_queries
+
+    console.deliver(sample_queries(**options.given(settings)), format, output)

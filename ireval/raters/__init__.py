@@ -5,6 +5,7 @@ from ireval.raters.coefficients import Agreement, agreement
 from ireval.raters.qrels.agreement import Judges, compare_qrels
 from ireval.raters.qrels.merging import merge_qrels
 from ireval.raters.qrels.pooling import Pool, pool
+from ireval.raters.qrels.sampling import Sample, sample_queries
 from ireval.raters.reading import from_counts, read_votes
 from ireval.raters.summary import Summary, summarise
 from ireval.raters.truth import majority, mean, median
@@ -15,6 +16,7 @@ __all__ = [
     "Entropy",
     "Judges",
     "Pool",
+    "Sample",
     "Summary",
     "Votes",
     "agreement",
@@ -27,5 +29,6 @@ __all__ = [
     "merge_qrels",
     "pool",
     "read_votes",
+    "sample_queries",
     "summarise",
 ]
