@@ -10,9 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ireval.stats.observations import Observations, average, effective_size
+from ireval.stats.observations import Observations, average, difference, effective_size
 from ireval.stats.proportions import wilson
-from ireval.util.arrays import Floats, ratio
+from ireval.stats.student import Estimate
+from ireval.util.arrays import Floats, Ints, ratio
 
 Bounds = tuple[float, float]
 FEW_CHANGES = 10
@@ -66,7 +67,8 @@ def difference_interval(
     """Student's interval for differences between values that lie within the bounds.
 
     Where few queries differ, or all differ alike, it is widened to hold the interval with one more
-    gain and one more loss. These are as large as the largest seen, or else as the range.
+    gain and one more loss. These are as large as the largest seen, or else as the range. The same
+    holds where people and a model disagree on few queries.
 
     References
     ----------
@@ -75,15 +77,34 @@ def difference_interval(
     """
     estimate, span = average(strata), bounds[1] - bounds[0]
     low, high = estimate.interval(level)
-    means = np.hstack([each.units[0] for each in strata])
-    changes = np.count_nonzero(means, axis=1)
-    is_sparse = (changes < min(FEW_CHANGES, means.shape[1] / 2)) | (estimate.variance == 0)
-    if is_sparse.any():
-        largest = np.where(changes, np.abs(means).max(axis=1), span if span < np.inf else np.nan)
-        other_low, other_high = average([each.padded(largest) for each in strata]).interval(level)
-        low = np.where(is_sparse, np.minimum(low, other_low), low)
-        high = np.where(is_sparse, np.maximum(high, other_high), high)
+    other_low, other_high = cautious(strata, estimate, bounds).interval(level)
+    low, high = np.minimum(low, other_low), np.maximum(high, other_high)
     return _within(low, high, estimate.mean, (-span, span))
+
+
+def cautious(strata: Sequence[Observations], estimate: Estimate, bounds: Bounds) -> Estimate:
+    """The `estimate` of mean differences, with one more gain and loss in each sparse row."""
+    span = bounds[1] - bounds[0]
+    means = np.hstack([each.units[0] for each in strata])
+    surprises = np.sum([_surprises(each) for each in strata], axis=0)
+    is_sparse = (surprises < min(FEW_CHANGES, means.shape[1] / 2)) | (estimate.variance == 0)
+    if not is_sparse.any():
+        return estimate
+    largest = np.where(
+        means.any(axis=1), np.abs(means).max(axis=1), span if span < np.inf else np.nan
+    )
+    padded = average([each.padded(largest) for each in strata])
+    return Estimate(*np.where(is_sparse, padded, estimate))
+
+
+def _surprises(differences: Observations) -> Ints:
+    """On how many units the systems differ or, if that is fewer, people differ from the model."""
+    changes: Ints = np.count_nonzero(differences.units[0], axis=1)
+    if differences.model is None:
+        return changes
+    errors = difference(differences.values, differences.model[:, differences.shared])
+    disagreements: Ints = np.count_nonzero(errors, axis=1)
+    return np.minimum(changes, disagreements)
 
 
 def _within(low: Floats, high: Floats, mean: Floats, bounds: Bounds) -> tuple[Floats, Floats]:

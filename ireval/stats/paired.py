@@ -10,7 +10,7 @@ import numpy as np
 
 from ireval.errors import InputError, check_choice, count, examples, quote, suggest
 from ireval.stats import corrections, resampling
-from ireval.stats.means import Bounds, bounds_of, difference_interval
+from ireval.stats.means import Bounds, bounds_of, cautious, difference_interval
 from ireval.stats.observations import Observations, average
 from ireval.stats.student import Estimate, check_level
 from ireval.typing import Correction, Test, choices
@@ -189,11 +189,15 @@ class Procedure:
         wins = np.sum([(each.values > 0).sum(axis=1) for each in strata], axis=0)
         losses = np.sum([(each.values < 0).sum(axis=1) for each in strata], axis=0)
         terms = [each.terms() for each in strata]
+        p = self._p_values(terms, estimate, wins, losses, draws)
+        if any(each.model is not None for each in strata):
+            # A line through a few differences can fit them exactly, and so hide the model's bias.
+            p = np.fmax(p, cautious(strata, estimate, bounds).p)
         return {
             "difference": estimate.mean,
             "low": low,
             "high": high,
-            "p": self._p_values(terms, estimate, wins, losses, draws),
+            "p": p,
             "effect_size": np.where(
                 estimate.mean == 0, 0.0, ratio(estimate.mean, deviation, np.nan)
             ),
