@@ -12,6 +12,7 @@ from ireval.comparison.options import ComparisonOptions
 from ireval.errors import InputError, quote
 from ireval.evaluation.limits import limit_requirements
 from ireval.output.gate import ROUNDING, Requirement
+from ireval.stats.observations import Observations
 from ireval.typing import Gate
 from ireval.util import arrow
 from ireval.util.arrays import Floats
@@ -60,7 +61,7 @@ def _margins(analysis: Analysis, query_set: str, gate: Gate, margin: float) -> l
             passed = not is_significant[pair]
             reason += ", but not significantly" if passed else ", and significantly"
         if gate == "unproven" and not passed:
-            reason += _advice(needed)
+            reason += _advice(needed, analysis.observations(query_set, 0))
         names = query_set, row["system"], measure.name
         found.append(Requirement(*names, gate, loss, margin, passed, reason))
     return found
@@ -73,9 +74,15 @@ def _describe(loss: float, baseline: str, verb: str) -> str:
     return f"{verb} {amount} worse than {baseline}'s"
 
 
-def _advice(needed: float) -> str:
+def _advice(needed: float, observations: Observations) -> str:
     if not math.isfinite(needed):
         return ". More queries like these would not rule that out"
+    if observations.model is not None:
+        labelled = needed * observations.model.shape[1] / observations.values.shape[1]
+        return (
+            f". It would take about {needed:,.0f} judged queries like these, "
+            f"among {labelled:,.0f} that the model labels, to rule that out"
+        )
     return f". It would take about {needed:,.0f} queries like these to rule that out"
 
 
@@ -93,7 +100,7 @@ def _bounds(analysis: Analysis, query_set: str, margin: float) -> list[tuple[flo
 
     # With k times the queries, their variance falls to 1 / k and the padding's to 1 / k².
     # Solve sampled / k + added / k² = allowed, which is the variance that fits in the margin.
-    # The variance between seeds does not fall.
+    # The variance between seeds does not fall. A model's queries grow k times too.
     sampled = np.nan_to_num(replace(differences, seeds=()).estimate().variance)
     of_seeds = np.nan_to_num(plain.variance) - sampled
     added = np.maximum(padded.variance - sampled - of_seeds, 0)
