@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -173,7 +173,7 @@ class Agreement(Printable):
         tables["disputed"] = breakdowns.disputed_items(self.votes, self._scale, ROWS_SHOWN)
         return tables
 
-    def _grids(self, details: bool = False) -> list[Grid]:
+    def _grids(self, details: bool = False, without: Collection[str] = ()) -> list[Grid]:
         shared = int(np.count_nonzero(self.votes.totals > 1))
         caption = f"{self.votes._describe()}; {count(shared, 'item')} with two or more votes."
         if self.votes._queries is not None:
@@ -194,7 +194,7 @@ class Agreement(Printable):
         }
         grids = []
         for name, table in self._tables(details).items():
-            if not len(table):
+            if name in without or not len(table):
                 continue
             shown = table if details or name in ("agreement", "pairs") else table[:ROWS_SHOWN]
             fields = [field for field in table.column_names if field not in ("low", "high")]

@@ -17,7 +17,8 @@ from ireval.loaders.resolve import named_runs
 from ireval.output.grid import Grid, p_value, signed
 from ireval.output.printable import Printable
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.qrels.judges import grades_as_votes, load_judges
+from ireval.raters.qrels import leniency
+from ireval.raters.qrels.judges import grades_as_votes, load_judges, note_grades_off_scale
 from ireval.stats.orders import kendall_tau, tau_ap
 from ireval.typing import (
     Correction,
@@ -74,6 +75,8 @@ class Judges(Printable):
 
     Attributes
     ----------
+    shares, confusion : pandas.DataFrame
+        The share of pairs that each calls relevant, and the first judge's grades against the rest.
     agreement : Agreement
         Their agreement on the grades.
     orders, changes : pandas.DataFrame
@@ -92,9 +95,28 @@ class Judges(Printable):
     """
 
     agreement: Agreement
-    _frames: dict[str, Frame]
+    _shares: Frame
+    _confusion: Frame
+    _frames: dict[str, Frame]  # about the systems; empty without runs
     notes: list[str]
     settings: dict[str, Any]
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """The share of pairs that each judge calls relevant.
+
+        Columns: judge, pairs (that it graded), relevant (their share), shared (pairs that every
+        judge graded), shared_relevant (their share).
+        """
+        return to_pandas(self._shares)
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """How many pairs have each grade from the first judge and each grade from another.
+
+        Columns: judge, other, grade, other_grade, pairs. A count of 0 has no row.
+        """
+        return to_pandas(self._confusion)
 
     @property
     def orders(self) -> pd.DataFrame:
@@ -115,10 +137,12 @@ class Judges(Printable):
         return self._table("changes")
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return self.agreement._tables(details) | self._frames
+        grades = {"shares": self._shares, "confusion": self._confusion}
+        return self.agreement._tables(details) | grades | self._frames
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        grids = self.agreement._grids(details)
+        grids = [leniency.shares_grid(self._shares, self.settings["lowest_relevant"])]
+        grids += leniency.confusion_grids(self._confusion)
         if self._frames:
             caption = (
                 f"On the {count(self.settings['queries'], 'query')} that all the judges share. "
@@ -134,7 +158,8 @@ class Judges(Printable):
             }
             if len(changes := self._frames["changes"]):
                 grids.append(Grid.of(changes, "Verdicts that change", styles=styles))
-        return grids
+        # The confusion matrices say more than the table of confused classes, which is symmetric.
+        return grids + self.agreement._grids(details, without=() if details else ["confused"])
 
     def _table(self, name: str) -> pd.DataFrame:
         if not self._frames:
@@ -161,13 +186,14 @@ def compare_qrels(
     Parameters
     ----------
     qrels : list, pattern or dict
-        The qrels of two or more judges.
+        The qrels of two or more judges. The first is the reference.
     runs : list, pattern or dict, optional
         Two or more runs. They are scored on the queries that every judge has.
     measures : str or list, optional
         What orders the systems. By default nDCG@10.
     rel : float, optional
         The lowest relevant grade. Two grades then agree if both or neither are relevant.
+        The confusion matrix keeps the grades.
     scale : {"nominal", "ordinal", "interval"}, default "nominal"
         How far apart two grades are, for Krippendorff's alpha.
     level : float, default 0.05
@@ -201,23 +227,29 @@ def compare_qrels(
     given: dict[str, Any] = dict(options)
     reading = {each.name: given[each.name] for each in fields(ReadOptions) if each.name in given}
     judges = dict(load_judges(qrels, ReadOptions(**reading), notes))
-    votes = grades_as_votes({name: each.pairs for name, each in judges.items()}, rel)[1]
+    pairs = {name: each.pairs for name, each in judges.items()}
+    votes = grades_as_votes(pairs)[1]
     if unjudged := sum(len(each.pairs) for each in judges.values()) - int(votes.totals.sum()):
         notes.append(f"{count(unjudged, 'negative grade')} left out of the agreement, as unjudged")
         note(notes[-1])
     if not (votes.totals > 1).any():
         raise InputError("the judges have no (query, document) pair in common")
+    note_grades_off_scale(votes, notes)
+    lowest_relevant = next(iter(judges.values())).lowest_relevant if rel is None else rel
+    shares, confusion = leniency.shares(votes, lowest_relevant), leniency.confusion(votes)
+    if rel is not None:
+        votes = grades_as_votes(pairs, rel)[1]
     agreed = agreement(votes, scale, level=level)
     notes += agreed.notes
     if np.isnan(agreed.interval("observed")[0]):
         notes.append("the judges share pairs of only one query, so the agreement has no intervals")
         note(notes[-1])
     settings: dict[str, Any] = {"judges": list(judges), "rel": rel, "scale": scale, "level": level}
-    settings |= ReadOptions(**reading).settings()
+    settings |= {"lowest_relevant": lowest_relevant} | ReadOptions(**reading).settings()
     if runs is None:
         if measures is not None:
             raise InputError("measures need runs to score (--runs)")
-        return Judges(agreed, {}, notes, settings)
+        return Judges(agreed, shares, confusion, {}, notes, settings)
     sources = named_runs(runs, ReadOptions(run_columns=options.get("run_columns")))
     if len(sources) < 2:
         raise InputError("comparing the judges' conclusions needs two or more runs")
@@ -246,7 +278,7 @@ def compare_qrels(
         notes += [f"{name}: {message}" for message in comparison.notes]
     procedure = next(iter(analyses.values())).procedure
     settings |= vars(procedure) | {"queries": len(shared), "method": str(procedure)}
-    return Judges(agreed, _conclusions(analyses), notes, settings)
+    return Judges(agreed, shares, confusion, _conclusions(analyses), notes, settings)
 
 
 def _conclusions(analyses: dict[str, Analysis]) -> dict[str, Frame]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ireval.data.qrels_data import QrelsData
 from ireval.data.rows import Rows
-from ireval.errors import InputError, note
+from ireval.errors import InputError, count, examples, note
 from ireval.loaders.options import ReadOptions
 from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import named_qrels
@@ -89,3 +89,25 @@ def _shared_codes(columns: list[Column]) -> tuple[Column, list[Array]]:
     """The distinct values of all the columns, and each column's rows as places among them."""
     chunks = pa.chunked_array(columns).dictionary_encode().chunks
     return chunks[0].dictionary, [arrow.to_numpy(chunk.indices) for chunk in chunks]
+
+
+def note_grades_off_scale(votes: Votes, notes: list[str]) -> None:
+    """Note each judge's grades that lie beyond the range of all the other judges' grades."""
+    values = votes._values("a scale")
+    tallies = {
+        name: np.bincount(ballot.labels, minlength=len(values))
+        for name, ballot in votes._ballots.items()
+    }
+    total = np.sum(list(tallies.values()), axis=0)
+    for name, own in tallies.items():
+        scale = values[(total > own) & (values >= 0)]
+        if len(scale) < 2:  # one grade is no scale: such qrels often list only what is relevant
+            continue
+        is_outside = (own > 0) & (values >= 0) & ((values < scale[0]) | (values > scale[-1]))
+        if is_outside.any():
+            grades = [f"{grade:g}" for grade in values[is_outside]]
+            notes.append(
+                f"{name} grades {count(int(own[is_outside].sum()), 'pair')} outside the other "
+                f"judges' scale of {scale[0]:g} to {scale[-1]:g}: {examples(grades)}"
+            )
+            note(notes[-1])
