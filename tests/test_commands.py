@@ -163,7 +163,9 @@ def test_check_lists_every_problem_at_once(command, write):
     assert "Nothing stops scoring" in command("check", QRELS, RUN).stdout
 
 
-@pytest.mark.parametrize("name", ["", *COMMANDS, "qrels merge", "qrels agree", "qrels pool"])
+@pytest.mark.parametrize(
+    "name", ["", *COMMANDS, "qrels merge", "qrels agree", "qrels pool", "qrels sample"]
+)
 def test_help_has_an_example(command, name):
     assert "Example:\n    ireval" in command(*name.split(), "--help").stdout
 

@@ -58,3 +58,21 @@ def test_a_grade_off_the_scale_gets_a_note(rel):
     with pytest.warns(Note, match="model grades 2 pairs outside .* scale of 0 to 2: '?5"):
         found = raters.compare_qrels({"people": people, "model": model}, rel=rel)
     assert len(found.notes) == 1
+
+
+def test_later_judges_only_fill_holes():
+    judges = {
+        "people": {"q": {"a": 0, "b": -1, "c": 2, "junk": -2}},
+        "model": {"q": {"a": 2, "b": 1, "d": 0, "junk": -1}, "r": {"a": 2}},
+        "spare": {"q": {"a": 2, "d": 2, "e": 1}},
+    }
+    with pytest.warns(Note) as notes:
+        merged = raters.merge_qrels(judges, "first")
+    assert merged.to_dict() == {
+        "q": {"a": 0, "b": 1, "c": 2, "d": 0, "e": 1, "junk": -2},
+        "r": {"a": 2},
+    }
+    assert [str(each.message) for each in notes] == [
+        "model filled 3 pairs that people has not judged, 1 of them in 1 query that it lacks",
+        "spare filled 1 pair that people has not judged",
+    ]

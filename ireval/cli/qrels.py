@@ -24,7 +24,8 @@ def merge(output: str | None, **settings: Any) -> None:
     """Merge several judges' qrels into one.
 
     A tie between grades goes to the lower. A negative grade counts only where no judge gave
-    another. The result is TREC text, or JSON, JSON Lines or Parquet by the extension of -o.
+    another. With --method first, later QRELS only fill the holes in earlier ones. The result is
+    TREC text, or JSON, JSON Lines or Parquet by the extension of -o.
     """
     from ireval.raters import merge_qrels
 

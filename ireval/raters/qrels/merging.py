@@ -8,16 +8,19 @@ import numpy as np
 
 from ireval.data import Qrels
 from ireval.data.rows import Rows
-from ireval.errors import check_choice
+from ireval.errors import check_choice, count, note
+from ireval.labels.columns import MISSING
 from ireval.loaders import read_qrels
 from ireval.loaders.options import ReadKeywords, ReadOptions
-from ireval.raters.qrels.judges import grades_as_votes, load_judges
+from ireval.raters.qrels.judges import grades_as_votes, load_judges, note_grades_off_scale
 from ireval.raters.truth import mean_values, middles, winners
+from ireval.raters.votes import Votes
 from ireval.typing import (
     Merge,
     QrelsSources,
     choices,
 )
+from ireval.util.arrays import Array
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     columns_of,
@@ -37,9 +40,11 @@ def merge_qrels(
     ----------
     qrels : list, pattern or dict
         The qrels of two or more judges.
-    method : {"majority", "mean", "median"}, default "majority"
+    method : {"majority", "mean", "median", "first"}, default "majority"
         How the grades of a pair become one. A tie between grades goes to the lower. A negative
-        grade marks a pair as unjudged, so it counts only where no judge gave another.
+        grade marks a pair as unjudged, so it counts only where no judge gave another. `first`
+        takes the grade of the earliest judge who has one, so later qrels only fill holes. A note
+        says how many.
     **reading
         How the qrels are read, as in `ireval.evaluate`: `qrels_columns`, `grades`, `hash_lines`
         and `duplicates`. `order` and `run_columns` have no effect.
@@ -64,11 +69,32 @@ def merge_qrels(
     values = votes._values(method)
     if method == "mean":
         grades = mean_values(votes)
+    elif method == "first":
+        note_grades_off_scale(votes, notes=[])
+        grades = values[_first_labels(votes)]
     elif method == "median":
         grades = values[middles(votes)[0]]
     else:
         grades = values[winners(votes, "lowest")[0]]
     return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
+
+
+def _first_labels(votes: Votes) -> Array:
+    """Each pair's label from the earliest judge who has one, with a note on each later judge."""
+    (first, own), *others = votes._ballots.items()
+    labels = np.full(len(votes), MISSING, dtype=np.int32)
+    labels[own.items] = own.labels
+    for other, ballot in others:
+        is_hole = labels[ballot.items] == MISSING
+        holes = ballot.items[is_hole]
+        labels[holes] = ballot.labels[is_hole]
+        message = f"{other} filled {count(len(holes), 'pair')} that {first} has not judged"
+        if votes._queries is not None:
+            is_new = ~np.isin(votes._queries[holes], votes._queries[own.items])
+            if new := len(np.unique(votes._queries[holes[is_new]])):
+                message += f", {is_new.sum():,} of them in {count(new, 'query')} that it lacks"
+        note(message)
+    return labels
 
 
 def _ids_and_grades(pairs: Rows) -> Rows:
