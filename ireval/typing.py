@@ -55,6 +55,7 @@ VoteLayout: TypeAlias = Literal["long", "raters", "counts"]
 Scale: TypeAlias = Literal["nominal", "ordinal", "interval"]
 """How far apart two labels are, for Krippendorff's alpha."""
 
+TruthMethod: TypeAlias = Literal["majority", "dawid-skene"]
 MajorityTies: TypeAlias = Literal["drop", "lowest", "highest", "random", "error"]
 """What happens to an item whose commonest labels have equally many votes."""
 

@@ -70,6 +70,12 @@ from ireval.cli import console, options
 @options.scale
 @options.option(
     options.SCORING,
+    "--method",
+    type=options.choice(typing.TruthMethod),
+    help="How votes become a ground truth. dawid-skene weighs the raters. [default: majority]",
+)
+@options.option(
+    options.SCORING,
     "--ties",
     type=options.choice(typing.MajorityTies),
     help="What to do with an item whose top labels have equally many votes. [default: drop]",

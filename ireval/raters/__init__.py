@@ -10,9 +10,11 @@ from ireval.raters.reading import from_counts, read_votes
 from ireval.raters.summary import Summary, summarise
 from ireval.raters.truth import majority, mean, median
 from ireval.raters.votes import Votes
+from ireval.raters.weighing import DawidSkene, dawid_skene
 
 __all__ = [
     "Agreement",
+    "DawidSkene",
     "Entropy",
     "Judges",
     "Pool",
@@ -21,6 +23,7 @@ __all__ = [
     "Votes",
     "agreement",
     "compare_qrels",
+    "dawid_skene",
     "entropy",
     "from_counts",
     "majority",

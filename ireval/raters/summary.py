@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ireval.errors import count, examples, quote
+from ireval.errors import InputError, check_choice, count, examples, quote
 from ireval.labels.classes import encode
 from ireval.labels.columns import MISSING, read_cells
 from ireval.loaders.resolve import opened
@@ -20,10 +20,20 @@ from ireval.raters.items import as_names, item_ids, open_votes
 from ireval.raters.reading import ReadingOptions, read_votes
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
+from ireval.raters.weighing import DawidSkene, dawid_skene
 from ireval.sources.cells import as_ids
 from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
-from ireval.typing import Label, MajorityTies, Scale, SupportsArray, TableSource, VoteLayout
+from ireval.typing import (
+    Label,
+    MajorityTies,
+    Scale,
+    SupportsArray,
+    TableSource,
+    TruthMethod,
+    VoteLayout,
+    choices,
+)
 from ireval.util import arrow
 from ireval.util.arrays import Ints
 from ireval.util.keywords import checks_keywords
@@ -59,12 +69,14 @@ class Summary(Printable):
         How far the raters agree.
     entropy : Entropy
         The human baseline and, if there were predictions, the classifier's entropy.
+    dawid_skene : DawidSkene or None
+        The fitted model, with `method="dawid-skene"`.
     tied : int
         The number of items with a tied majority.
     notes : list of str
         What a reader of the result should know.
     settings : dict
-        The `layout`, `scale`, `ties`, `seed` and `level`.
+        The `layout`, `scale`, `method`, `ties`, `seed` and `level`.
 
     Examples
     --------
@@ -79,15 +91,18 @@ class Summary(Printable):
     votes: Votes
     agreement: Agreement
     entropy: Entropy
+    dawid_skene: DawidSkene | None
     tied: int
     notes: list[str]
     settings: dict[str, Any]
-    _majority: Ints  # each item's class, or MISSING
+    _truth: Ints  # each item's class, or MISSING
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         tables = {"items": self._items()} if details else {}
         tables |= self.agreement._tables(details)
         tables["classes"] = self._classes()
+        if self.dawid_skene:
+            tables |= self.dawid_skene._tables()
         return tables | self.entropy._tables()
 
     def _flat(self, details: bool = False) -> Frame:
@@ -104,30 +119,39 @@ class Summary(Printable):
     def _grids(self, details: bool = False) -> list[Grid]:
         rule = TIE_RULES[self.settings["ties"]]
         classes = self._classes() if details else self._classes()[:CLASSES_SHOWN]
-        truth = Grid.of(
-            classes, "Ground truth", f"{count(self.tied, 'item')} with a tied majority, {rule}."
-        )
+        if self.dawid_skene:
+            caption = "Each item has its most probable class under Dawid and Skene's model."
+            fit = self.dawid_skene._overview(details)
+        else:
+            caption = f"{count(self.tied, 'item')} with a tied majority, {rule}."
+            fit = []
+        truth = Grid.of(classes, "Ground truth", caption)
         items = [Grid.of(self._items(), "Items")] if details else []
-        return [*items, truth, *self.agreement._grids(details), *self.entropy._grids()]
+        return [*items, truth, *fit, *self.agreement._grids(details), *self.entropy._grids()]
 
     def _class_names(self) -> arrow.Column:
         return arrow.from_strings(list(map(str, self.votes.classes)))
 
     def _classes(self) -> Frame:
-        won = np.bincount(
-            self._majority[self._majority != MISSING], minlength=len(self.votes.classes)
-        )
+        won = np.bincount(self._truth[self._truth != MISSING], minlength=len(self.votes.classes))
         cast = self.votes.counts.sum(axis=0).astype(np.int64)
-        return frame({"class": self._class_names(), "votes": cast, "majority_of": won})
+        name = "label_of" if self.dawid_skene else "majority_of"
+        return frame({"class": self._class_names(), "votes": cast, name: won})
 
     def _items(self) -> Frame:
         votes, names = self.votes, self._class_names()
-        voted, has_no_majority = votes.totals > 0, self._majority == MISSING
+        voted = votes.totals > 0
+        truth = names.take(arrow.from_numpy(self._truth, missing=self._truth == MISSING))
         columns: dict[str, Any] = {
             "item": votes.items.cast(arrow.TEXT),
             "votes": votes.totals.astype(np.int64),
-            "majority": names.take(arrow.from_numpy(self._majority, missing=has_no_majority)),
         }
+        if self.dawid_skene:
+            probability = np.full(len(votes), np.nan)
+            probability[voted] = self.dawid_skene._probabilities.max(axis=1)
+            columns |= {"dawid_skene": truth, "probability": probability}
+        else:
+            columns["majority"] = truth
         if votes._is_numeric:
             lower, upper = middles(votes)
             values = votes._values("the median")
@@ -151,6 +175,7 @@ def summarise(
     predicted: str | None = None,
     predictions: TableSource | None = None,
     scale: Scale = "nominal",
+    method: TruthMethod = "majority",
     ties: MajorityTies = "drop",
     seed: int = 0,
     level: float = 0.05,
@@ -172,6 +197,8 @@ def summarise(
         of item ids or, if neither table has ids, by row.
     scale : {"nominal", "ordinal", "interval"}, default "nominal"
         The scale of Krippendorff's alpha, as in `agreement`.
+    method : {"majority", "dawid-skene"}, default "majority"
+        How the votes become a ground truth: as in `majority` or in `dawid_skene`.
     ties : {"drop", "lowest", "highest", "random", "error"}, default "drop"
         What happens to an item with a tied majority, as in `majority`.
     seed : int, default 0
@@ -196,6 +223,9 @@ def summarise(
     >>> summary.tied, round(summary.agreement["alpha"], 2), round(summary.entropy.classifier, 2)
     (3, 0.61, 0.42)
     """
+    check_choice("method", method, choices(TruthMethod))
+    if method != "majority" and ties != "drop":
+        raise InputError("--ties (ties= in Python) is only for the majority")
     source = opened(source)
     if predicted and predictions is None:
         reading["skip"] = [*reading.get("skip", ()), predicted]
@@ -212,15 +242,21 @@ def summarise(
     settings = {
         "layout": layout or "long",
         "scale": scale,
+        "method": method,
         "ties": ties,
         "seed": seed,
         "level": level,
     }
     agreed = agreement(votes, scale, level=level)
     entropies = entropy(votes, labels, level=level)
-    majority, tied = winners(votes, ties, seed)
+    truth, tied = winners(votes, ties, seed)
     notes = agreed.notes + entropies.notes
-    return Summary(votes, agreed, entropies, tied, notes, settings, majority)
+    fit = None
+    if method == "dawid-skene":
+        fit = dawid_skene(votes)
+        truth = fit._codes
+        notes += fit.notes
+    return Summary(votes, agreed, entropies, fit, tied, notes, settings, truth)
 
 
 def _read_predictions(
