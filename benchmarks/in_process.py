@@ -218,6 +218,28 @@ def votes(everything):
     return {"ireval": ours, "krippendorff": theirs}
 
 
+def dawid_skene():
+    """A million votes: five on each item, from 1,000 raters. Each tool has its default settings."""
+    import pandas as pd
+
+    rng, items, people = np.random.default_rng(SEED), 200_000, 1000
+    item = np.arange(items).repeat(5)
+    rater = ((rng.integers(people, size=(items, 1)) + np.arange(5) * 37) % people).ravel()
+    is_right = rng.random(len(item)) < rng.uniform(0.4, 0.9, people)[rater]
+    label = np.where(is_right, rng.integers(4, size=items)[item], rng.integers(4, size=len(item)))
+    table = pd.DataFrame({"item": item, "rater": rater, "label": label})
+
+    def theirs():
+        from crowdkit.aggregation import DawidSkene
+
+        return DawidSkene().fit_predict(table.rename(columns={"item": "task", "rater": "worker"}))
+
+    return {
+        "ireval": lambda: ireval.raters.dawid_skene(ireval.raters.read_votes(table)).labels,
+        "crowd-kit": theirs,
+    }
+
+
 CASES = {
     "dicts": partial(dicts, 6980, 1000, 2),
     "small-dicts": partial(dicts, 43, 1000, 215),
@@ -234,6 +256,7 @@ CASES = {
     "auc": auc,
     "alpha": partial(votes, False),
     "votes": partial(votes, True),
+    "dawid-skene": dawid_skene,
 }
 
 if __name__ == "__main__":
