@@ -219,7 +219,10 @@ def votes(everything):
 
 
 def dawid_skene():
-    """A million votes: five on each item, from 1,000 raters. Each tool has its default settings."""
+    """A million votes: five on each item, from 1,000 raters.
+
+    Both tools run 20 iterations, because their rules for stopping differ.
+    """
     import pandas as pd
 
     rng, items, people = np.random.default_rng(SEED), 200_000, 1000
@@ -232,12 +235,13 @@ def dawid_skene():
     def theirs():
         from crowdkit.aggregation import DawidSkene
 
-        return DawidSkene().fit_predict(table.rename(columns={"item": "task", "rater": "worker"}))
+        renamed = table.rename(columns={"item": "task", "rater": "worker"})
+        return DawidSkene(n_iter=20, tol=-np.inf).fit_predict(renamed)
 
-    return {
-        "ireval": lambda: ireval.raters.dawid_skene(ireval.raters.read_votes(table)).labels,
-        "crowd-kit": theirs,
-    }
+    def ours():
+        return ireval.raters.dawid_skene(ireval.raters.read_votes(table), max_iterations=20).labels
+
+    return {"ireval": ours, "crowd-kit": theirs}
 
 
 CASES = {

@@ -246,7 +246,9 @@ CASES = {
     "auc": case("Python: AUC, 5 million scores", inside, "auc", "scikit-learn"),
     "alpha": case("Python: alpha, a million items × 10 votes", inside, "alpha", "krippendorff"),
     "votes": case("Python: the same, with majority and entropy", inside, "votes"),
-    "dawid-skene": case("Python: Dawid-Skene, a million votes", inside, "dawid-skene", "crowd-kit"),
+    "dawid-skene": case(
+        "Python: Dawid-Skene, a million votes, 20 iterations", inside, "dawid-skene", "crowd-kit"
+    ),
 }
 NEW_CASES = {
     "dawid-skene",

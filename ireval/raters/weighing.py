@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_ITERATIONS = 1000
-TOLERANCE = 1e-6  # the fit has converged once no probability moves by more
+TOLERANCE = 1e-5  # the fit has converged once no probability moves by more
 FLOOR = 1e-10  # the least expected count, so that no single vote rules a class out
 TIE = 1e-9  # probabilities that are closer than this are equal
 ROWS_SHOWN = 10
@@ -180,7 +180,7 @@ def dawid_skene(votes: Votes, *, max_iterations: int = MAX_ITERATIONS) -> DawidS
     votes : Votes
         From `read_votes`. Counts are refused, because they do not say who voted.
     max_iterations : int, default 1000
-        The fit stops here, with a note, if a probability still changes by more than 1e-6.
+        The fit stops here, with a note, if a probability still changes by more than 1e-5.
 
     Returns
     -------
