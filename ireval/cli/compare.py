@@ -28,11 +28,19 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "gate", "fail_below", "scheduler"}
 )
 @options.groups
 @options.allow_missing
+@options.model_qrels
 @options.option(
     options.INPUT,
     "--scores",
     is_flag=True,
     help="Every argument is a file of per-query values, such as the output of trec_eval -q.",
+)
+@options.option(
+    options.INPUT,
+    "--model-scores",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="With --scores: a model's values for all queries, to be corrected by those of people.",
 )
 @options.option(
     options.INPUT, "--plan", metavar="FILE", help="Take the inputs and settings from a TOML file."
@@ -61,6 +69,13 @@ ALLOWED_WITH_A_PLAN = {"fail_if_worse", "gate", "fail_below", "scheduler"}
     type=float,
     metavar="DIFFERENCE",
     help="Estimate how many queries it takes to detect this difference.",
+)
+@options.option(
+    options.STATISTICS,
+    "--precision",
+    type=float,
+    metavar="HALF_WIDTH",
+    help="With a model's labels: estimate how many more judged queries give intervals this narrow.",
 )
 @options.option(
     options.STATISTICS,
@@ -149,6 +164,8 @@ def command(
     if (query_text or doc_text) and not report:
         raise click.UsageError("--query-text and --doc-text are for --report")
     settings = options.given(settings)
+    if "model_scores" in settings and not scores:
+        raise click.UsageError("--model-scores is for --scores. With runs, give --model-qrels.")
     # With --qrels, every argument is a run. Otherwise the first is the qrels.
     runs = inputs if qrels else inputs[1:]
     if scores:

@@ -15,6 +15,7 @@ from ireval.cli import console, options
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
 @options.groups
 @options.allow_missing
+@options.model_qrels
 @options.scoring
 @options.weights
 @options.fail_below

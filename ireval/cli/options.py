@@ -305,6 +305,13 @@ rel_by_set = option(
 allow_missing = option(
     INPUT, "--allow-missing", is_flag=True, help="Let a system lack a query set."
 )
+model_qrels = option(
+    INPUT,
+    "--model-qrels",
+    multiple=True,
+    metavar="[NAME=]QRELS",
+    help="A model's labels for all queries, to be corrected by people's on a random part of them.",
+)
 depth = option(
     SCORING, "--depth", type=int, metavar="N", help="Keep only the top N of each ranking."
 )

@@ -78,6 +78,12 @@ def compare(
         Each query's cluster, such as its topic or conversation. Only clusters count as independent.
     allow_missing : bool
         Let a system lack a set. It then has no tests there, and no average.
+    model_qrels : source, pattern or dict, optional
+        A model's labels for all the queries, of which `qrels` judge a random part. The results then
+        estimate what people would have said on all. Several sets are matched by name.
+    precision : float, optional
+        With a model's labels, the wanted half-width of the intervals. `Comparison.model` then says
+        how many more queries people must judge.
     test : {"t", "randomisation", "bootstrap", "wilcoxon", "sign", "tukey"}
         The paired test.
     correction : {"holm", "bonferroni", "bh", "none"}
@@ -139,7 +145,10 @@ def compare(
     for table in first.rules.exclude, first.rules.parents:
         if table:
             hashes |= table.sha256
-    study = study_of(sets, runs, groups, notes, chosen.allow_missing)
+    study = study_of(sets, runs, groups, notes, chosen.allow_missing, chosen.model_qrels)
+    for model in study.models.values():
+        if isinstance(model.source, File):
+            hashes[model.source.origin.name] = model.source.sha256
     primary = [each.scorer.measures[0] for each in sets.values()]
     check_design(chosen, study.names, list(study.runs), primary)  # before the long work
 
@@ -175,6 +184,8 @@ def compared(
     """The comparison of each set's scores. Those that were made elsewhere have no study."""
     baselines = chosen.baselines()
     procedure = chosen.procedure()
+    if chosen.precision is not None and not any(own[0].model for own in scores.values()):
+        raise InputError("precision is for a model's labels. Without them, use detect.")
     clusters = None
     if chosen.clusters is not None:
         judged = {query for own in scores.values() for query in own[0].query_ids}

@@ -8,10 +8,11 @@ from numbers import Real
 
 from ireval.comparison.style import StyleKeywords, TableStyle
 from ireval.errors import InputError, check_choice
+from ireval.evaluation.model_labels import refuse_with_model
 from ireval.evaluation.options import Keywords, Options
 from ireval.output.gate import check_limits
 from ireval.stats.paired import Procedure
-from ireval.typing import Correction, Gate, GroupSource, Limits, Test, choices
+from ireval.typing import Correction, Gate, GroupSource, Limits, QrelsSources, Test, choices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,8 @@ class ComparisonOptions(Options, TableStyle):
     groups: GroupSource | None = None
     clusters: GroupSource | None = None
     allow_missing: bool = False
+    model_qrels: QrelsSources | None = None
+    precision: float | None = None
     test: Test = "t"
     correction: Correction = "holm"
     level: float = 0.05
@@ -40,6 +43,13 @@ class ComparisonOptions(Options, TableStyle):
         for name in "weights", "clusters":
             if getattr(self, name) is not None:
                 procedure.require(name)
+        if self.model_qrels is not None:
+            self.check_model_labels()
+        precision = self.precision
+        if precision is not None and not (
+            isinstance(precision, Real) and 0 < precision < float("inf")
+        ):
+            raise InputError(f"precision must be a half-width above 0, not {precision!r}")
         detect, power, margin = self.detect, self.power, self.fail_if_worse
         if detect is not None and not (isinstance(detect, Real) and 0 < detect < float("inf")):
             raise InputError(f"detect must be a difference above 0, not {detect!r}")
@@ -53,6 +63,16 @@ class ComparisonOptions(Options, TableStyle):
         if margin is None and self.gate != "drop":
             raise InputError(f"the gate {self.gate!r} needs a margin. Give it with fail_if_worse.")
         check_limits(self.fail_below)
+
+    def check_model_labels(self) -> None:
+        """Refuse what cannot be combined with a model's labels."""
+        refuse_with_model(groups=self.groups, weights=self.weights, clusters=self.clusters)
+        self.procedure().require("model labels")
+        if self.detect is not None:
+            raise InputError(
+                "detect cannot take a model's labels. Use --precision (precision= in Python) to "
+                "find how many more queries people must judge."
+            )
 
     def baselines(self) -> list[str]:
         if self.baseline is None:
@@ -71,6 +91,8 @@ class ComparisonKeywords(Keywords, StyleKeywords, total=False):
     groups: GroupSource | None
     clusters: GroupSource | None
     allow_missing: bool
+    model_qrels: QrelsSources | None
+    precision: float | None
     test: Test
     correction: Correction
     level: float

@@ -49,6 +49,7 @@ KEYS: dict[str, tuple[type, ...]] = {
     "primary": (str,),
     **{name: _toml_types(kind) for name, kind in get_type_hints(ComparisonOptions).items()},
 }
+SOURCES = ("qrels", "runs", "model_qrels")
 KINDS = {
     float: "a number",
     str: "text",
@@ -101,8 +102,9 @@ def run_plan(
         if value is not None and plan.setdefault(key, value) != value:
             raise file.origin.error(f"the plan already sets {key}")
     folder = os.path.dirname(path)
-    for key in "qrels", "runs":
-        plan[key] = _resolved(plan[key], folder, file, key)
+    for key in SOURCES:
+        if key in plan:
+            plan[key] = _resolved(plan[key], folder, file, key)
     for key in "groups", "weights", "clusters", "exclude", "parents":
         if isinstance(plan.get(key), str):
             plan[key] = Path(folder, plan[key])
@@ -141,7 +143,7 @@ def _read(file: File) -> dict[str, Any]:
             )
         if type(value) not in KEYS[key]:
             raise file.origin.error(f"{key} must be {KINDS[KEYS[key][0]]}, not {quote(value)}")
-        if key in ("qrels", "runs") and isinstance(value, dict):
+        if key in SOURCES and isinstance(value, dict):
             _refuse_stray_keys(value, key, file)
     for key in "qrels", "runs", "measures":
         if key not in plan:

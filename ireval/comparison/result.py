@@ -15,7 +15,8 @@ from ireval.comparison.style import StyleKeywords
 from ireval.comparison.summary import Summary
 from ireval.errors import InputError
 from ireval.evaluation import Results
-from ireval.evaluation.conditions import conditions
+from ireval.evaluation.conditions import conditions, with_conditions
+from ireval.evaluation.model_table import model_grid, model_table
 from ireval.evaluation.scores import long_tables
 from ireval.evaluation.seeds import spread_grids
 from ireval.evaluation.sweeps import curves_of
@@ -30,6 +31,7 @@ from ireval.util.tables import (
     frame,
     from_records,
     rows_of,
+    stacked,
     to_pandas,
 )
 
@@ -45,7 +47,7 @@ class Comparison(Gated):
     ----------
     summary : pandas.DataFrame
         The means, with a row for each system.
-    means, per_query, tests, coverage, agreement, power : pandas.DataFrame
+    means, per_query, tests, coverage, agreement, power, model : pandas.DataFrame
         The tables, in long form. Each lists its columns in its own help.
     failures : list of str
         What fails `fail_if_worse` or `fail_below`.
@@ -166,6 +168,17 @@ class Comparison(Gated):
         """
         return to_pandas(self._power)
 
+    @property
+    def model(self) -> pd.DataFrame | None:
+        """The bias and the worth of a model's labels, or None without them.
+
+        A row is a system's mean, with an empty baseline, or its difference from a baseline.
+
+        Columns: query_set, measure, system, baseline, people (on their queries alone), model,
+        corrected, bias, worth (in judged queries) and, with `precision`, more_needed.
+        """
+        return None if self._model is None else to_pandas(self._model)
+
     def curves(self) -> dict[str, Results]:
         """Read the runs again and score them as `ireval.curves` does, for plots.
 
@@ -183,12 +196,15 @@ class Comparison(Gated):
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         analysis = self._analysis
-        return self._score_tables(details) | {
+        tables = self._score_tables(details) | {
             "means": analysis.means,
             "tests": analysis.tests,
             "agreement": analysis.agreement,
             "power": self._power,
         }
+        if self._model is not None:
+            tables["model"] = self._model
+        return tables
 
     def _flat(self, details: bool = False) -> Frame:
         """The tests with each side's mean, and a row without a test for a system that has none."""
@@ -223,6 +239,7 @@ class Comparison(Gated):
         shown, options = analysis.overview(), self._options
         grids.append(self._summary_grid())
         grids += spread_grids([each for own in shown.results.values() for each in own])
+        grids += self._model_grids()
         if analysis.has_many_groups:
             grids.append(summary_grid(analysis))
         if options.show == "all":
@@ -236,6 +253,21 @@ class Comparison(Gated):
 
     def _summary_grid(self) -> Grid:
         return Summary(self._analysis.overview(), self._options, self.settings).grid()
+
+    def _model_grids(self) -> list[Grid]:
+        if self._model is None:
+            return []
+        return with_conditions([model_grid(self._model, self._options.precision)], self.settings)
+
+    @cached_property
+    def _model(self) -> Frame | None:
+        analysis, options = self._analysis, self._options
+        tables = [
+            model_table(own, analysis.pairs_on(name), options.precision, options.level)
+            for name, own in analysis.results.items()
+            if own[0].model
+        ]
+        return stacked(tables) if tables else None
 
     @cached_property
     def _power(self) -> Frame:

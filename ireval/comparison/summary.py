@@ -133,6 +133,8 @@ class Summary:
             sizes = [f"{len(totals)} sets of {min(totals):,} to {max(totals):,} queries"]
         if any(each.query_set == AVERAGE for each in self.standings):
             sizes.append(f"{AVERAGE} weighs each set equally, and speaks of these sets only")
+        if len(analysis.tests) and any(own[0].model for own in analysis.results.values()):
+            sizes.append("each difference is corrected on its own")
         key = ["; ".join(sizes) + ".", analysis.levels_differ(), conditions(self.settings)]
         if costs := [each.measure.name for each in self.standings if each.measure.sign < 0]:
             key.append(f"Lower is better in {', '.join(dict.fromkeys(costs))}.")

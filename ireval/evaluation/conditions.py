@@ -15,6 +15,10 @@ ORDERS = {
     "rank": "documents ordered by the rank column",
     "ascending": "documents ordered by rising score",
 }
+MODEL_LABELS = (
+    "Means are estimated from a model's labels, corrected by people's. This assumes that people "
+    "judged a random part of the queries."
+)
 
 
 def conditions(settings: Mapping[str, Any]) -> str:
@@ -48,7 +52,10 @@ def conditions(settings: Mapping[str, Any]) -> str:
         parts.append("weighted queries")
     if excluding := settings.get("exclusions"):
         parts.append(f"the dataset's excluded documents removed ({', '.join(excluding)})")
-    return f"Scored with {'; '.join(parts)}." if parts else ""
+    sentences = [f"Scored with {'; '.join(parts)}."] if parts else []
+    if settings.get("model_qrels") or settings.get("model_scores"):
+        sentences.append(MODEL_LABELS)
+    return " ".join(sentences)
 
 
 def with_conditions(grids: Sequence[Grid], settings: Mapping[str, Any]) -> list[Grid]:

@@ -115,6 +115,7 @@ def evaluate_all(
     *,
     groups: GroupSource | None = None,
     allow_missing: bool = False,
+    model_qrels: QrelsSources | None = None,
     fail_below: Limits | None = None,
     **options: Unpack[Keywords],
 ) -> ResultsBySet:
@@ -134,6 +135,9 @@ def evaluate_all(
         every query once. `FILE:COLUMN` chooses a file's column.
     allow_missing : bool, default False
         Let a system lack a set. It then has no result there.
+    model_qrels : source, pattern or dict, optional
+        A model's labels for all the queries, of which `qrels` judge a random part. The results then
+        estimate what people would have said on all. Several sets are matched by name.
     fail_below : dict, optional
         The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
     **options
@@ -158,7 +162,7 @@ def evaluate_all(
     table = None if groups is None else open_query_table(groups)
     notes: list[str] = []
     sets = query_sets(named_qrels(qrels), measures, Options(**options))
-    study = study_of(sets, runs, table, notes, allow_missing)
+    study = study_of(sets, runs, table, notes, allow_missing, model_qrels)
     results = ResultsBySet(study, study.score(), notes)
     if table:
         results.settings = {**results.settings, "groups": table.name}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ireval.errors import InputError, count, examples
+from ireval.evaluation.model_labels import refuse_with_model
 from ireval.evaluation.scorer import Scorer
 from ireval.evaluation.selection import choose_queries
 from ireval.evaluation.slices import ALL
@@ -32,13 +33,17 @@ def study_of(
     groups: QueryTable | None,
     notes: list[str],
     allow_missing: bool = False,
+    model_qrels: Any = None,
 ) -> Study:
     """The runs on these sets, or on one set and its groups. What is left out goes into `notes`."""
     whole, *others = sets.values()
     scorer = whole.scorer
     if groups is None:
         by_system = seeded_systems(runs, sets, scorer.options, allow_missing)
-        return Study(sets, by_system, allow_missing=allow_missing)
+        study = Study(sets, by_system, allow_missing=allow_missing)
+        return study if model_qrels is None else study.with_models(model_qrels)
+    if model_qrels is not None:
+        refuse_with_model(groups=groups)
     if others:
         raise InputError("groups must divide the queries of exactly one qrels")
     ids = scorer.judgments.ids

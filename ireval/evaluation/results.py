@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ireval.evaluation.conditions import conditions, with_conditions
 from ireval.evaluation.extremes import extremes_grid
+from ireval.evaluation.model_table import model_grid, model_table
 from ireval.evaluation.per_set import lacking_notes
 from ireval.evaluation.scores import Scores, long_tables, merged_notes, merged_settings
 from ireval.evaluation.seeds import spread_grids
@@ -134,7 +135,10 @@ class Results(Printable, Mapping[str, Result]):
         return conditions(self.settings)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return long_tables(self._scores, details)
+        tables = long_tables(self._scores, details)
+        if self._scores[0].model:
+            tables["model"] = model_table(self._scores)
+        return tables
 
     def _grids(self, details: bool = False) -> list[Grid]:
         first = self._scores[0]
@@ -145,7 +149,10 @@ class Results(Printable, Mapping[str, Result]):
             values = [style(first.aggregates[name]) for name, style in styles.items()]
             means.columns = [Column("measure", list(styles)), Column(first.system, values, True)]
         per_query = [Grid.of(self._per_query(), styles=styles)] if details else []
-        return with_conditions([*per_query, means, *spread_grids(self._scores)], self.settings)
+        grids = [*per_query, means, *spread_grids(self._scores)]
+        if first.model:
+            grids.append(model_grid(model_table(self._scores)))
+        return with_conditions(grids, self.settings)
 
     def _means(self) -> Frame:
         rows = [{"system": each.system, **each.aggregates} for each in self._scores]
@@ -211,7 +218,10 @@ class ResultsBySet(Gated, Mapping[str, Results]):
         return conditions(self.settings)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return long_tables(self._scores, details)
+        tables = long_tables(self._scores, details)
+        if self._study.models:
+            tables["model"] = stacked(model_table(own._scores) for own in self.values())
+        return tables
 
     def _grids(self, details: bool = False) -> list[Grid]:
         if self._study.has_many_groups and not details:

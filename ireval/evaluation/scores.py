@@ -31,6 +31,8 @@ class Scores:
     """`values` has each measure's value for each of the `query_ids`, under the measure's name.
 
     A system with several runs has each one's scores in `seeds`, and their means in `values`.
+    `model` has the scores by a model's labels, on queries among which these stand at `shared`.
+    The aggregates are then estimates of what people would have said on all of those.
     """
 
     system: str
@@ -46,6 +48,8 @@ class Scores:
     clusters: Ints | None = None
     seeds: Sequence[Scores] = ()
     usual_depth: int = 0  # the length that most rankings reach, or 0 if it is not known
+    model: Scores | None = None
+    shared: Ints | None = None
 
     def __post_init__(self) -> None:
         if self.weights is not None:
@@ -70,6 +74,8 @@ class Scores:
 
     @cached_property
     def aggregates(self) -> dict[str, float]:
+        if self.model:
+            return {m.name: self._corrected(m) for m in self.measures}
         if self.seeds:
             return {
                 name: sum(each.aggregates[name] for each in self.seeds) / len(self.seeds)
@@ -77,9 +83,15 @@ class Scores:
             }
         return {m.name: m.aggregate(self.values[m.name], self.weights) for m in self.measures}
 
+    def _corrected(self, measure: Measure) -> float:
+        (mean,) = observations([self], self.measures.index(measure)).estimate().mean
+        return float(mean)
+
     def extent(self) -> str:
         """The number of queries, and what makes them worth less than that."""
         text = count(len(self.query_ids), "query")
+        if self.model:
+            return f"{self.model.extent()}, {len(self.query_ids):,} of them judged by people"
         if self.clusters is not None:
             text += f" in {count(len(np.unique(self.clusters)), 'cluster')}"
         if self.weights is not None:
@@ -94,11 +106,14 @@ class Scores:
 def observations(results: Sequence[Scores], measure: int) -> Observations:
     """The systems' values of one measure on one query set."""
     name, first = results[0].measures[measure].name, results[0]
+    values = np.array([each.values[name] for each in results])
+    if first.model:
+        model = np.array([each.model.values[name] for each in results if each.model])
+        return Observations(values, model=model, shared=first.shared)
     seeds = np.full((len(results), max(1, *(len(each.seeds) for each in results))), np.nan)
     for row, result in zip(seeds, results, strict=True):
         means = [each.aggregates[name] for each in result.seeds or [result]]
         row[: len(means)] = means
-    values = np.array([each.values[name] for each in results])
     return Observations(
         values, first.weights, first.clusters, (seeds,) if seeds.shape[1] > 1 else ()
     )
@@ -138,6 +153,9 @@ def merged_settings(results: Sequence[Scores]) -> dict[str, Any]:
         settings["rel"] = levels
     if excluding := [name for each in results for name in each.settings.get("exclusions", ())]:
         settings["exclusions"] = list(dict.fromkeys(excluding))
+    models = {each.query_set: each.settings.get("model_qrels") for each in results}
+    if len(set(models.values())) > 1:
+        settings["model_qrels"] = models
     return settings
 
 

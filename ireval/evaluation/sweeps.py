@@ -58,12 +58,15 @@ def curves_of(study: Study) -> dict[str, Results]:
 
     Of many groups, only the whole is drawn.
     """
-    sets = {}
-    for name, own in study.sets.items():
-        scorer = own.scorer
-        levels = (measure.rel for measure in scorer.measures if measure.rel is not None)
-        options = replace(scorer.options, rel=next(levels, scorer.options.rel))
-        sets[name] = QuerySet(Scorer(scorer.qrels, CURVE_MEASURES, options), own.source)
+    sets = {name: _for_curves(own) for name, own in study.sets.items()}
+    models = {name: _for_curves(own) for name, own in study.models.items()}
     groups = {} if study.has_many_groups else study.groups
-    scores = replace(study, sets=sets, groups=groups).score()
+    scores = replace(study, sets=sets, groups=groups, models=models).score()
     return {name: Results(own) for name, own in scores.items()}
+
+
+def _for_curves(query_set: QuerySet) -> QuerySet:
+    scorer = query_set.scorer
+    levels = (measure.rel for measure in scorer.measures if measure.rel is not None)
+    options = replace(scorer.options, rel=next(levels, scorer.options.rel))
+    return QuerySet(Scorer(scorer.qrels, CURVE_MEASURES, options), query_set.source)

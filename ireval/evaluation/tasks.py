@@ -8,6 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ireval.errors import InputError, examples, quote
+from ireval.evaluation.model_labels import (
+    matched,
+    refuse_with_model,
+    require_means,
+    shared_places,
+    with_model,
+)
 from ireval.evaluation.options import Options
 from ireval.evaluation.per_set import levels_by_set, measures_by_set
 from ireval.evaluation.scorer import Scorer
@@ -124,13 +131,14 @@ class Study:
     """Query sets by name, and each system's source for each of them.
 
     `groups` divides the only set, and gives the places of each group's queries in it. With
-    `allow_missing`, a system may lack a set.
+    `allow_missing`, a system may lack a set. `models` has a model's labels for each set, if any.
     """
 
     sets: dict[str, QuerySet]
     runs: dict[str, dict[str, Any]]
     groups: Mapping[str, Ints] = field(default_factory=dict)
     allow_missing: bool = False
+    models: Mapping[str, QuerySet] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -151,6 +159,26 @@ class Study:
         """Runs on the one query set of a scorer."""
         sets = {scorer.qrels.name: QuerySet(scorer, scorer.qrels)}
         return cls(sets, seeded_systems(runs, sets, scorer.options))
+
+    def with_models(self, model_qrels: Any) -> Study:
+        """The same study, in which each run is also scored by a model's labels."""
+        sources = matched(self.sets, named_qrels(model_qrels))
+        runs = (source for by_set in self.runs.values() for source in by_set.values())
+        refuse_with_model(seeds=next((each for each in runs if isinstance(each, Seeds)), None))
+        sets, models = {}, {}
+        for name, own in self.sets.items():
+            people, options = own.scorer, own.scorer.options
+            refuse_with_model(weights=options.weights)
+            require_means(people.measures)
+            qrels = replace(load_qrels(sources[name], options), name=f"{name} (model)")
+            model = Scorer(qrels, people.measures, options)
+            shared_places(name, people.judgments.ids, model.judgments.ids)  # before the long work
+            if people.queries is not None:  # those that only the model labelled are not left out
+                unshared = set(model.judgments.ids) - set(people.judgments.ids)
+                kept = [query for query in people.queries if query not in unshared]
+                people = Scorer(people.qrels, people.measures, replace(options, queries=kept))
+            sets[name], models[name] = QuerySet(people, own.source), QuerySet(model, sources[name])
+        return replace(self, sets=sets, models=models)
 
     def score(
         self, executor: Executor | None = None, hashes: dict[str, str] | None = None
@@ -181,6 +209,10 @@ class Study:
         }
         if empty := [name for name, own in by_name.items() if not own]:
             raise InputError(f"no system has a run for query set {quote(empty[0])}")
+        for name, model in self.models.items():
+            qrels = model.scorer.qrels
+            labelled = [scored[qrels.name, each.system] for each in by_name[name]]
+            by_name[name] = with_model(by_name[name], labelled, {"model_qrels": qrels.origin.name})
         return by_name
 
     def first_run(self, system: str, query_set: str) -> Any:
@@ -193,7 +225,10 @@ class Study:
             for name, sources in by_set.items():
                 for run, source in _runs_of(system, sources).items():
                     task = Task(run, source, [], is_hashed, self.groups, self.allow_missing)
-                    tasks.setdefault((run, id(source)), task).sets.append(self.sets[name])
+                    task = tasks.setdefault((run, id(source)), task)
+                    task.sets.append(self.sets[name])
+                    if self.models:
+                        task.sets.append(self.models[name])
         return list(tasks.values())
 
 

@@ -80,6 +80,7 @@ def write_report(
         conditions=conditions(settings),
         has_runs=comparison._study is not None,
         has_seeds=any(each.seeds for own in analysis.results.values() for each in own),
+        has_model=any(own[0].model for own in analysis.results.values()),
         is_whole=data["isWhole"],
         command=command,
         sources=_sources(comparison),
@@ -107,6 +108,7 @@ def _title(comparison: Comparison) -> str:
 def _further_grids(comparison: Comparison) -> list[Grid]:
     analysis = comparison._analysis
     grids = spread_grids([each for own in analysis.overview().results.values() for each in own])
+    grids += comparison._model_grids()
     if analysis.has_many_groups:
         grids.append(summary_grid(analysis))
     elif len(analysis.agreement):
@@ -130,6 +132,9 @@ def _sources(comparison: Comparison) -> list[tuple[str, str, str]]:
         for name, own in study.sets.items():
             if isinstance(own.source, File):
                 roles.setdefault(own.source.origin.name, []).append(f"Judgments of {name}")
+        for name, own in study.models.items():
+            if isinstance(own.source, File):
+                roles.setdefault(own.source.origin.name, []).append(f"A model's labels of {name}")
         for task in study._tasks(is_hashed=False):
             role = task.system
             if len(study.sets) > 1:

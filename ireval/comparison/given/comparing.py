@@ -12,10 +12,11 @@ from ireval.comparison.given.pairing import paired
 from ireval.comparison.given.reading import Reader
 from ireval.comparison.options import ComparisonKeywords, ComparisonOptions
 from ireval.comparison.result import Comparison
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, examples, quote
 from ireval.evaluation.groups import groups_within
+from ireval.evaluation.model_labels import matched, refuse_with_model, require_means, with_model
 from ireval.evaluation.options import Options
-from ireval.evaluation.scores import Scores
+from ireval.evaluation.scores import Scores, merged_notes
 from ireval.evaluation.selection import choose_queries
 from ireval.evaluation.slices import ALL
 from ireval.evaluation.weighting import QueryValues, read_weights
@@ -32,6 +33,8 @@ ABOUT_QUERIES = ("queries", "weights")
 def compare_scores(
     scores: ScoreSources,
     measures: Measures | None = None,
+    *,
+    model_scores: ScoreSources | None = None,
     **options: Unpack[ComparisonKeywords],
 ) -> Comparison:
     """Compare systems by per-query values that were made elsewhere.
@@ -48,6 +51,9 @@ def compare_scores(
     measures : str or list, optional
         The measures to compare, by default all. If the values name no measure, this names it. A
         name that ireval knows keeps its meaning. Any other is a mean in which higher is better.
+    model_scores : source, list or dict, optional
+        A model's values for the same systems on all the queries, of which `scores` has people's on
+        a random part. The results then estimate what people would have said on all.
     **options
         `baseline`, `test`, `groups`, `weights` and the other options of `compare`, except those
         that say how runs are read and scored.
@@ -73,10 +79,17 @@ def compare_scores(
         raise InputError(
             "allow_missing needs qrels and runs. Give each system's scores on all sets."
         )
+    if chosen.model_qrels is not None:
+        raise InputError("model_qrels needs qrels and runs. With scores, give model_scores.")
     queries = None if chosen.queries is None else choose_queries(chosen.queries)
     reader = Reader()
     sets = paired(reader.read(scores), measures, queries)
     notes, hashes = reader.notes, reader.hashes
+    if model_scores is not None:
+        chosen.check_model_labels()
+        models = paired(reader.read(model_scores), measures, queries)
+        sets = _with_models(sets, models)
+        notes += merged_notes([each for own in sets.values() for each in own])
 
     groups = None if chosen.groups is None else open_query_table(chosen.groups)
     if ALL in sets and len(sets) > 1:  # an earlier result with groups
@@ -120,6 +133,32 @@ def weighted(results: list[Scores], weights: QueryValues) -> list[Scores]:
         )
         for each in results
     ]
+
+
+def _with_models(
+    sets: dict[str, list[Scores]], models: dict[str, list[Scores]]
+) -> dict[str, list[Scores]]:
+    if ALL in sets and len(sets) > 1:
+        refuse_with_model(groups=sets)
+    joined = {}
+    for name, model in matched(sets, models).items():
+        people, by_system = sets[name], {each.system: each for each in model}
+        measures = people[0].measures
+        require_means(measures)
+        if lacking := [each.system for each in people if each.system not in by_system]:
+            raise InputError(
+                f"the model's scores lack the system {quote(lacking[0])}. They have "
+                f"{examples(by_system)}. Name the systems alike in both, as NAME=PATH."
+            )
+        if lacking := [each.name for each in measures if each.name not in model[0].values]:
+            raise InputError(
+                f"the model's scores lack the measure {quote(lacking[0])}. "
+                f"They have {examples(model[0].values)}."
+            )
+        labelled = [replace(by_system[each.system], measures=measures) for each in people]
+        settings = people[0].settings | {"model_scores": True}
+        joined[name] = with_model(people, labelled, settings)
+    return joined
 
 
 def _groups_of(whole: list[Scores], parts: dict[str, list[Scores]]) -> QueryTable:

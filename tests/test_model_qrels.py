@@ -1,0 +1,158 @@
+"""Comparisons and scores from a model's labels, corrected by people's. The data is synthetic."""
+
+import json
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import ireval
+from ireval.errors import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+RANDOM = np.random.default_rng(0)
+QUERIES, DOCS = [f"q{i}" for i in range(120)], [f"d{i}" for i in range(20)]
+TRUTH = {q: {d: int(RANDOM.integers(3)) for d in DOCS} for q in QUERIES}
+MODEL = {q: {d: g + int(RANDOM.random() < 0.3) for d, g in TRUTH[q].items()} for q in QUERIES}
+PEOPLE = {q: TRUTH[q] for q in RANDOM.choice(QUERIES, 30, replace=False).tolist()}
+RUNS = {
+    name: {q: {d: skill * TRUTH[q][d] + RANDOM.normal() for d in DOCS} for q in QUERIES}
+    for name, skill in [("old", 0.2), ("new", 0.5)]
+}
+
+
+def values(qrels, system):
+    return ireval.evaluate(qrels, RUNS[system], "nDCG@10").per_query["nDCG@10"]
+
+
+def by_regression(people, model):
+    """The estimate and its interval, from scipy's line."""
+    line = stats.linregress(model[people.index] - model.mean(), people)
+    error = np.sqrt(line.intercept_stderr**2 + line.slope**2 * model.var() / len(model))
+    return line.intercept, *stats.t.interval(0.95, len(people) - 2, line.intercept, error)
+
+
+def compare(people=PEOPLE, runs=RUNS, measures="nDCG@10", **options):
+    options = {"model_qrels": MODEL, "baseline": "old"} | options
+    return ireval.compare(people, runs, measures, **options)
+
+
+def write_files(folder):
+    for name, qrels in ("people", PEOPLE), ("model", MODEL):
+        (folder / name).mkdir()
+        lines = [f"{q} 0 {d} {g}\n" for q in qrels for d, g in qrels[q].items()]
+        for query_set in "ab":
+            (folder / name / f"{query_set}.txt").write_text("".join(lines))
+    for name, run in RUNS.items():
+        lines = [f"{q} Q0 {d} 0 {score} {name}\n" for q in run for d, score in run[q].items()]
+        (folder / f"{name}.txt").write_text("".join(lines))
+
+
+def test_means_and_differences_follow_the_regression():
+    comparison = compare()
+    expected = by_regression(values(PEOPLE, "new"), values(MODEL, "new"))
+    assert comparison.means["value"][1] == pytest.approx(expected[0])
+    assert comparison.model["bias"][1] == pytest.approx(values(MODEL, "new").mean() - expected[0])
+    (results,) = ireval.evaluate_all(PEOPLE, RUNS, "nDCG@10", model_qrels=MODEL).values()
+    assert results["new"]["nDCG@10"] == pytest.approx(expected[0])
+    expected = by_regression(*(values(q, "new") - values(q, "old") for q in (PEOPLE, MODEL)))
+    assert list(comparison.tests.loc[0, ["difference", "low", "high"]]) == pytest.approx(expected)
+    assert 30 < comparison.model["worth"][2] <= 120
+    assert comparison.notes == []
+
+
+def test_scores_that_were_made_elsewhere_give_the_same():
+    people, model = ({s: values(q, s).to_dict() for s in RUNS} for q in (PEOPLE, MODEL))
+    model = dict(reversed(model.items()))
+    given = ireval.compare_scores(people, "nDCG@10", model_scores=model, baseline="old")
+    columns = ["difference", "low", "high", "p"]
+    assert given.tests[columns].to_numpy() == pytest.approx(compare().tests[columns].to_numpy())
+    assert "random part" in given.render("latex")
+    with pytest.raises(InputError, match="lack the system 'old'"):
+        ireval.compare_scores(people, model_scores={"new": model["new"]})
+
+
+def test_a_finer_precision_needs_more_queries():
+    needed = [compare(precision=each).model["more_needed"][2] for each in (0.5, 0.04, 0.001)]
+    assert 0 == needed[0] < needed[1] < needed[2] == np.inf
+    assert json.loads(compare(precision=0.001).render("json"))["model"][2]["more_needed"] is None
+
+
+def test_chosen_queries_narrow_the_model_too():
+    chosen = [*PEOPLE, *[q for q in QUERIES if q not in PEOPLE][:40]]
+    comparison = compare(queries=chosen)
+    assert comparison.model["model"][1] == pytest.approx(values(MODEL, "new")[chosen].mean())
+    assert comparison.notes == []
+    assert "a list of 70 queries" in comparison.render("markdown")
+
+
+def test_notes_on_picked_queries_and_unjudged_documents():
+    best = (values(MODEL, "old") + values(MODEL, "new")).nlargest(30).index
+    assert "random part" in compare({q: TRUTH[q] for q in best}).notes[0]
+    shallow = {q: {d: TRUTH[q][d] for d in DOCS[:5]} for q in PEOPLE}
+    assert any("less than half of the top 10" in note for note in compare(shallow).notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"people": dict(list(PEOPLE.items())[:9])}, "share only 9 queries"),
+        ({"people": MODEL, "model_qrels": PEOPLE}, "no labels for 90 queries"),
+        ({"measures": "NumRet"}, "only in a mean"),
+        ({"weights": dict.fromkeys(QUERIES, 1)}, "with weights"),
+        ({"clusters": dict.fromkeys(QUERIES, 1)}, "with clusters"),
+        ({"groups": dict.fromkeys(QUERIES, "a")}, "with groups"),
+        ({"test": "sign"}, "cannot take"),
+        ({"detect": 0.1}, "--precision"),
+        ({"precision": 0}, "above 0"),
+        ({"precision": 0.1, "model_qrels": None}, "use detect"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(InputError, match=message):
+        compare(**options)
+
+
+def test_a_plan_with_patterns_on_workers_and_its_report(tmp_path):
+    class Pickling(ThreadPoolExecutor):
+        def submit(self, function, task):
+            return super().submit(function, pickle.loads(pickle.dumps(task)))
+
+    write_files(tmp_path)
+    (tmp_path / "plan.toml").write_text(
+        'qrels = "people/{set}.txt"\nmodel_qrels = "model/{set}.txt"\n'
+        'runs = ["old.txt", "new.txt"]\nmeasures = "nDCG@10"\nbaseline = "old"\n'
+    )
+    with Pickling(1) as executor:
+        comparison = ireval.run_plan(tmp_path / "plan.toml", executor=executor)
+    assert list(comparison.tests["difference"]) == pytest.approx(
+        [compare().tests.difference[0]] * 3
+    )
+    assert str(tmp_path / "model/b.txt") in comparison.settings["sha256"]
+    assert comparison.curves()["a"]["new"]["P@10"] == pytest.approx(
+        compare(measures="P@10").means["value"][1]
+    )
+    ireval.write_report(comparison, tmp_path / "report.html")
+    assert "model minus corrected" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="with seeds"):
+        compare(runs={"old": str(tmp_path / "{seed}.txt"), "new": RUNS["new"]})
+
+
+@pytest.mark.parametrize(("command", "format"), [("eval", "csv"), ("compare", "latex")])
+def test_the_commands_state_the_assumption(tmp_path, command, format):
+    write_files(tmp_path)
+    words = f"{command} people/a.txt - --model-qrels model/a.txt --format {format}".split()
+    done = subprocess.run(
+        [sys.executable, "-m", "ireval", *words],
+        input=(tmp_path / "new.txt").read_text(),
+        cwd=tmp_path,
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    )
+    assert "judged a random part" in done.stdout + done.stderr
