@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ireval.evaluation.scores import Scores, observations
-from ireval.output.grid import Column, Grid, Style, decimals
+from ireval.output.grid import Column, Grid, Style
 from ireval.stats.observations import Observations
 from ireval.stats.prediction import more_needed, worth
 from ireval.util.arrays import Floats, Ints
@@ -41,8 +41,8 @@ def model_grid(table: Frame, precision: float | None = None) -> Grid:
     keys = [Column.of("measure", table["measure"]), Column("system", names)]
     if len(table["query_set"].unique()) > 1:
         keys.insert(0, Column.of("query set", table["query_set"]))
-    styles: dict[str, Style] = dict.fromkeys(["people", "model", "corrected"], decimals)
-    styles |= {"bias": "{:+.4f}".format, "worth": "{:,.0f}".format}
+    styles: dict[str, Style] = dict.fromkeys(["people", "model", "corrected"], "{:z.4f}".format)
+    styles |= {"bias": "{:+z.4f}".format, "worth": "{:,.0f}".format}
     columns = [Column.of(name, table[name], style) for name, style in styles.items()]
     caption = (
         "People: on their queries alone. Model: on all queries. Bias: model minus corrected. "
