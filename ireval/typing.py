@@ -62,7 +62,7 @@ MajorityTies: TypeAlias = Literal["drop", "lowest", "highest", "random", "error"
 MedianTies: TypeAlias = Literal["mean", "lowest", "highest"]
 """What the median makes of two middle votes."""
 
-Merge: TypeAlias = Literal["majority", "mean", "median", "first"]
+Merge: TypeAlias = Literal["majority", "mean", "median", "first", "dawid-skene"]
 """How several judges' grades become one."""
 
 Norm: TypeAlias = Literal["minmax", "max", "sum", "zscore", "rank", "none"]

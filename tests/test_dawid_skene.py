@@ -111,3 +111,15 @@ def test_in_the_shell(command, write):
     assert output["quality"] == fit.raters.to_dict("records")
     assert "Dawid-Skene converged" in command(*arguments).stdout
     assert "--ties" in command(*arguments, "--ties", "lowest", status=2).output
+
+
+def test_merging_qrels(command, write):
+    table = synthetic(0)
+    labels = raters.dawid_skene(raters.read_votes(table)).labels
+    paths = []
+    for rater, own in table.groupby("rater"):
+        lines = [f"q 0 d{row.item} {row.label}\n" for row in own.itertuples()]
+        paths.append(write(f"{rater}.txt", "".join(["q 0 unjudged -1\n", *lines])))
+    merged = command("qrels", "merge", *paths, "--method", "dawid-skene").stdout
+    grades = {doc: int(grade) for _, _, doc, grade in map(str.split, merged.splitlines())}
+    assert grades == {"unjudged": -1} | {f"d{item}": label for item, label in labels.items()}

@@ -15,6 +15,7 @@ from ireval.loaders.options import ReadKeywords, ReadOptions
 from ireval.raters.qrels.judges import grades_as_votes, load_judges, note_grades_off_scale
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
+from ireval.raters.weighing import dawid_skene
 from ireval.typing import (
     Merge,
     QrelsSources,
@@ -40,11 +41,11 @@ def merge_qrels(
     ----------
     qrels : list, pattern or dict
         The qrels of two or more judges.
-    method : {"majority", "mean", "median", "first"}, default "majority"
+    method : {"majority", "mean", "median", "first", "dawid-skene"}, default "majority"
         How the grades of a pair become one. A tie between grades goes to the lower. A negative
         grade marks a pair as unjudged, so it counts only where no judge gave another. `first`
         takes the grade of the earliest judge who has one, so later qrels only fill holes. A note
-        says how many.
+        says how many. `dawid-skene` weighs the judges by their mistakes, as in `dawid_skene`.
     **reading
         How the qrels are read, as in `ireval.evaluate`: `qrels_columns`, `grades`, `hash_lines`
         and `duplicates`. `order` and `run_columns` have no effect.
@@ -63,9 +64,8 @@ def merge_qrels(
     """
     check_choice("method", method, choices(Merge))
     judges = load_judges(qrels, ReadOptions(**reading), notes=[])
-    pairs, votes = grades_as_votes(
-        {name: _ids_and_grades(each.pairs) for name, each in judges}, keeps_unjudged=True
-    )
+    rows = {name: _ids_and_grades(each.pairs) for name, each in judges}
+    pairs, votes = grades_as_votes(rows, keeps_unjudged=True)
     values = votes._values(method)
     if method == "mean":
         grades = mean_values(votes)
@@ -76,6 +76,10 @@ def merge_qrels(
         grades = values[middles(votes)[0]]
     else:
         grades = values[winners(votes, "lowest")[0]]
+    if method == "dawid-skene":
+        # A negative grade is no class of the model, so a pair with no other keeps its majority.
+        _, judged = grades_as_votes(rows)
+        grades[judged.totals > 0] = dawid_skene(judged).labels.to_numpy()
     return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
 
 
