@@ -92,7 +92,8 @@ def _unlike_the_rest(model: Sequence[Scores], shared: Ints) -> list[str]:
     return [
         f"the judged queries do not look like a random part: by the model's labels, {name} "
         f"averages {values[shared].mean():.4f} on them and {np.delete(values, shared).mean():.4f} "
-        "on the rest. Unless they were drawn at random, the estimates may be biased"
+        "on the rest. The estimates may be biased: were these queries drawn at random, and did the "
+        "model label the other queries' documents as fully?"
     ]
 
 
