@@ -4,16 +4,12 @@ from ireval.classification.comparing import Classifiers, compare
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.files import split_file
 from ireval.classification.reports import Report, evaluate
+from ireval.classification.round_tests import RoundsComparison, compare_rounds
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.splits import Split, holdout
 from ireval.classification.splitters import KFold, RepeatedHoldout
 from ireval.classification.tables import classify
-from ireval.classification.validation import (
-    CrossValidation,
-    RoundsComparison,
-    compare_rounds,
-    cross_validate,
-)
+from ireval.classification.validation import CrossValidation, cross_validate
 from ireval.counts import FullCounts
 
 __all__ = [
