@@ -1,5 +1,7 @@
 """The intervals and tests of measures of predicted labels."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from ireval import classification
@@ -67,6 +69,35 @@ def cross_validated(accuracy, items, **kind):
     return Cell("Interval of cross-validated accuracy", f"{items} items, {accuracy}", trial, **kind)
 
 
+class Untrained:
+    """A model whose score is its one feature, whatever it was trained on."""
+
+    classes_ = (0, 1)
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return (X > 0).astype(int)
+
+    def decision_function(self, X):
+        return X
+
+
+def cross_validated_auc(auc, share, items, **kind):
+    """Both classes' scores are normal, and as far apart as gives this AUC."""
+    distance = np.sqrt(2) * NormalDist().inv_cdf(auc)
+    truth = (np.arange(items) < share * items).astype(int)
+
+    def trial(rng):
+        scores = rng.normal(distance * truth)
+        result = classification.cross_validate(Untrained(), scores, truth, measures="AUC")
+        return covers(*result.interval("AUC"), auc)
+
+    case = f"{items} items, {share:.0%} positive, {auc}"
+    return Cell("Interval of cross-validated AUC", case, trial, **kind)
+
+
 def paired(measure, case, old, new, items, **kind):
     """Two classifiers whose errors are independent. If they are equally good, the test is judged,
     and otherwise the interval of their difference.
@@ -106,6 +137,7 @@ CELLS = [
     interval("kappa", "one error expected", ONE_ERROR, 100),
     interval("balanced_accuracy", "5% positive", RARE, 200, quick=True),
     cross_validated(0.99, 100),
+    cross_validated_auc(0.95, 0.2, 100),
     paired("F1", "equal F1, unequal recall", binary(0.2, 0.6, 0.95), binary(0.2, 0.9, 0.8), 300),
     paired("F1", "30% positive", USUAL, binary(0.3, 0.9, 0.9), 300, ordinary=True),
 ]

@@ -14,7 +14,7 @@ from ireval.classification.options import (
     measure_names,
 )
 from ireval.classification.validation import CrossValidation
-from ireval.errors import InputError
+from ireval.errors import InputError, note
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.observations import difference
@@ -130,16 +130,20 @@ def compare_rounds(
     if (
         not isinstance(results, Mapping)
         or len(results) < 2
-        or len({each._splits_sha256 for each in results.values()}) > 1
+        or not _have_same_splits(list(results.values()))
     ):
         raise InputError(
             "give two or more results, by name, from the same splitter, seed and items"
         )
     names, first = list(map(str, results)), next(iter(results.values()))
     pairs, tables = pairs_of(names, baseline), [NO_TESTS]
+    notes: list[str] = []
     for key in first.settings["measures"] if measures is None else measure_names(measures):
-        name = first.reports[0]._measure(key).name
+        name = first._measure(key).name
         values = np.array([each.values(name) for each in results.values()])
+        if not np.isfinite(values).all():
+            notes.append(f"{name} is not finite in every round of every model, so a test is NaN")
+            values[~np.isfinite(values)] = np.nan
         estimate = first._estimate(difference(values[pairs[0]], values[pairs[1]]))
         tables.append(
             tests_table(
@@ -150,6 +154,13 @@ def compare_rounds(
                 statistics_of(estimate, level, correction),
             )
         )
-    notes = [f"{name}: {message}" for name, each in results.items() for message in each.notes]
+    for message in notes:
+        note(message)
+    notes += [f"{name}: {message}" for name, each in results.items() for message in each.notes]
     settings = {"baseline": baseline, "correction": correction, "level": level}
     return RoundsComparison(notes, settings, stacked(tables))
+
+
+def _have_same_splits(results: list[CrossValidation]) -> bool:
+    first, *others = ([each.test.tolist() for each in result._rounds] for result in results)
+    return all(other == first for other in others)

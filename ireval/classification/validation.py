@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-import copy
-import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from ireval.classification.intervals import pseudo_changes
-from ireval.classification.measures import COUNTS, parse
+from ireval.classification.measures import COUNTS, Measure
 from ireval.classification.options import (
     MeasureNames,
-    Options,
     measure_names,
 )
-from ireval.classification.outcomes import check_same_classes, read_decisions
+from ireval.classification.outcomes import read_decisions
 from ireval.classification.reports import (
     MEASURES,
     Report,
     measures_grid,
     with_positive,
 )
+from ireval.classification.rounds import BIASED, Round, Task
 from ireval.classification.splitters import KFold
+from ireval.classification.training import check_model
 from ireval.errors import InputError, note, quote
-from ireval.labels.alignment import aligned, take
+from ireval.labels.alignment import aligned
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats.jackknife import interval_around, with_pseudo_items
@@ -79,9 +77,7 @@ class CrossValidation(Printable):
     reports: list[Report]
     notes: list[str]
     settings: dict[str, Any]
-    _test_to_train: float
-    _tested_share: float  # the share of the rounds in which a tested item is tested
-    _splits_sha256: str
+    _rounds: list[Round]
 
     def __getitem__(self, key: str) -> float:
         return float(self.values(key).mean())
@@ -107,7 +103,7 @@ class CrossValidation(Printable):
         >>> result.values("accuracy").tolist()
         [1.0, 1.0, 1.0, 1.0, 1.0]
         """
-        return np.array([report._value(report._measure(key)) for report in self.reports])
+        return np.array([each.value(key) for each in self._rounds])
 
     def interval(self, key: str) -> tuple[float, float]:
         """The t interval of a mean, widened because the rounds' training parts overlap.
@@ -123,7 +119,8 @@ class CrossValidation(Printable):
         Returns
         -------
         low, high : float
-            The ends of the interval, clipped to the measure's range.
+            The ends of the interval, clipped to the measure's range. They are NaN for ECE, and
+            for a mean that is not finite.
 
         References
         ----------
@@ -139,18 +136,44 @@ class CrossValidation(Printable):
         >>> low <= result["accuracy"] <= high
         True
         """
-        level, measure = self.settings["level"], self.reports[0]._measure(key)
+        level, measure = self.settings["level"], self._measure(key)
+        if measure.base in BIASED or not np.isfinite(self[key]):
+            return np.nan, np.nan
         estimate = self._estimate(self.values(key))
         if measure.base not in COUNTS:
-            changes = [pseudo_changes(each._measure(key), each._outcomes) for each in self.reports]
-            estimate = with_pseudo_items(estimate, np.hstack(changes) * self._tested_share, level)
+            changes = np.hstack([each.pseudo_changes(key) for each in self._rounds])
+            estimate = with_pseudo_items(estimate, changes * self._tested_share, level)
         return interval_around(self[key], estimate, level, measure.limits)
+
+    def _measure(self, key: str) -> Measure:
+        return self._rounds[0].task.measure(key)
 
     def _estimate(self, values: Floats) -> Estimate:
         plain = Estimate.of(values)
-        return plain._replace(
-            variance=plain.variance * (1 + len(self.reports) * self._test_to_train)
-        )
+        test_to_train = np.mean([len(each.test) / each.training_size for each in self._rounds])
+        return plain._replace(variance=plain.variance * (1 + len(self._rounds) * test_to_train))
+
+    @property
+    def _tested_share(self) -> float:
+        """The share of the rounds in which a tested item is tested."""
+        tested = np.concatenate([each.test for each in self._rounds])
+        return len(tested) / len(np.unique(tested)) / len(self._rounds)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """What the model said about each item when it was not trained on it.
+
+        There is a row for each item and round that tested it, in the items' order. The index,
+        `item`, is the position in `X`. The columns are `round`, `truth` and `predicted`, then
+        `score(CLASS)` and `probability(CLASS)` for each class, if a measure needed them.
+        """
+        import pandas as pd
+
+        parts = [
+            pd.DataFrame({"item": each.test, "round": number} | each.columns())
+            for number, each in enumerate(self._rounds, 1)
+        ]
+        return pd.concat(parts).set_index("item").sort_index(kind="stable")
 
     @property
     def rounds(self) -> pd.DataFrame:
@@ -214,7 +237,9 @@ def cross_validate(
     groups : array-like, optional
         Each item's group, which is passed to the splitter.
     measures : str or list of str, optional
-        The measures to print. By default accuracy, precision, recall and F1.
+        The measures to print. By default accuracy, precision, recall and F1. `AUC` and
+        `average_precision` need the model's `predict_proba` or `decision_function`. A measure of
+        probabilities, such as `log_loss`, needs `predict_proba`.
     positive : label, optional
         The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
         guessed otherwise.
@@ -224,7 +249,7 @@ def cross_validate(
     Returns
     -------
     CrossValidation
-        Each round's scores, and their means with intervals.
+        Each round's scores, their means with intervals, and the out-of-fold predictions.
 
     References
     ----------
@@ -240,10 +265,7 @@ def cross_validate(
     1.0
     """
     check_level(level)
-    if not (hasattr(model, "fit") and hasattr(model, "predict")) and not callable(model):
-        raise InputError("the model must have fit and predict, or be a function")
-    if isinstance(model, type):
-        raise InputError(f"give a model, such as {model.__name__}(), and not its class")
+    check_model(model)
     X, labels, *grouped = aligned(
         {"X": X, "y": y} | ({} if groups is None else {"groups": groups})
     ).values()
@@ -252,10 +274,7 @@ def cross_validate(
     all_labels, positive_index = with_positive(
         read_decisions({"y": labels}, False, notes), positive, notes
     )
-    names = [
-        parse(name, all_labels.classes, positive_index, all_labels.is_multilabel).name
-        for name in measure_names(measures)
-    ]
+    task = Task(all_labels, positive_index, measure_names(measures), level)
     splitter: Any = (
         KFold(cv or 5, stratify=not all_labels.is_multilabel) if isinstance(cv, int | None) else cv
     )
@@ -266,61 +285,13 @@ def cross_validate(
             "cv must be a number of folds, a splitter such as KFold(5) or a list of splits, "
             f"not {quote(cv)}"
         )
-    reports, ratios, digest = [], [], hashlib.sha256()
-    times_tested = np.zeros(np.shape(all_labels.columns[0])[0])
-    for parts in splitter.split(X, labels, *grouped) if hasattr(splitter, "split") else splitter:
-        train, test = map(np.asarray, parts)
-        X_test = take(X, test)
-        predicted = _predict(model, take(X, train), take(labels, train), X_test)
-        columns = aligned(
-            {"y": take(labels, test), "the model's predictions": _in_order(predicted, X_test)}
-        )
-        round_notes: list[str] = []
-        decisions = read_decisions(columns, False, round_notes)
-        classes: list[Label] = list(dict.fromkeys([*decisions.classes, *all_labels.classes]))
-        if decisions.is_multilabel:
-            for matrix in decisions.columns:
-                matrix.resize((len(test), len(classes)))
-        outcomes = replace(decisions, classes=classes).outcomes(0)
-        check_same_classes(outcomes, "what the model predicts", round_notes, all_labels.classes)
-        own = None if positive_index is None else classes.index(all_labels.classes[positive_index])
-        reports.append(Report(outcomes, own, Options(measures=names, level=level), round_notes))
-        times_tested[test] += 1
-        ratios.append(len(test) / len(train))
-        digest.update(np.asarray([-1, *test], dtype=np.int64).tobytes())
-    notes += dict.fromkeys(
-        f"in a round: {message}" for report in reports for message in report.notes
-    )
+    splits = splitter.split(X, labels, *grouped) if hasattr(splitter, "split") else splitter
+    rounds = [task.run(model, X, labels, *map(np.asarray, parts)) for parts in splits]
+    if not rounds:
+        raise InputError("cv gave no splits. A generator of splits can be used only once.")
+    notes += dict.fromkeys(f"in a round: {message}" for each in rounds for message in each.notes)
+    notes += task.notes
     for message in notes:
         note(message)
-    settings = {"measures": names, "cv": quote(splitter), "level": level}
-    tested_share = float(times_tested[times_tested > 0].mean() / len(reports))
-    return CrossValidation(
-        reports, notes, settings, float(np.mean(ratios)), tested_share, digest.hexdigest()
-    )
-
-
-def _predict(model: Any, X_train: Any, y_train: Any, X_test: Any) -> Any:
-    if not hasattr(model, "fit"):
-        return model(X_train, y_train, X_test)
-    # scikit-learn's own clone also forgets what the model has already learnt.
-    fresh = (
-        model.__sklearn_clone__() if hasattr(model, "__sklearn_clone__") else copy.deepcopy(model)
-    )
-    fresh.fit(X_train, y_train)
-    return fresh.predict(X_test)
-
-
-def _in_order(predicted: Any, X_test: Any) -> Any:
-    """Order predictions by the test part's index if they kept it, and otherwise leave them."""
-    if not hasattr(predicted, "iloc"):
-        return predicted
-    if (
-        hasattr(X_test, "iloc")
-        and X_test.index.is_unique
-        and set(predicted.index) == set(X_test.index)
-    ):
-        has_default_index = predicted.index.equals(predicted.reset_index().index)
-        if not has_default_index:
-            predicted = predicted.loc[X_test.index]
-    return predicted.to_numpy()
+    settings = {"measures": task.names, "cv": quote(splitter), "level": level}
+    return CrossValidation([each.report for each in rounds], notes, settings, rounds)

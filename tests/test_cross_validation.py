@@ -1,0 +1,123 @@
+"""Cross-validation of scores and probabilities, against scikit-learn's."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import datasets, model_selection
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
+
+from ireval import InputError, classification
+
+pytestmark = pytest.mark.filterwarnings("ignore::ireval.Note")
+FOLDS = model_selection.StratifiedKFold(4, shuffle=True, random_state=0)
+
+
+def cancer():
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    return X[:, :2], y
+
+
+def iris():
+    X, y = datasets.load_iris(return_X_y=True)
+    return X[:, :2], np.array(["yew", "ash", "oak"])[y]
+
+
+class Reversed(GaussianNB):
+    """A model whose `classes_` are not sorted."""
+
+    def fit(self, X, y):
+        self.inner_ = GaussianNB().fit(X, y)
+        self.classes_ = self.inner_.classes_[::-1]
+        return self
+
+    def predict(self, X):
+        return self.inner_.predict(X)
+
+    def predict_proba(self, X):
+        return self.inner_.predict_proba(X)[:, ::-1]
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "measure", "scoring"),
+    [
+        (cancer, GaussianNB(), "AUC", "roc_auc"),
+        (cancer, RidgeClassifier(), "AUC", "roc_auc"),
+        (cancer, RidgeClassifier(), "AUC(class=0)", "roc_auc"),
+        (cancer, RidgeClassifier(), "average_precision", "average_precision"),
+        (iris, LinearDiscriminantAnalysis(), "AUC", "roc_auc_ovr"),
+    ],
+)
+def test_each_round_equals_scikit_learns(data, model, measure, scoring):
+    theirs = model_selection.cross_validate(model, *data(), cv=FOLDS, scoring=scoring)["test_score"]
+    ours = classification.cross_validate(model, *data(), FOLDS, measures=[measure, "F1"])
+    assert ours.values(measure) == pytest.approx(np.abs(theirs))
+    low, high = ours.interval(measure)
+    assert 0 <= low < ours[measure] < high
+    assert ours.summary["value"].tolist() == [ours[measure], ours["F1"]]
+
+
+def test_out_of_fold_predictions_follow_the_models_classes():
+    X, y = iris()
+    ours = classification.cross_validate(Reversed(), X, y, FOLDS, measures="AUC").predictions
+    predict = model_selection.cross_val_predict
+    theirs = predict(GaussianNB(), X, y, cv=FOLDS, method="predict_proba")
+    assert ours[["score(ash)", "score(oak)", "score(yew)"]].to_numpy() == pytest.approx(theirs)
+    assert ours["predicted"].tolist() == predict(GaussianNB(), X, y, cv=FOLDS).tolist()
+    assert ours["truth"].tolist() == y.tolist()
+    assert ours.index.tolist() == list(range(len(y)))
+
+
+def test_predictions_of_sets_and_repeated_rounds():
+    y = [{"a"}, {"a", "b"}, set(), {"c"}] * 3
+    splits = [(np.arange(6), np.arange(6, 12)), (np.arange(9), np.arange(9, 12))]
+    ours = classification.cross_validate(lambda X, y, test: test, y, y, splits).predictions
+    assert ours.index.tolist() == [6, 7, 8, 9, 9, 10, 10, 11, 11]
+    assert ours["truth"].tolist() == ours["predicted"].tolist() == [y[i] for i in ours.index]
+
+
+def test_a_test_part_without_a_class_has_no_auc():
+    folds = model_selection.KFold(5)
+    result = classification.cross_validate(GaussianNB(), *iris(), folds, measures="AUC")
+    assert np.isnan([result["AUC"], *result.interval("AUC")]).all()
+    assert any("the test part lacks a class" in message for message in result.notes)
+
+
+def test_a_perfect_auc_still_has_doubt():
+    X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
+    low, high = classification.cross_validate(GaussianNB(), X, y, measures="AUC").interval("AUC")
+    assert low < 0.9 < high == 1
+
+
+@pytest.mark.parametrize("measure", ["AUC"])
+def test_models_are_compared_by_the_corrected_t(measure):
+    models = {"bayes": GaussianNB(), "linear": LinearDiscriminantAnalysis()}
+    results = {
+        name: classification.cross_validate(model, *iris(), 5, measures=measure)
+        for name, model in models.items()
+    }
+    changes = results["linear"].values(measure) - results["bayes"].values(measure)
+    t = changes.mean() / np.sqrt(changes.var(ddof=1) * (1 / 5 + 1 / 4))
+    compared = classification.compare_rounds(results, baseline="bayes")
+    assert compared.tests["difference"][0] == pytest.approx(changes.mean())
+    assert compared.tests["p"][0] == pytest.approx(2 * stats.t.sf(abs(t), 4))
+
+
+@pytest.mark.parametrize(
+    ("model", "measure", "message"),
+    [
+        (lambda X, y, test: y[: len(test)], "AUC", "a function gives only labels"),
+        (SVC(decision_function_shape="ovo"), "AUC", "pairs of classes"),
+        (GaussianNB(), "AUC(micro)", "write AUC"),
+    ],
+)
+def test_what_a_model_cannot_give_is_refused(model, measure, message):
+    with pytest.raises(InputError, match=message):
+        classification.cross_validate(model, *iris(), measures=measure)
+
+
+def test_scores_are_kept_only_if_a_measure_needs_them():
+    with pytest.raises(InputError, match="name AUC"):
+        classification.cross_validate(GaussianNB(), *iris())["AUC"]
