@@ -3,6 +3,8 @@
 from ireval.classification.comparing import Classifiers, compare
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.files import split_file
+from ireval.classification.forecasts import Probabilities
+from ireval.classification.probability_input import probabilities
 from ireval.classification.reports import Report, evaluate
 from ireval.classification.round_tests import RoundsComparison, compare_rounds
 from ireval.classification.scores import one_against_rest, roc
@@ -19,6 +21,7 @@ __all__ = [
     "FullCounts",
     "KFold",
     "OneAgainstRest",
+    "Probabilities",
     "RepeatedHoldout",
     "Report",
     "RoundsComparison",
@@ -30,6 +33,7 @@ __all__ = [
     "evaluate",
     "holdout",
     "one_against_rest",
+    "probabilities",
     "roc",
     "split_file",
 ]
