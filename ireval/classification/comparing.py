@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ireval.classification.curves import TARGETS, Curve, OneAgainstRest
+from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.differences import NO_TESTS, delong, tests_grid
 from ireval.classification.label_tests import label_tests
 from ireval.classification.limits import limit_requirements
@@ -21,6 +19,7 @@ from ireval.classification.options import (
 from ireval.classification.outcomes import check_same_classes, choose_positive, read_decisions
 from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
+from ireval.classification.thresholds import FOLDS, cut, with_cutoffs
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
 from ireval.output.gate import Requirement, check_limits
@@ -49,7 +48,7 @@ class Classifiers(Gated):
     Attributes
     ----------
     reports : dict of str to Report
-        The result of each classifier that gave labels.
+        The result of each classifier that gave labels, and of scores at each threshold or target.
     curves : dict of str to Curve or OneAgainstRest
         The result of each classifier that gave scores.
     failures : list of str
@@ -130,6 +129,12 @@ class Classifiers(Gated):
             ]
         if "thresholds" in frames:
             caption = "A score at or above the threshold is positive."
+            if self.settings["target"]:
+                caption += (
+                    f" Cross-validated: each of {FOLDS} folds is decided at the threshold found on "
+                    "the others. Expect those rates on new items, as a threshold flatters the "
+                    "items that it was found on."
+                )
             grids.append(Grid.of(frames["thresholds"], "Thresholds", caption, {"threshold": repr}))
         if len(frames["tests"]):
             grids.append(tests_grid(frames["tests"], level, self.settings["correction"]))
@@ -177,9 +182,9 @@ def compare(
     correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
         The correction for several tests of one measure.
     threshold : float, optional
-        Also report the counts and rates at this score.
+        Also cut the scores into labels here, so that every measure of labels applies to them.
     target : mapping, optional
-        Also report them where a rate is reached, as in `{"recall": 0.9}`.
+        The same where a rate is reached, as in `{"recall": 0.9}`. The labels are cross-validated.
     auc_interval : {"newcombe", "delong"}, default "newcombe"
         Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
         interval, which is too narrow for a high AUC or a small class.
@@ -190,7 +195,7 @@ def compare(
     samples : int, default 2000
         The number of draws in a randomisation test.
     seed : int, default 0
-        The seed of those draws.
+        The seed of those draws, and of the folds for `target`.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -234,8 +239,15 @@ def compare(
     )
     if score_measures and not numbers:
         raise InputError(f"{score_measures[0]} needs scores (--score)")
-    if label_measures and not labels:
-        raise InputError(f"{label_measures[0]} needs predicted labels (--predicted)")
+    has_threshold = threshold is not None or bool(target)
+    if label_measures == [] and has_threshold:
+        limited = fail_below or {}
+        label_measures = [name for name in limited if base_and_scope(name)[0] not in FROM_SCORES]
+    if label_measures and not (labels or has_threshold):
+        raise InputError(
+            f"{label_measures[0]} needs predicted labels (--predicted), or a threshold for the "
+            "scores (--threshold or --target)"
+        )
 
     options = CompareOptions(
         measures=asked,
@@ -254,24 +266,33 @@ def compare(
 
     reports, tests = {}, [NO_TESTS]
     notes: list[str] = []
-    if labels and label_measures != []:
+    curves = {
+        name: _curves_of(truth, each, positive, level, exact_labels, auc_interval)
+        for name, each in numbers.items()
+    }
+    cutoffs, thresholds = cut(curves, options, notes) if has_threshold else ([], None)
+    if label_measures and not (labels or cutoffs):
+        raise InputError(notes[0])
+    # The decisions of a baseline's scores are baselines too.
+    baselines = [baseline, *(each.name for each in cutoffs if each.classifier == baseline)]
+    if (labels or cutoffs) and label_measures != []:
         columns = {f"predicted {quote(name)}": each for name, each in labels.items()}
         decisions = read_decisions(aligned({"truth": truth} | columns), exact_labels, notes)
         decisions, index = with_positive(decisions, positive, notes)
-        for number, name in enumerate(labels):
+        if cutoffs:
+            decisions, index = with_cutoffs(decisions, index, cutoffs, notes)
+        names = [*labels, *(each.name for each in cutoffs)]
+        for number, name in enumerate(names):
             outcomes = decisions.outcomes(number)
             check_same_classes(outcomes, quote(name), notes, exact=exact_labels)
             reports[name] = Report(outcomes, index, replace(options, measures=label_measures), [])
             notes += [f"{name}: {message}" for message in reports[name].notes]
         first = next(iter(reports.values()))
         tested = [first._measure("accuracy")] if asked is None else first._measures
-        tests += label_tests(decisions, list(labels), tested, options, notes)
+        against = next((name for name in baselines if name in names), None)
+        tests += label_tests(decisions, names, tested, replace(options, baseline=against), notes)
     for message in notes:
         note(message)
-    curves = {
-        name: _curves_of(truth, each, positive, level, exact_labels, auc_interval)
-        for name, each in numbers.items()
-    }
     if asked is None or any(base_and_scope(name)[0] == "AUC" for name in asked):
         tests.append(delong(curves, baseline, procedure))
 
@@ -284,9 +305,9 @@ def compare(
         "measures": _stacked({name: stacked(own) for name, own in values.items()}),
         "tests": stacked(tests),
     }
-    if threshold is not None or target:
-        frames["thresholds"] = _thresholds(curves, threshold, target or {})
-    requirements = limit_requirements(reports, curves, fail_below, baseline)
+    if thresholds is not None:
+        frames["thresholds"] = thresholds
+    requirements = limit_requirements(reports, curves, fail_below, baselines)
     return Classifiers(reports, curves, notes, asdict(options), frames, requirements)
 
 
@@ -328,26 +349,3 @@ def _score_measures(scored: Curve | OneAgainstRest, names: list[str]) -> Frame:
     if unavailable := sorted(set(wanted) - set(table["measure"].to_pylist())):
         raise InputError(f"these scores give no {unavailable[0]}")
     return arrow.where(table, arrow.is_in(table["measure"], wanted)) if wanted else table
-
-
-def _thresholds(
-    curves: Mapping[str, Curve | OneAgainstRest],
-    threshold: float | None,
-    target: Mapping[str, float],
-) -> Frame:
-    single = {name: curve for name, curve in curves.items() if isinstance(curve, Curve)}
-    if not single or target.keys() - set(TARGETS):
-        raise InputError(
-            "a threshold needs scores for one positive class, and a target is recall, "
-            "precision or specificity"
-        )
-    tables = {}
-    for name, curve in single.items():
-        chosen = {"given": threshold} if threshold is not None else {}
-        chosen |= {
-            f"{rate} ≥ {value:g}": curve.threshold_for(**{rate: value})
-            for rate, value in target.items()
-        }
-        rates = curve._rates(np.array(list(chosen.values()), dtype=np.float64))
-        tables[name] = labelled(rates, target=list(chosen))
-    return _stacked(tables)

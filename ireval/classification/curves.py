@@ -14,7 +14,7 @@ from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats import areas
 from ireval.typing import AucInterval, Label
-from ireval.util.arrays import Array, Bools, Floats, changes
+from ireval.util.arrays import Array, Bools, Floats, Ints, changes
 from ireval.util.lazy import cached_property
 from ireval.util.tables import (
     Frame,
@@ -242,6 +242,12 @@ class Curve(CurveSummary):
             )
         best = 0 if name == "recall" else self.counts.tp[meets].argmax()
         return float(self.thresholds[meets[best]])
+
+    def _take(self, rows: Ints, scores: Floats | None = None) -> Curve:
+        """The curve of some of the items, with their own scores or with others."""
+        scores = self._scores[rows] if scores is None else scores
+        level, auc_interval = self.settings["level"], self.settings["auc_interval"]
+        return Curve(self._is_positive[rows], scores, self.positive, level, auc_interval)
 
     def _rates(self, thresholds: Floats) -> Frame:
         counts = self.at(thresholds)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.measures import FROM_SCORES, base_and_scope
@@ -19,14 +19,14 @@ def limit_requirements(
     reports: Mapping[str, Report],
     curves: Mapping[str, Curve | OneAgainstRest],
     fail_below: Limits | None,
-    baseline: str | None,
+    baselines: Collection[str | None],
 ) -> list[Requirement]:
     """A requirement for each limit and each classifier that has its measure, but the baseline."""
     requirements = []
     for written, limit in (fail_below or {}).items():
         base = base_and_scope(written)[0]
         results = curves if base in FROM_SCORES else reports
-        gated = {name: result for name, result in results.items() if name != baseline}
+        gated = {name: result for name, result in results.items() if name not in baselines}
         if not gated:
             needs = "scores (--score)" if base in FROM_SCORES else "predicted labels (--predicted)"
             raise InputError(f"a limit on {written} needs {needs}, besides any baseline's")

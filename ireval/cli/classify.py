@@ -53,7 +53,7 @@ def _targets(
     options.SCORING,
     "--threshold",
     type=float,
-    help="Also print the counts and rates at this score.",
+    help="Also score the labels that this threshold gives.",
 )
 @options.option(
     options.SCORING,
