@@ -19,6 +19,7 @@ from ireval.classification.options import (
 from ireval.classification.outcomes import check_same_classes, choose_positive, read_decisions
 from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
+from ireval.classification.slices import label_measures_on, slices_grid, slices_table
 from ireval.classification.thresholds import FOLDS, cut, with_cutoffs
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
@@ -28,6 +29,7 @@ from ireval.output.printable import Gated
 from ireval.stats.paired import Procedure, pairs_of
 from ireval.typing import AucInterval, Correction, Label, Labels, Limits, Numbers
 from ireval.util import arrow
+from ireval.util.arrays import Ints
 from ireval.util.keywords import checks_keywords
 from ireval.util.tables import (
     Frame,
@@ -88,6 +90,16 @@ class Classifiers(Gated):
         """
         return to_pandas(self._frames["tests"])
 
+    @property
+    def slices(self) -> pd.DataFrame:
+        """The measures for each slice of `by`, worst first, and then for `(all)`.
+
+        The columns are `slice`, `items`, and those of `summary`.
+        """
+        if "slices" not in self._frames:
+            raise InputError("there are no slices without by=")
+        return to_pandas(self._frames["slices"])
+
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         own = {name: report._tables() for name, report in self.reports.items()}
         kinds = [kind for kind in next(iter(own.values()), ()) if kind != "measures"]
@@ -113,6 +125,8 @@ class Classifiers(Gated):
             names = [f"{name} difference" for name in tests["measure"].to_pylist()]
             tests = tests.drop_columns("measure").rename_columns({"difference": "value"})
             parts.append(labelled(tests, measure=names))
+        if "slices" in self._frames:
+            parts.append(self._frames["slices"])
         return stacked(parts)
 
     def _grids(self, details: bool = False) -> list[Grid]:
@@ -127,6 +141,8 @@ class Classifiers(Gated):
                 for name, each in self.reports.items()
                 for grid in each._class_grids(details, f": {name}")
             ]
+        if "slices" in frames:
+            grids.append(slices_grid(frames["slices"], level))
         if "thresholds" in frames:
             caption = "A score at or above the threshold is positive."
             if self.settings["target"]:
@@ -149,6 +165,7 @@ def compare(
     *,
     positive: Label | None = None,
     measures: MeasureNames | None = None,
+    by: Labels | None = None,
     baseline: str | None = None,
     correction: Correction = "holm",
     threshold: float | None = None,
@@ -177,6 +194,8 @@ def compare(
     measures : str or list of str, optional
         The measures to report and test, such as `F1` or `AUC`. By default the usual ones are
         reported, and accuracy and AUC are tested.
+    by : array-like, optional
+        Each item's slice, such as its language. `slices` then has the measures for each.
     baseline : str, optional
         Test the others against this one. By default all pairs are tested.
     correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
@@ -256,6 +275,7 @@ def compare(
         samples=samples,
         seed=seed,
         exact_labels=exact_labels,
+        by=None if by is None else str(getattr(by, "name", None) or "by"),
         baseline=baseline,
         correction=correction,
         threshold=threshold,
@@ -307,6 +327,21 @@ def compare(
     }
     if thresholds is not None:
         frames["thresholds"] = thresholds
+    if by is not None:
+
+        def measures_on(rows: Ints) -> Frame:
+            tables = []
+            if reports:
+                wanted = label_measures or ["accuracy"]
+                tables.append(_stacked(label_measures_on(rows, decisions, reports, wanted)))
+            if curves and (asked is None or score_measures):
+                wanted = score_measures or ["AUC"]
+                own = {n: _score_measures(each._take(rows), wanted) for n, each in curves.items()}
+                tables.append(_stacked(own))
+            return stacked(tables)
+
+        by = aligned({"truth": truth, "by": by})["by"]
+        frames["slices"] = slices_table(by, measures_on, exact_labels, notes)
     requirements = limit_requirements(reports, curves, fail_below, baselines)
     return Classifiers(reports, curves, notes, asdict(options), frames, requirements)
 

@@ -320,6 +320,11 @@ class OneAgainstRest(CurveSummary):
     def _class_sizes(self) -> list[tuple[int, int]]:
         return [sizes for curve in self.curves.values() for sizes in curve._class_sizes]
 
+    def _take(self, rows: Ints) -> OneAgainstRest:
+        """The curves of some of the items."""
+        curves = {label: curve._take(rows) for label, curve in self.curves.items()}
+        return OneAgainstRest(curves, self.settings["level"], self.settings["auc_interval"])
+
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         each = [curve._tables()["measures"] for curve in self.curves.values()]
         return {"measures": stacked([super()._tables()["measures"], *each])}

@@ -35,6 +35,7 @@ class Options:
 class CompareOptions(Options):
     """How several classifiers are scored and tested."""
 
+    by: str | None = None  # the name of the column
     baseline: str | None = None
     correction: Correction = "holm"
     threshold: float | None = None

@@ -28,6 +28,7 @@ def classify(
     predicted: str | Sequence[str] = (),
     score: str | Sequence[str] = (),
     *,
+    by: str | None = None,
     separator: str | None = None,
     **options: Unpack[CompareKeywords],
 ) -> Classifiers:
@@ -44,6 +45,8 @@ def classify(
     score : str or list of str, optional
         The columns of scores, one for each classifier. Columns that are named after the classes
         belong to one classifier.
+    by : str, optional
+        The column that names each item's slice. `slices` then has the measures for each.
     separator : str, optional
         What separates the labels in a cell, if an item can have several. The brackets and
         quotes of a list such as `['a', 'b']` are dropped.
@@ -66,7 +69,13 @@ def classify(
     predicted, score = table.named(predicted), table.named(score)
     # Without another column, a row of empty cells may be an item that has no labels and got none.
     table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
-    cells = read_cells(table, [truth, *predicted, *score], numbers=set(score) - {truth, *predicted})
+    slices = table.named(by) if by else []
+    if len(slices) > 1:
+        raise InputError("give one column to slice by")
+    cells = read_cells(
+        table, [truth, *predicted, *score, *slices], numbers=set(score) - {truth, *predicted}
+    )
+    by_cells = cells[slices[0]] if slices else None
     if separator:
         cells |= {name: as_sets(cells[name], separator) for name in (truth, *predicted)}
     elif not options.get("exact_labels"):
@@ -76,7 +85,9 @@ def classify(
         classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
         if _are_of_one_classifier(scores, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
-    return compare(cells[truth], {name: cells[name] for name in predicted}, scores, **options)
+    return compare(
+        cells[truth], {name: cells[name] for name in predicted}, scores, by=by_cells, **options
+    )
 
 
 def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:

@@ -51,6 +51,12 @@ def _targets(
 @options.measures
 @options.option(
     options.SCORING,
+    "--by",
+    metavar="COL",
+    help="Also print the measures for each value of this column, worst first.",
+)
+@options.option(
+    options.SCORING,
     "--threshold",
     type=float,
     help="Also score the labels that this threshold gives.",
