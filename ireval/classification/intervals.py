@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, trials
+from ireval.classification.ordinal import KAPPAS, kappa, kappa_after
 from ireval.classification.outcomes import Outcomes
 from ireval.stats.jackknife import interval_around, jackknife, with_pseudo_items
 from ireval.stats.proportions import wilson
@@ -37,6 +38,8 @@ def value_of(measure: Measure, outcomes: Outcomes) -> float:
     """A measure's value. Class counts cannot tell whether an item's whole set is right."""
     if measure.base == "accuracy":
         return int(outcomes.frequencies @ outcomes.is_right) / outcomes.items
+    if measure.base in KAPPAS:
+        return kappa(measure.base, outcomes)
     return float(measure.of(outcomes.totals))
 
 
@@ -49,6 +52,8 @@ def changes_of(measure: Measure, outcomes: Outcomes, kinds: Outcomes, step: int)
     value, counts = value_of(measure, outcomes), outcomes.totals
     if measure.base == "accuracy":
         return ratio(step * (kinds.is_right - value), outcomes.items + step)
+    if measure.base in KAPPAS:
+        return np.nan_to_num(kappa_after(measure.base, outcomes, kinds, step)) - value
     tp, fp, fn, tn = (
         np.column_stack(measure.terms(replace(counts, **{name: getattr(counts, name) + step})))
         for name in ("tp", "fp", "fn", "tn")

@@ -10,6 +10,7 @@ from ireval.classification.differences import STATISTICS, pairs_to_test, tests_t
 from ireval.classification.intervals import changes_of, pseudo_changes, pseudo_classes, value_of
 from ireval.classification.measures import COUNTS, Measure
 from ireval.classification.options import CompareOptions
+from ireval.classification.ordinal import KAPPAS, swapped_gaps
 from ireval.classification.outcomes import Decisions, Outcomes
 from ireval.counts import FullCounts
 from ireval.errors import count
@@ -17,7 +18,7 @@ from ireval.stats import corrections, resampling
 from ireval.stats.jackknife import interval_around, jackknife, with_pseudo_items
 from ireval.stats.observations import difference
 from ireval.stats.paired import sign_test
-from ireval.util.arrays import Bools, Floats
+from ireval.util.arrays import Array, Bools, Floats
 from ireval.util.tables import Frame
 
 
@@ -118,22 +119,25 @@ def _randomisation(
         return np.empty(0)
     differs = first.differs_from(second)
     own, other = first.where(differs), second.where(differs)
-    observed = np.abs(_gaps(measures, first.totals, second.totals))
+
+    def gaps_after(swapped: Array) -> Floats:
+        """The differences, with the measure as the last axis. An undefined value counts as 0."""
+        given, taken = own.counts(swapped), other.counts(swapped)
+        ours, theirs = _traded(first.totals, given, taken), _traded(second.totals, taken, given)
+        gaps = [
+            swapped_gaps(each.base, first, second, differs, swapped)
+            if each.base in KAPPAS
+            else np.nan_to_num(each.of(ours)) - np.nan_to_num(each.of(theirs))
+            for each in measures
+        ]
+        return np.stack(gaps, axis=-1)
+
+    observed = np.abs(gaps_after(np.zeros_like(own.frequencies)))
     rng, extreme = resampling.generator(options.seed), np.zeros(len(measures))
     for draws in resampling.batches(options.samples, len(own.frequencies) + 8 * len(own.classes)):
         swapped = rng.binomial(own.frequencies, 0.5, (len(draws), len(own.frequencies)))
-        given, taken = own.counts(swapped), other.counts(swapped)
-        gaps = _gaps(
-            measures, _traded(first.totals, given, taken), _traded(second.totals, taken, given)
-        )
-        extreme += (np.abs(gaps) >= observed - resampling.SLACK).sum(axis=0)
+        extreme += (np.abs(gaps_after(swapped)) >= observed - resampling.SLACK).sum(axis=0)
     return np.asarray((extreme + 1) / (options.samples + 1))
-
-
-def _gaps(measures: list[Measure], first: FullCounts, second: FullCounts) -> Floats:
-    """The differences, with the measure as the last axis. An undefined value counts as 0."""
-    gaps = [np.nan_to_num(each.of(first)) - np.nan_to_num(each.of(second)) for each in measures]
-    return np.stack(gaps, axis=-1)
 
 
 def _traded(counts: FullCounts, given: FullCounts, taken: FullCounts) -> FullCounts:

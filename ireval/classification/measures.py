@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ireval.classification.ordinal import KAPPAS, check_ordered
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
 from ireval.labels.classes import find_class
@@ -35,13 +36,14 @@ ALIASES = {
     "negativepredictivevalue": "NPV",
     "cohenkappa": "kappa",
     "cohenskappa": "kappa",
+    "qwk": "quadratic_kappa",
     "rocauc": "AUC",
     "ap": "average_precision",
 }
 
 
 OVERALL = ("accuracy", "balanced_accuracy", "MCC", "kappa")
-NAMES = (*OVERALL, *PROPORTIONS, *COUNTS, *FROM_SCORES, "F1")
+NAMES = (*OVERALL, *KAPPAS, *PROPORTIONS, *COUNTS, *FROM_SCORES, "F1")
 
 
 class Measure(NamedTuple):
@@ -56,7 +58,7 @@ class Measure(NamedTuple):
         """The lowest and the highest value that the measure can have."""
         if self.base in COUNTS:
             return 0, np.inf
-        return (-1, 1) if self.base in ("MCC", "kappa") else (0, 1)
+        return (-1, 1) if self.base in ("MCC", "kappa", *KAPPAS) else (0, 1)
 
     def is_accuracy(self, is_multilabel: bool) -> bool:
         """With single labels, some averages are the accuracy under other names."""
@@ -142,11 +144,13 @@ def parse(written: str, classes: list[Label], positive: int | None, is_multilabe
     base, average = base_and_scope(written)
     if base in FROM_SCORES:
         raise InputError(f"{base} needs scores, not predicted labels")
-    if base in OVERALL:
+    if base in OVERALL or base in KAPPAS:
         if average or (is_multilabel and base != "accuracy"):
             raise InputError(
                 f"{quote(written)}: {base} comes from the whole confusion matrix of single labels"
             )
+        if base in KAPPAS:
+            check_ordered(base, classes)
         return Measure(base, None, base)
     scope: int | str | None = average or positive
     if average and average.startswith("class="):

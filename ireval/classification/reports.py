@@ -15,6 +15,7 @@ from ireval.classification.options import (
     Options,
     measure_names,
 )
+from ireval.classification.ordinal import KAPPAS, spacing_notes
 from ireval.classification.outcomes import (
     Decisions,
     Outcomes,
@@ -235,6 +236,8 @@ class Report(Printable):
         counts, notes = self.counts, []
         if undefined := [m.name for m in measures if np.isnan(self._value(m))]:
             notes.append(f"undefined (0/0), so NaN: {', '.join(undefined)}")
+        if any(m.base in KAPPAS for m in measures):
+            notes += spacing_notes(self.classes)
         for base in dict.fromkeys(m.base for m in measures if m.scope in ("macro", "weighted")):
             zeroed = np.isnan(per_class(base, counts)) & (counts.tp + counts.fp + counts.fn > 0)
             if zeroed.any():
