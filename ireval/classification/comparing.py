@@ -17,6 +17,7 @@ from ireval.classification.options import (
     measure_names,
 )
 from ireval.classification.outcomes import check_same_classes, choose_positive, read_decisions
+from ireval.classification.padding import ignored_caption, without_ignored
 from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.slices import label_measures_on, slices_grid, slices_table
@@ -132,6 +133,8 @@ class Classifiers(Gated):
     def _grids(self, details: bool = False) -> list[Grid]:
         level, frames = self.settings["level"], self._frames
         captions = [report._caption() for report in self.reports.values()][:1]
+        if not captions and self.settings["ignore"] is not None:
+            captions.append(ignored_caption(self.settings["ignore"]))
         if self.curves:
             captions.append(next(iter(self.curves.values()))._caption)
         grids = [measures_grid(frames["measures"], level, " ".join(captions))]
@@ -175,6 +178,7 @@ def compare(
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
+    ignore: Label | None = None,
     exact_labels: bool = False,
 ) -> Classifiers:
     """Score classifiers on one test set, and test their differences.
@@ -215,6 +219,8 @@ def compare(
         The number of draws in a randomisation test.
     seed : int, default 0
         The seed of those draws, and of the folds for `target`.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -274,6 +280,7 @@ def compare(
         level=level,
         samples=samples,
         seed=seed,
+        ignore=ignore,
         exact_labels=exact_labels,
         by=None if by is None else str(getattr(by, "name", None) or "by"),
         baseline=baseline,
@@ -286,6 +293,9 @@ def compare(
 
     reports, tests = {}, [NO_TESTS]
     notes: list[str] = []
+    truth, labels, numbers = without_ignored(
+        {"truth": truth, "predicted": labels, "scores": numbers}, ignore, notes, exact_labels
+    )
     curves = {
         name: _curves_of(truth, each, positive, level, exact_labels, auc_interval)
         for name, each in numbers.items()

@@ -23,6 +23,7 @@ class Options:
     level: float = 0.05
     samples: int = 2000
     seed: int = 0
+    ignore: Label | None = None
     exact_labels: bool = False
 
     def __post_init__(self) -> None:
@@ -58,6 +59,7 @@ class CompareKeywords(TypedDict, total=False):
     level: float
     samples: int
     seed: int
+    ignore: Label | None
     exact_labels: bool
 
 

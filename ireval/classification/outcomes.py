@@ -226,6 +226,10 @@ def choose_positive(
     return [*classes, positive], len(classes)
 
 
+def has_single_labels(values: Any) -> bool:
+    return _kind(values) == "labels"
+
+
 def _is_row(value: Any) -> bool:
     """Whether this is several labels or indicators: a collection, an array or a Series."""
     return isinstance(value, Set | list | tuple) or len(getattr(value, "shape", ())) > 0

@@ -23,6 +23,7 @@ from ireval.classification.outcomes import (
     choose_positive,
     read_decisions,
 )
+from ireval.classification.padding import ignored_caption, without_ignored
 from ireval.errors import InputError, count, examples, note
 from ireval.labels.alignment import aligned
 from ireval.output.grid import Column, Grid, confidence, interval_column, whole
@@ -193,6 +194,8 @@ class Report(Printable):
 
     def _caption(self) -> str:
         sentences = [f"{count(self.items, 'item')}."]
+        if self._options.ignore is not None:
+            sentences.append(ignored_caption(self._options.ignore))
         if self._outcomes.is_multilabel:
             sentences.append("Accuracy counts an item only if its whole set is right.")
         sentences.append(
@@ -281,6 +284,7 @@ def evaluate(
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
+    ignore: Label | None = None,
     exact_labels: bool = False,
 ) -> Report:
     """Score a classifier's predicted labels.
@@ -300,6 +304,8 @@ def evaluate(
         The significance level. Intervals cover `1 - level`.
     samples, seed : int, optional
         Recorded in `settings`. They change nothing here, since no interval draws at random.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -332,9 +338,13 @@ def evaluate(
         level=level,
         samples=samples,
         seed=seed,
+        ignore=ignore,
         exact_labels=exact_labels,
     )
     notes: list[str] = []
+    truth, predicted = without_ignored(
+        {"truth": truth, "predicted": predicted}, ignore, notes, exact_labels
+    )
     columns = aligned({"truth": truth, "predicted": predicted})
     decisions, index = with_positive(read_decisions(columns, exact_labels, notes), positive, notes)
     outcomes = decisions.outcomes(0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.outcomes import choose_positive
+from ireval.classification.padding import without_ignored
 from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
@@ -27,6 +28,7 @@ def roc(
     *,
     level: float = 0.05,
     auc_interval: AucInterval = "newcombe",
+    ignore: Label | None = None,
     exact_labels: bool = False,
 ) -> Curve:
     """Compute the ROC and precision-recall curves of a classifier's scores.
@@ -45,6 +47,8 @@ def roc(
     auc_interval : {"newcombe", "delong"}, default "newcombe"
         Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
         interval, which is too narrow for a high AUC or a small class.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -72,8 +76,9 @@ def roc(
     """
     check_level(level)
     check_choice("auc_interval", auc_interval, choices(AucInterval))
-    truth, scores = aligned({"truth": truth, "scores": scores}).values()
     notes: list[str] = []
+    truth, scores = without_ignored({"truth": truth, "scores": scores}, ignore, notes, exact_labels)
+    truth, scores = aligned({"truth": truth, "scores": scores}).values()
     classes, codes = _truth(truth, exact_labels, notes)
     classes, index = choose_positive(positive, classes, notes)
     if index is None:
@@ -88,6 +93,7 @@ def roc(
         level,
         auc_interval,
     )
+    curve.settings["ignore"] = ignore
     _add_notes(curve, notes)
     return curve
 
@@ -100,6 +106,7 @@ def one_against_rest(
     *,
     level: float = 0.05,
     auc_interval: AucInterval = "newcombe",
+    ignore: Label | None = None,
     exact_labels: bool = False,
 ) -> OneAgainstRest:
     """Compute a curve for each class against all the others.
@@ -117,6 +124,8 @@ def one_against_rest(
     auc_interval : {"newcombe", "delong"}, default "newcombe"
         Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
         interval, which is too narrow for a high AUC or a small class.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -143,6 +152,8 @@ def one_against_rest(
     """
     check_level(level)
     check_choice("auc_interval", auc_interval, choices(AucInterval))
+    notes: list[str] = []
+    truth, scores = without_ignored({"truth": truth, "scores": scores}, ignore, notes, exact_labels)
     if isinstance(scores, Mapping):
         truth, *columns = aligned(
             {"truth": truth} | {f"scores of {quote(k)}": v for k, v in scores.items()}
@@ -156,7 +167,6 @@ def one_against_rest(
         names = list(
             getattr(scores, "columns", range(len(columns))) if classes is None else classes
         )
-    notes: list[str] = []
     known, codes = _truth(truth, exact_labels, notes)
     indexes = [find_class(name, known) for name in names]
     matched = sorted(index for index in indexes if index is not None)
@@ -184,6 +194,7 @@ def one_against_rest(
         if index is not None
     }
     result = OneAgainstRest(curves, level, auc_interval)
+    result.settings["ignore"] = ignore
     _add_notes(result, notes)
     return result
 

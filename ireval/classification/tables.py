@@ -12,6 +12,7 @@ from ireval.classification.options import (
     CompareKeywords,
 )
 from ireval.classification.outcomes import choose_positive
+from ireval.classification.padding import without_ignored
 from ireval.errors import InputError, examples
 from ireval.labels.classes import encode, find_class
 from ireval.labels.columns import Cells, read_cells
@@ -82,8 +83,12 @@ def classify(
         refuse_sets([cells[name] for name in (truth, *predicted)])
     scores: dict[str, Any] = {name: cells[name] for name in score}
     if score and not separator:
-        classes = encode([cells[truth]], exact=options.get("exact_labels", False)).classes
-        if _are_of_one_classifier(scores, classes, options.get("positive")):
+        exact = options.get("exact_labels", False)
+        labels, kept = without_ignored(
+            {"truth": cells[truth], "scores": scores}, options.get("ignore"), [], exact
+        )
+        classes = encode([labels], exact=exact).classes
+        if _are_of_one_classifier(kept, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
     return compare(
         cells[truth], {name: cells[name] for name in predicted}, scores, by=by_cells, **options

@@ -75,6 +75,12 @@ def _targets(
     metavar="TEXT",
     help="What separates the labels in a cell that has several.",
 )
+@options.option(
+    options.INPUT,
+    "--ignore",
+    metavar="LABEL",
+    help="Leave out the items with this true label, such as the padding -100.",
+)
 @options.exact_labels
 @options.option(
     options.STATISTICS,
