@@ -22,6 +22,7 @@ from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.slices import label_measures_on, slices_grid, slices_table
 from ireval.classification.thresholds import FOLDS, cut, with_cutoffs
+from ireval.classification.weights import CAPTION, aligned_with_weights
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
 from ireval.output.gate import Requirement, check_limits
@@ -137,6 +138,8 @@ class Classifiers(Gated):
             captions.append(ignored_caption(self.settings["ignore"]))
         if self.curves:
             captions.append(next(iter(self.curves.values()))._caption)
+        if self.settings.get("weighted") and not self.reports:
+            captions.append(CAPTION)
         grids = [measures_grid(frames["measures"], level, " ".join(captions))]
         if details or (len(self.reports) == 1 and self.settings["measures"] is None):
             grids += [
@@ -169,6 +172,7 @@ def compare(
     positive: Label | None = None,
     measures: MeasureNames | None = None,
     by: Labels | None = None,
+    weights: Numbers | None = None,
     baseline: str | None = None,
     correction: Correction = "holm",
     threshold: float | None = None,
@@ -200,6 +204,9 @@ def compare(
         reported, and accuracy and AUC are tested.
     by : array-like, optional
         Each item's slice, such as its language. `slices` then has the measures for each.
+    weights : array-like, optional
+        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
+        by one number changes no rate, interval or test.
     baseline : str, optional
         Test the others against this one. By default all pairs are tested.
     correction : {'holm', 'bonferroni', 'bh', 'none'}, default 'holm'
@@ -293,11 +300,14 @@ def compare(
 
     reports, tests = {}, [NO_TESTS]
     notes: list[str] = []
-    truth, labels, numbers = without_ignored(
-        {"truth": truth, "predicted": labels, "scores": numbers}, ignore, notes, exact_labels
+    truth, labels, numbers, by, weights = without_ignored(
+        {"truth": truth, "predicted": labels, "scores": numbers, "by": by, "weights": weights},
+        ignore,
+        notes,
+        exact_labels,
     )
     curves = {
-        name: _curves_of(truth, each, positive, level, exact_labels, auc_interval)
+        name: _curves_of(truth, each, positive, level, exact_labels, auc_interval, weights)
         for name, each in numbers.items()
     }
     cutoffs, thresholds = cut(curves, options, notes) if has_threshold else ([], None)
@@ -307,7 +317,8 @@ def compare(
     baselines = [baseline, *(each.name for each in cutoffs if each.classifier == baseline)]
     if (labels or cutoffs) and label_measures != []:
         columns = {f"predicted {quote(name)}": each for name, each in labels.items()}
-        decisions = read_decisions(aligned({"truth": truth} | columns), exact_labels, notes)
+        columns, item_weights = aligned_with_weights({"truth": truth} | columns, weights, notes)
+        decisions = replace(read_decisions(columns, exact_labels, notes), weights=item_weights)
         decisions, index = with_positive(decisions, positive, notes)
         if cutoffs:
             decisions, index = with_cutoffs(decisions, index, cutoffs, notes)
@@ -353,7 +364,10 @@ def compare(
         by = aligned({"truth": truth, "by": by})["by"]
         frames["slices"] = slices_table(by, measures_on, exact_labels, notes)
     requirements = limit_requirements(reports, curves, fail_below, baselines)
-    return Classifiers(reports, curves, notes, asdict(options), frames, requirements)
+    settings = asdict(options)
+    if weights is not None:
+        settings["weighted"] = True
+    return Classifiers(reports, curves, notes, settings, frames, requirements)
 
 
 def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -361,17 +375,29 @@ def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _curves_of(
-    truth: Any, scores: Any, positive: Any, level: float, exact: bool, auc_interval: AucInterval
+    truth: Any,
+    scores: Any,
+    positive: Any,
+    level: float,
+    exact: bool,
+    auc_interval: AucInterval,
+    weights: Numbers | None,
 ) -> Curve | OneAgainstRest:
     """One curve for one column of scores or a named positive class, else one for each class."""
     first = next(iter(scores), None) if isinstance(scores, list) else None
     shape = (0, len(first)) if isinstance(first, list | tuple) else getattr(scores, "shape", ())
     if not isinstance(scores, Mapping) and shape[1:] in ((), (1,)):
         return roc(
-            truth, scores, positive, level=level, auc_interval=auc_interval, exact_labels=exact
+            truth,
+            scores,
+            positive,
+            level=level,
+            auc_interval=auc_interval,
+            exact_labels=exact,
+            weights=weights,
         )
     one_per_class = one_against_rest(
-        truth, scores, level=level, auc_interval=auc_interval, exact_labels=exact
+        truth, scores, level=level, auc_interval=auc_interval, exact_labels=exact, weights=weights
     )
     if positive is None:
         return one_per_class

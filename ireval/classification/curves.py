@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ireval.classification.reports import MEASURES, measures_grid
+from ireval.classification.weights import CAPTION
 from ireval.counts import FullCounts
 from ireval.errors import InputError, quote
 from ireval.output.grid import Grid
@@ -34,6 +35,7 @@ class CurveSummary(Printable):
     """The AUC, its interval and the average precision, of one curve or a mean of curves."""
 
     _scope: str
+    _weights: Floats | None = None
     auc: float
     average_precision: float
 
@@ -48,7 +50,7 @@ class CurveSummary(Printable):
 
     @property
     @abstractmethod
-    def _class_sizes(self) -> list[tuple[int, int]]:
+    def _class_sizes(self) -> list[tuple[float, float]]:
         """Each curve's numbers of positive and of negative items."""
 
     @property
@@ -71,7 +73,8 @@ class CurveSummary(Printable):
         return {"measures": from_records(rows, MEASURES)}
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        return [measures_grid(self._tables()["measures"], self.settings["level"], self._caption)]
+        caption = self._caption if self._weights is None else f"{self._caption} {CAPTION}"
+        return [measures_grid(self._tables()["measures"], self.settings["level"], caption)]
 
 
 class Curve(CurveSummary):
@@ -111,12 +114,10 @@ class Curve(CurveSummary):
         self.settings = {"positive": positive, "level": level, "auc_interval": auc_interval}
         self.notes = []
         # Side 0 holds the positive items, and side 1 the negative ones.
-        self._sorted_scores = scores.compress(is_positive), scores.compress(~is_positive)
-        for side in self._sorted_scores:
-            side.sort()
+        self._sorted_scores = self._sort()
         positives, negatives = map(len, self._sorted_scores)
         if positives and negatives:
-            self.auc = int(self._doubled_wins(0).sum()) / (2 * positives * negatives)
+            self.auc = self._area()
         else:
             self.auc = np.nan
             which = "every" if positives else "no"
@@ -168,7 +169,7 @@ class Curve(CurveSummary):
         return float(sum(np.square(self._sorted_influence(side)).sum() for side in (0, 1)))
 
     @property
-    def _class_sizes(self) -> list[tuple[int, int]]:
+    def _class_sizes(self) -> list[tuple[float, float]]:
         positives, negatives = self._sorted_scores
         return [(len(positives), len(negatives))]
 
@@ -194,9 +195,7 @@ class Curve(CurveSummary):
         """
         if np.asarray(threshold).dtype.kind not in "iuf" or np.isnan(threshold).any():
             raise InputError("the threshold must be a number")
-        positives, negatives = self._sorted_scores
-        fn, tn = (np.asarray(side.searchsorted(threshold)) for side in self._sorted_scores)
-        return FullCounts(len(positives) - fn, len(negatives) - tn, fn, tn=tn)
+        return self._counts_at(threshold)
 
     def threshold_for(
         self,
@@ -248,6 +247,21 @@ class Curve(CurveSummary):
         scores = self._scores[rows] if scores is None else scores
         level, auc_interval = self.settings["level"], self.settings["auc_interval"]
         return Curve(self._is_positive[rows], scores, self.positive, level, auc_interval)
+
+    def _sort(self) -> tuple[Floats, Floats]:
+        sides = self._scores.compress(self._is_positive), self._scores.compress(~self._is_positive)
+        for side in sides:
+            side.sort()
+        return sides
+
+    def _area(self) -> float:
+        positives, negatives = map(len, self._sorted_scores)
+        return int(self._doubled_wins(0).sum()) / (2 * positives * negatives)
+
+    def _counts_at(self, threshold: float | Floats) -> FullCounts:
+        positives, negatives = self._sorted_scores
+        fn, tn = (np.asarray(side.searchsorted(threshold)) for side in self._sorted_scores)
+        return FullCounts(len(positives) - fn, len(negatives) - tn, fn, tn=tn)
 
     def _rates(self, thresholds: Floats) -> Frame:
         counts = self.at(thresholds)
@@ -304,6 +318,9 @@ class OneAgainstRest(CurveSummary):
 
     def __init__(self, curves: dict[Label, Curve], level: float, auc_interval: AucInterval) -> None:
         self.curves, self.settings = curves, {"level": level, "auc_interval": auc_interval}
+        self._weights = next(iter(curves.values()))._weights
+        if self._weights is not None:
+            self.settings["weighted"] = True
         self.notes = [message for curve in curves.values() for message in curve.notes]
         self.auc = float(np.mean([curve.auc for curve in curves.values()]))
         self.average_precision = float(
@@ -317,7 +334,7 @@ class OneAgainstRest(CurveSummary):
         )
 
     @property
-    def _class_sizes(self) -> list[tuple[int, int]]:
+    def _class_sizes(self) -> list[tuple[float, float]]:
         return [sizes for curve in self.curves.values() for sizes in curve._class_sizes]
 
     def _take(self, rows: Ints) -> OneAgainstRest:

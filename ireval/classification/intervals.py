@@ -9,6 +9,8 @@ import numpy as np
 from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, trials
 from ireval.classification.ordinal import KAPPAS, kappa, kappa_after
 from ireval.classification.outcomes import Outcomes
+from ireval.classification.weighted_shares import weighted_share_interval
+from ireval.classification.weights import without_rounding
 from ireval.stats.jackknife import interval_around, jackknife, with_pseudo_items
 from ireval.stats.proportions import wilson
 from ireval.util.arrays import Floats, Ints, ratio
@@ -19,11 +21,14 @@ def interval(measure: Measure, outcomes: Outcomes, level: float) -> tuple[float,
     value, counts = value_of(measure, outcomes), outcomes.totals
     if measure.base in COUNTS or np.isnan(value):
         return np.nan, np.nan
-    if measure.is_accuracy(outcomes.is_multilabel):
+    is_accuracy = measure.is_accuracy(outcomes.is_multilabel)
+    if outcomes.weights is not None and (is_accuracy or isinstance(measure.scope, int)):
+        low, high = weighted_share_interval(measure, outcomes, level)
+    elif is_accuracy:
         low, high = wilson(np.array(value), np.array(outcomes.items), level)
     elif not isinstance(measure.scope, int):
         changes = changes_of(measure, outcomes, outcomes, -1)
-        estimate = jackknife(value, changes, outcomes.frequencies)
+        estimate = jackknife(value, changes, outcomes.sizes)
         estimate = with_pseudo_items(estimate, pseudo_changes(measure, outcomes), level)
         return interval_around(value, estimate, level, measure.limits)
     elif measure.base in PROPORTIONS:
@@ -37,25 +42,42 @@ def interval(measure: Measure, outcomes: Outcomes, level: float) -> tuple[float,
 def value_of(measure: Measure, outcomes: Outcomes) -> float:
     """A measure's value. Class counts cannot tell whether an item's whole set is right."""
     if measure.base == "accuracy":
-        return int(outcomes.frequencies @ outcomes.is_right) / outcomes.items
+        return float(outcomes.frequencies[outcomes.is_right].sum()) / outcomes.total
     if measure.base in KAPPAS:
         return kappa(measure.base, outcomes)
     return float(measure.of(outcomes.totals))
 
 
 def changes_of(measure: Measure, outcomes: Outcomes, kinds: Outcomes, step: int) -> Floats:
-    """How a measure changes if one item of each kind is added (step 1) or left out (step -1).
+    """How a measure changes if one item of each kind is added (step 1) or left out (step -1)."""
+    if kinds.weights is None:
+        return _changes_by(measure, outcomes, kinds, step)
+    # An item has its kind's typical weight. Kinds within a fifth of each other share one pass.
+    weights = kinds.squares / kinds.frequencies
+    bands, changes = np.floor(4 * np.log2(weights)), np.empty(len(weights))
+    for band in np.unique(bands):
+        rows = bands == band
+        least = weights[rows].min()
+        changes[rows] = _changes_by(measure, outcomes, kinds.where(rows), step * least)
+        changes[rows] *= weights[rows] / least
+    return changes
+
+
+def _changes_by(measure: Measure, outcomes: Outcomes, kinds: Outcomes, step: float) -> Floats:
+    """How a measure changes if the frequency of each kind changes by `step`.
 
     An item moves one of the four counts of each class, and that is TN for all but its own classes.
     So the work grows with the number of kinds plus the number of classes, not with their product.
     """
     value, counts = value_of(measure, outcomes), outcomes.totals
     if measure.base == "accuracy":
-        return ratio(step * (kinds.is_right - value), outcomes.items + step)
+        return ratio(step * (kinds.is_right - value), outcomes.total + step)
     if measure.base in KAPPAS:
         return np.nan_to_num(kappa_after(measure.base, outcomes, kinds, step)) - value
     tp, fp, fn, tn = (
-        np.column_stack(measure.terms(replace(counts, **{name: getattr(counts, name) + step})))
+        np.column_stack(
+            measure.terms(without_rounding(replace(counts, **{name: getattr(counts, name) + step})))
+        )
         for name in ("tp", "fp", "fn", "tn")
     )
     sums = tn.sum(axis=0) + kinds.truth @ (fn - tn) + kinds.predicted @ (fp - tn)

@@ -12,6 +12,7 @@ from ireval.classification.measures import COUNTS, Measure
 from ireval.classification.options import CompareOptions
 from ireval.classification.ordinal import KAPPAS, swapped_gaps
 from ireval.classification.outcomes import Decisions, Outcomes
+from ireval.classification.weights import without_rounding
 from ireval.counts import FullCounts
 from ireval.errors import count
 from ireval.stats import corrections, resampling
@@ -34,7 +35,11 @@ def label_tests(
     if len(names) < 2 or not measures:
         return []
     pairs = pairs_to_test(names, options.baseline)
-    drawn = [each for each in measures if not _has_exact_test(each, decisions.is_multilabel)]
+    drawn = [
+        each
+        for each in measures
+        if decisions.weights is not None or not _has_exact_test(each, decisions.is_multilabel)
+    ]
     rows: dict[Measure, list[list[float]]] = {measure: [] for measure in measures}
     for pair in zip(*pairs, strict=True):
         first, second = decisions.joint_outcomes(pair)
@@ -75,7 +80,7 @@ def _difference(
     own, other = (pseudo_changes(measure, each, classes) for each in (first, second))
     # Half of the pseudo-items are ties, which change nothing.
     added = np.append(own - other[::-1], np.zeros_like(own))
-    estimate = with_pseudo_items(jackknife(gap, changes, first.frequencies), added, level)
+    estimate = with_pseudo_items(jackknife(gap, changes, first.sizes), added, level)
     lowest, highest = measure.limits
     return gap, *interval_around(gap, estimate, level, (lowest - highest, highest - lowest))
 
@@ -124,26 +129,39 @@ def _randomisation(
         """The differences, with the measure as the last axis. An undefined value counts as 0."""
         given, taken = own.counts(swapped), other.counts(swapped)
         ours, theirs = _traded(first.totals, given, taken), _traded(second.totals, taken, given)
-        gaps = [
-            swapped_gaps(each.base, first, second, differs, swapped)
-            if each.base in KAPPAS
-            else np.nan_to_num(each.of(ours)) - np.nan_to_num(each.of(theirs))
-            for each in measures
-        ]
+        gaps = []
+        for each in measures:
+            if each.base in KAPPAS:
+                gaps.append(swapped_gaps(each.base, first, second, differs, swapped))
+            elif each.base == "accuracy":  # class counts cannot tell whether a whole set is right
+                gains = own.is_right.astype(np.float64) - other.is_right
+                gaps.append((own.frequencies - 2 * swapped) @ gains / first.total)
+            else:
+                gaps.append(np.nan_to_num(each.of(ours)) - np.nan_to_num(each.of(theirs)))
         return np.stack(gaps, axis=-1)
 
     observed = np.abs(gaps_after(np.zeros_like(own.frequencies)))
     rng, extreme = resampling.generator(options.seed), np.zeros(len(measures))
-    for draws in resampling.batches(options.samples, len(own.frequencies) + 8 * len(own.classes)):
-        swapped = rng.binomial(own.frequencies, 0.5, (len(draws), len(own.frequencies)))
+    width = len(own.frequencies) if own.weights is None else own.items
+    for draws in resampling.batches(options.samples, width + 8 * len(own.classes)):
+        swapped = _swapped(own, len(draws), rng)
         extreme += (np.abs(gaps_after(swapped)) >= observed - resampling.SLACK).sum(axis=0)
     return np.asarray((extreme + 1) / (options.samples + 1))
 
 
+def _swapped(outcomes: Outcomes, draws: int, rng: np.random.Generator) -> Array:
+    """For each draw, the number or the weight of the swapped items of each kind."""
+    if (weights := outcomes.weights) is None:
+        return rng.binomial(outcomes.frequencies, 0.5, (draws, len(outcomes.frequencies)))
+    is_swapped = rng.integers(2, size=(draws, weights.nnz), dtype=np.bool_)
+    return np.add.reduceat(is_swapped * weights.data, weights.indptr[:-1], axis=1)
+
+
 def _traded(counts: FullCounts, given: FullCounts, taken: FullCounts) -> FullCounts:
-    return FullCounts(
+    traded = FullCounts(
         counts.tp - given.tp + taken.tp,
         counts.fp - given.fp + taken.fp,
         counts.fn - given.fn + taken.fn,
         tn=counts.tn - given.tn + taken.tn,
     )
+    return without_rounding(traded)

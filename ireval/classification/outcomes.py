@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from ireval.classification.weights import without_rounding
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
 from ireval.labels.classes import encode, find_class, from_text, refuse_scores
 from ireval.labels.columns import Cells, as_cells
 from ireval.typing import Label
 from ireval.util import arrow
-from ireval.util.arrays import Array, Bools, Ints, changes, offsets, owners
+from ireval.util.arrays import Array, Bools, Floats, Ints, changes, offsets, owners, ratio
 from ireval.util.lazy import cached_property
 
 if TYPE_CHECKING:
@@ -30,14 +31,16 @@ class Outcomes:
     """The distinct pairs of true and predicted labels, and how often each occurs.
 
     `truth` and `predicted` have a row for each pair, with a 1 in the column of each of its
-    classes.
+    classes. With sampling weights, a frequency is the sum of a row of `weights`, which holds
+    the weight of each item that has this pair.
     """
 
     classes: list[Label]
-    frequencies: Ints
+    frequencies: Array
     truth: csr_array
     predicted: csr_array
     is_multilabel: bool
+    weights: csr_array | None = None
 
     @cached_property
     def hits(self) -> csr_array:
@@ -50,7 +53,36 @@ class Outcomes:
 
     @cached_property
     def items(self) -> int:
-        return int(self.frequencies.sum())
+        return int(self.total if self.weights is None else self.weights.nnz)
+
+    @cached_property
+    def total(self) -> float:
+        """The number of items, or the sum of their weights."""
+        return float(self.frequencies.sum())
+
+    @cached_property
+    def squares(self) -> Array:
+        """The sum of the squared weights in each row."""
+        if self.weights is None:
+            return self.frequencies
+        return np.asarray(self.weights.power(2).sum(axis=1))
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of items in each row, or with weights Kish's effective number."""
+        if self.weights is None:
+            return self.frequencies
+        return ratio(self.frequencies**2, self.squares)
+
+    @cached_property
+    def class_weights(self) -> tuple[Floats, Floats]:
+        """For each class, the typical weight (Σw² / Σw) of its items, and of all the others."""
+        sums, squares = self.totals, self.counts(self.squares)
+        overall = self.squares.sum() / self.total
+        return (
+            ratio(squares.tp + squares.fn, sums.tp + sums.fn, overall),
+            ratio(squares.fp + squares.tn, sums.fp + sums.tn, overall),
+        )
 
     @cached_property
     def totals(self) -> FullCounts:
@@ -66,6 +98,7 @@ class Outcomes:
             frequencies=self.frequencies[rows],
             truth=self.truth[rows],
             predicted=self.predicted[rows],
+            weights=None if self.weights is None else self.weights[rows],
         )
 
     def right_and_wrong(self, classes: Ints) -> Outcomes:
@@ -75,8 +108,14 @@ class Outcomes:
             classes = np.append(classes, size)
         truth = _one_hot(np.tile(classes, 2), size)
         predicted = _one_hot(np.append(classes, np.roll(classes, 1)), size)
-        frequencies = np.ones(2 * len(classes), dtype=np.int64)
-        return replace(self, frequencies=frequencies, truth=truth, predicted=predicted)
+        items = replace(self, truth=truth, predicted=predicted)
+        if self.weights is None:
+            return replace(items, frequencies=np.ones(2 * len(classes), dtype=np.int64))
+        own, others = self.class_weights
+        weights = np.append(own, others[classes[0]])[np.tile(classes, 2)]
+        return replace(
+            items, frequencies=weights, weights=_by_row(np.arange(len(weights)), weights)
+        )
 
     def counts(self, frequencies: Array) -> FullCounts:
         """The last axis of `frequencies` is the combination, and that of the counts the class."""
@@ -84,7 +123,9 @@ class Outcomes:
             np.asarray(frequencies @ m) for m in (self.hits, self.truth, self.predicted)
         )
         total = frequencies.sum(axis=-1, keepdims=True)
-        return FullCounts(tp, predicted - tp, true - tp, tn=total - true - predicted + tp)
+        return without_rounding(
+            FullCounts(tp, predicted - tp, true - tp, tn=total - true - predicted + tp)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +135,7 @@ class Decisions:
     classes: list[Label]
     columns: list[Any]
     is_multilabel: bool = False
+    weights: Floats | None = None
 
     def outcomes(self, classifier: int) -> Outcomes:
         """Count the distinct pairs of true and predicted labels for one classifier."""
@@ -103,35 +145,54 @@ class Decisions:
         """Each classifier's outcomes, with a row for each combination of all their labels."""
         columns = [self.columns[0], *(self.columns[1 + number] for number in classifiers)]
         distinct = _distinct_sets if self.is_multilabel else _distinct_labels
-        frequencies, (truth, *predictions) = distinct(columns, len(self.classes))
+        if self.weights is not None:
+            columns = [column[self.weights > 0] for column in columns]
+        frequencies, (truth, *predictions), rows = distinct(columns, len(self.classes))
+        weights = None
+        if self.weights is not None:
+            weights = _by_row(
+                np.unique(rows, return_inverse=True)[1], self.weights[self.weights > 0]
+            )
+            frequencies = weights.sum(axis=1)
         return [
-            Outcomes(self.classes, frequencies, truth, predicted, self.is_multilabel)
+            Outcomes(self.classes, frequencies, truth, predicted, self.is_multilabel, weights)
             for predicted in predictions
         ]
 
 
-def _distinct_labels(columns: list[Array], size: int) -> tuple[Ints, list[csr_array]]:
-    """How often each combination of class codes occurs, and its row in a matrix for each column."""
+def _distinct_labels(columns: list[Array], size: int) -> tuple[Array, list[csr_array], Array]:
+    """How often each combination of class codes occurs, and its row in a matrix for each column.
+
+    Last comes a key for each item, which rises with the row of its combination.
+    """
     shape, cells = (size,) * len(columns), columns[0].astype(np.int64)
     for column in columns[1:]:
         cells *= size
         cells += column
+    keys = cells
     if size ** len(columns) <= DENSE_CELLS:
         frequencies = np.bincount(cells)
         cells, frequencies = frequencies.nonzero()[0], frequencies[frequencies > 0]
     else:
         cells, frequencies = np.unique(cells, return_counts=True)
-    return frequencies, [_one_hot(codes, size) for codes in np.unravel_index(cells, shape)]
+    return frequencies, [_one_hot(codes, size) for codes in np.unravel_index(cells, shape)], keys
 
 
-def _distinct_sets(columns: list[csr_array], size: int) -> tuple[Ints, list[csr_array]]:
+def _distinct_sets(columns: list[csr_array], size: int) -> tuple[Array, list[csr_array], Array]:
     """The same for sets. A combination is hashed to 128 bits, so that collisions are negligible."""
     mixes = np.random.default_rng(0).integers(2**63, size=(len(columns), size, 2))
     keys = np.ascontiguousarray(sum(each @ mix for each, mix in zip(columns, mixes, strict=True)))
     buffers = [None, pa.py_buffer(keys)]
     kinds = arrow.codes(pa.Array.from_buffers(pa.binary(16), len(keys), buffers))[1]
     first_rows = changes(np.maximum.accumulate(kinds)).nonzero()[0]
-    return np.bincount(kinds), [each[first_rows] for each in columns]
+    return np.bincount(kinds), [each[first_rows] for each in columns], kinds
+
+
+def _by_row(rows: Array, weights: Floats) -> csr_array:
+    """A matrix with a column for each item, whose weight is in the given row."""
+    from scipy.sparse import csr_array
+
+    return csr_array((weights, (rows, np.arange(len(rows)))))
 
 
 def read_decisions(columns: dict[str, Any], exact: bool, notes: list[str]) -> Decisions:
@@ -164,6 +225,8 @@ def check_same_classes(
 ) -> None:
     """Refuse predictions that are coded differently from the truth, which would score too low."""
     counts, classes = outcomes.totals, outcomes.classes
+    if outcomes.weights is not None:  # how labels are coded shows in the items, not their weights
+        counts = outcomes.counts(np.diff(outcomes.weights.indptr))
     true = list(known) or [classes[index] for index in np.flatnonzero(counts.tp + counts.fn)]
     predicted = [classes[index] for index in np.flatnonzero(counts.tp + counts.fp)]
     truth_has_fractions = any(isinstance(label, float) for label in true)

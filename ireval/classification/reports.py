@@ -24,11 +24,11 @@ from ireval.classification.outcomes import (
     read_decisions,
 )
 from ireval.classification.padding import ignored_caption, without_ignored
+from ireval.classification.weights import CAPTION, aligned_with_weights
 from ireval.errors import InputError, count, examples, note
-from ireval.labels.alignment import aligned
-from ireval.output.grid import Column, Grid, confidence, interval_column, whole
+from ireval.output.grid import Column, Grid, confidence, decimals, interval_column, whole
 from ireval.output.printable import Printable
-from ireval.typing import Label, Labels
+from ireval.typing import Label, Labels, Numbers
 from ireval.util import arrow
 from ireval.util.arrays import Array
 from ireval.util.keywords import checks_keywords
@@ -87,6 +87,8 @@ class Report(Printable):
             "measures": [measure.name for measure in self._measures],
             "positive": None if positive is None else self.classes[positive],
         }
+        if outcomes.weights is not None:
+            self.settings["weighted"] = True
 
     def __getitem__(self, key: str) -> float:
         measure = self._measure(key)
@@ -169,7 +171,7 @@ class Report(Printable):
             )
         if len(self.classes) > MAX_MATRIX_CLASSES:
             raise InputError(f"a confusion matrix may have {MAX_MATRIX_CLASSES:,} classes at most")
-        matrix = np.zeros((len(self.classes),) * 2, dtype=np.int64)
+        matrix = np.zeros((len(self.classes),) * 2, dtype=self._outcomes.frequencies.dtype)
         matrix[self._outcomes.truth.indices, self._outcomes.predicted.indices] = (
             self._outcomes.frequencies
         )
@@ -196,6 +198,8 @@ class Report(Printable):
         sentences = [f"{count(self.items, 'item')}."]
         if self._options.ignore is not None:
             sentences.append(ignored_caption(self._options.ignore))
+        if self._outcomes.weights is not None:
+            sentences.append(CAPTION)
         if self._outcomes.is_multilabel:
             sentences.append("Accuracy counts an item only if its whole set is right.")
         sentences.append(
@@ -210,8 +214,9 @@ class Report(Printable):
         grids = [Grid.of(self._per_class(), f"Per class{suffix}")]
         if not self._outcomes.is_multilabel and len(self.classes) <= CLASSES_SHOWN:
             names = self._names().to_pylist()
+            style = whole if self._outcomes.weights is None else decimals
             cells = [
-                Column(name, list(map(whole, own)), True)
+                Column(name, list(map(style, own)), True)
                 for name, own in zip(names, self._matrix().T, strict=True)
             ]
             caption = "A row for each true class, and a column for each predicted class."
@@ -281,6 +286,7 @@ def evaluate(
     positive: Label | None = None,
     *,
     measures: MeasureNames | None = None,
+    weights: Numbers | None = None,
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
@@ -300,6 +306,9 @@ def evaluate(
         guessed otherwise.
     measures : str or list of str, optional
         The measures to print. The report can still give any other.
+    weights : array-like, optional
+        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
+        by one number changes no rate, interval or test.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     samples, seed : int, optional
@@ -342,12 +351,14 @@ def evaluate(
         exact_labels=exact_labels,
     )
     notes: list[str] = []
-    truth, predicted = without_ignored(
-        {"truth": truth, "predicted": predicted}, ignore, notes, exact_labels
+    truth, predicted, weights = without_ignored(
+        {"truth": truth, "predicted": predicted, "weights": weights}, ignore, notes, exact_labels
     )
-    columns = aligned({"truth": truth, "predicted": predicted})
+    columns, weights = aligned_with_weights(
+        {"truth": truth, "predicted": predicted}, weights, notes
+    )
     decisions, index = with_positive(read_decisions(columns, exact_labels, notes), positive, notes)
-    outcomes = decisions.outcomes(0)
+    outcomes = replace(decisions, weights=weights).outcomes(0)
     check_same_classes(outcomes, "predicted", notes, exact=exact_labels)
     report = Report(outcomes, index, options, notes)
     for message in report.notes:

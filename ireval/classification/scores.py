@@ -10,8 +10,9 @@ import numpy as np
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.outcomes import choose_positive
 from ireval.classification.padding import without_ignored
+from ireval.classification.weighted_curves import curve_of
+from ireval.classification.weights import aligned_with_weights
 from ireval.errors import InputError, check_choice, count, examples, note, quote
-from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import as_cells
 from ireval.stats.student import check_level
@@ -26,6 +27,7 @@ def roc(
     scores: Numbers,
     positive: Label | None = None,
     *,
+    weights: Numbers | None = None,
     level: float = 0.05,
     auc_interval: AucInterval = "newcombe",
     ignore: Label | None = None,
@@ -42,6 +44,9 @@ def roc(
     positive : label, optional
         The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
         guessed otherwise.
+    weights : array-like, optional
+        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
+        by one number changes no rate, interval or test.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     auc_interval : {"newcombe", "delong"}, default "newcombe"
@@ -77,8 +82,11 @@ def roc(
     check_level(level)
     check_choice("auc_interval", auc_interval, choices(AucInterval))
     notes: list[str] = []
-    truth, scores = without_ignored({"truth": truth, "scores": scores}, ignore, notes, exact_labels)
-    truth, scores = aligned({"truth": truth, "scores": scores}).values()
+    truth, scores, weights = without_ignored(
+        {"truth": truth, "scores": scores, "weights": weights}, ignore, notes, exact_labels
+    )
+    given, weights = aligned_with_weights({"truth": truth, "scores": scores}, weights, notes)
+    truth, scores = given.values()
     classes, codes = _truth(truth, exact_labels, notes)
     classes, index = choose_positive(positive, classes, notes)
     if index is None:
@@ -86,12 +94,13 @@ def roc(
             "say which class the scores are for, with --positive (positive=): "
             f"{examples(classes, 20)}"
         )
-    curve = Curve(
+    curve = curve_of(
         codes == index,
         as_cells(scores, "scores").numbers("score"),
         classes[index],
         level,
         auc_interval,
+        weights,
     )
     curve.settings["ignore"] = ignore
     _add_notes(curve, notes)
@@ -104,6 +113,7 @@ def one_against_rest(
     scores: Numbers | Mapping[Any, Numbers],
     classes: Sequence[Label] | None = None,
     *,
+    weights: Numbers | None = None,
     level: float = 0.05,
     auc_interval: AucInterval = "newcombe",
     ignore: Label | None = None,
@@ -119,6 +129,9 @@ def one_against_rest(
         A column of scores for each class.
     classes : sequence of labels, optional
         The class of each column. By default a frame's column names, or 0, 1, 2 and so on.
+    weights : array-like, optional
+        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
+        by one number changes no rate, interval or test.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     auc_interval : {"newcombe", "delong"}, default "newcombe"
@@ -153,14 +166,17 @@ def one_against_rest(
     check_level(level)
     check_choice("auc_interval", auc_interval, choices(AucInterval))
     notes: list[str] = []
-    truth, scores = without_ignored({"truth": truth, "scores": scores}, ignore, notes, exact_labels)
+    truth, scores, weights = without_ignored(
+        {"truth": truth, "scores": scores, "weights": weights}, ignore, notes, exact_labels
+    )
     if isinstance(scores, Mapping):
-        truth, *columns = aligned(
-            {"truth": truth} | {f"scores of {quote(k)}": v for k, v in scores.items()}
-        ).values()
+        given = {f"scores of {quote(k)}": v for k, v in scores.items()}
+        given, weights = aligned_with_weights({"truth": truth} | given, weights, notes)
+        truth, *columns = given.values()
         names = list(scores)
     else:
-        truth, scores = aligned({"truth": truth, "scores": scores}).values()
+        given, weights = aligned_with_weights({"truth": truth, "scores": scores}, weights, notes)
+        truth, scores = given.values()
         if np.asarray(scores, dtype=None if hasattr(scores, "shape") else object).ndim != 2:
             raise InputError("the scores must have a column for each class")
         columns = list(np.asarray(scores).T)
@@ -183,12 +199,13 @@ def one_against_rest(
             f"{examples(unused)}"
         )
     curves = {
-        known[index]: Curve(
+        known[index]: curve_of(
             codes == index,
             as_cells(column, "scores").numbers("score"),
             known[index],
             level,
             auc_interval,
+            weights,
         )
         for index, column in zip(indexes, columns, strict=True)
         if index is not None

@@ -12,7 +12,7 @@ from ireval.classification.limits import LOWER_IS_BETTER
 from ireval.classification.measures import COUNTS
 from ireval.classification.outcomes import Decisions
 from ireval.classification.reports import Report
-from ireval.errors import count, examples, note
+from ireval.errors import InputError, count, examples, note
 from ireval.labels.classes import encode
 from ireval.labels.columns import as_cells
 from ireval.output.grid import Column, Grid, decimals, interval_column, whole
@@ -56,6 +56,10 @@ def label_measures_on(
 ) -> dict[str, Frame]:
     """Each classifier's measures of labels on some rows. The classes stay those of all rows."""
     part = replace(decisions, columns=[column[rows] for column in decisions.columns])
+    if decisions.weights is not None:
+        if not decisions.weights[rows].any():
+            raise InputError("every item of a slice has weight 0. Remove those rows.")
+        part = replace(part, weights=decisions.weights[rows])
     tables = {}
     for number, (name, report) in enumerate(reports.items()):
         options = replace(report._options, measures=measures)

@@ -30,6 +30,7 @@ def classify(
     score: str | Sequence[str] = (),
     *,
     by: str | None = None,
+    weights: str | None = None,
     separator: str | None = None,
     **options: Unpack[CompareKeywords],
 ) -> Classifiers:
@@ -48,6 +49,8 @@ def classify(
         belong to one classifier.
     by : str, optional
         The column that names each item's slice. `slices` then has the measures for each.
+    weights : str, optional
+        The column of sampling weights.
     separator : str, optional
         What separates the labels in a cell, if an item can have several. The brackets and
         quotes of a list such as `['a', 'b']` are dropped.
@@ -70,13 +73,15 @@ def classify(
     predicted, score = table.named(predicted), table.named(score)
     # Without another column, a row of empty cells may be an item that has no labels and got none.
     table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
+    numeric = [*score] if weights is None else [*score, weights]
     slices = table.named(by) if by else []
     if len(slices) > 1:
         raise InputError("give one column to slice by")
     cells = read_cells(
-        table, [truth, *predicted, *score, *slices], numbers=set(score) - {truth, *predicted}
+        table, [truth, *predicted, *numeric, *slices], numbers=set(numeric) - {truth, *predicted}
     )
     by_cells = cells[slices[0]] if slices else None
+    weight_cells: Any = None if weights is None else cells[weights]
     if separator:
         cells |= {name: as_sets(cells[name], separator) for name in (truth, *predicted)}
     elif not options.get("exact_labels"):
@@ -91,7 +96,12 @@ def classify(
         if _are_of_one_classifier(kept, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
     return compare(
-        cells[truth], {name: cells[name] for name in predicted}, scores, by=by_cells, **options
+        cells[truth],
+        {name: cells[name] for name in predicted},
+        scores,
+        by=by_cells,
+        weights=weight_cells,
+        **options,
     )
 
 

@@ -81,6 +81,9 @@ def _targets(
     metavar="LABEL",
     help="Leave out the items with this true label, such as the padding -100.",
 )
+@options.option(
+    options.INPUT, "--weights", metavar="COL", help="The column of each item's sampling weight."
+)
 @options.exact_labels
 @options.option(
     options.STATISTICS,

@@ -22,7 +22,7 @@ def delong_interval(area: float, variance: float, level: float) -> tuple[float, 
 
 
 def newcombe_interval(
-    area: float, variance: float, sizes: Sequence[tuple[int, int]], level: float
+    area: float, variance: float, sizes: Sequence[tuple[float, float]], level: float
 ) -> tuple[float, float]:
     """Newcombe's score interval for one area, or for the mean of each class's against the rest.
 
@@ -52,7 +52,7 @@ def newcombe_interval(
     return score_interval(area, variance_at, critical, (0, 1))
 
 
-def paired_variance(first: Floats, second: Floats, sizes: Sequence[tuple[int, int]]) -> float:
+def paired_variance(first: Floats, second: Floats, sizes: Sequence[tuple[float, float]]) -> float:
     """DeLong's variance of the difference of two areas, from each item's influence on them.
 
     It is 0 if no item tells against the difference, though further items could. It is then taken

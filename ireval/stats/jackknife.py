@@ -18,10 +18,10 @@ from statistics import NormalDist
 import numpy as np
 
 from ireval.stats.student import Estimate
-from ireval.util.arrays import Floats, Ints
+from ireval.util.arrays import Array, Floats
 
 
-def jackknife(value: float, changes: Floats, frequencies: Ints) -> Estimate:
+def jackknife(value: float, changes: Floats, frequencies: Array) -> Estimate:
     """Correct a statistic's bias, and estimate its variance.
 
     Each kind of item has a frequency, and changes the statistic if one such item is left out.
