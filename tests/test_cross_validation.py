@@ -47,6 +47,11 @@ class Reversed(GaussianNB):
         (cancer, RidgeClassifier(), "AUC", "roc_auc"),
         (cancer, RidgeClassifier(), "AUC(class=0)", "roc_auc"),
         (cancer, RidgeClassifier(), "average_precision", "average_precision"),
+        (cancer, GaussianNB(), "log_loss", "neg_log_loss"),
+        (cancer, GaussianNB(), "Brier", "neg_brier_score"),
+        (iris, GaussianNB(), "log_loss", "neg_log_loss"),
+        (iris, GaussianNB(), "Brier", "neg_brier_score"),
+        (iris, GaussianNB(), "accuracy@2", "top_k_accuracy"),
         (iris, LinearDiscriminantAnalysis(), "AUC", "roc_auc_ovr"),
     ],
 )
@@ -55,7 +60,7 @@ def test_each_round_equals_scikit_learns(data, model, measure, scoring):
     ours = classification.cross_validate(model, *data(), FOLDS, measures=[measure, "F1"])
     assert ours.values(measure) == pytest.approx(np.abs(theirs))
     low, high = ours.interval(measure)
-    assert 0 <= low < ours[measure] < high
+    assert 0 <= low < ours[measure] <= high
     assert ours.summary["value"].tolist() == [ours[measure], ours["F1"]]
 
 
@@ -85,13 +90,40 @@ def test_a_test_part_without_a_class_has_no_auc():
     assert any("the test part lacks a class" in message for message in result.notes)
 
 
+@pytest.mark.filterwarnings("ignore:Number of classes in training fold")
+def test_a_class_that_training_lacks_has_probability_zero():
+    X, y = iris()
+    folds = model_selection.KFold(3)
+    result = classification.cross_validate(GaussianNB(), X, y, folds, measures="log_loss")
+    theirs = model_selection.cross_val_predict(GaussianNB(), X, y, cv=folds, method="predict_proba")
+    assert result.predictions.filter(like="probability").to_numpy() == pytest.approx(theirs)
+    assert result["log_loss"] == np.inf
+    assert any("the training part lacks" in message for message in result.notes)
+    compared = classification.compare_rounds({"a": result, "b": result})
+    assert compared.tests[["difference", "p"]].isna().all(axis=None)
+
+
+def test_a_positive_class_does_not_narrow_a_loss():
+    plain, with_oak = (
+        classification.cross_validate(GaussianNB(), *iris(), measures="Brier", positive=positive)
+        for positive in (None, "oak")
+    )
+    assert plain["Brier"] == with_oak["Brier"]
+
+
+def test_calibration_error_has_no_interval():
+    result = classification.cross_validate(GaussianNB(), *cancer(), measures="ECE")
+    assert np.isnan(result.interval("ECE")).all()
+    assert "too high on small test parts" in result.notes[0]
+
+
 def test_a_perfect_auc_still_has_doubt():
     X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
     low, high = classification.cross_validate(GaussianNB(), X, y, measures="AUC").interval("AUC")
     assert low < 0.9 < high == 1
 
 
-@pytest.mark.parametrize("measure", ["AUC"])
+@pytest.mark.parametrize("measure", ["AUC", "log_loss"])
 def test_models_are_compared_by_the_corrected_t(measure):
     models = {"bayes": GaussianNB(), "linear": LinearDiscriminantAnalysis()}
     results = {
@@ -103,6 +135,7 @@ def test_models_are_compared_by_the_corrected_t(measure):
     compared = classification.compare_rounds(results, baseline="bayes")
     assert compared.tests["difference"][0] == pytest.approx(changes.mean())
     assert compared.tests["p"][0] == pytest.approx(2 * stats.t.sf(abs(t), 4))
+    assert ("Lower is better" in " ".join(str(compared).split())) == (measure == "log_loss")
 
 
 @pytest.mark.parametrize(
@@ -110,6 +143,7 @@ def test_models_are_compared_by_the_corrected_t(measure):
     [
         (lambda X, y, test: y[: len(test)], "AUC", "a function gives only labels"),
         (SVC(decision_function_shape="ovo"), "AUC", "pairs of classes"),
+        (RidgeClassifier(), "Brier", "no predict_proba"),
         (GaussianNB(), "AUC(micro)", "write AUC"),
     ],
 )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ireval.classification.differences import NO_TESTS, statistics_of, tests_grid, tests_table
+from ireval.classification.forecasts import LOSSES
+from ireval.classification.limits import LOWER_IS_BETTER
 from ireval.classification.options import (
     MeasureNames,
     measure_names,
@@ -64,7 +66,8 @@ class RoundsComparison(Printable):
         """A row for each measure and pair of models.
 
         The columns are `measure`, `test`, `classifier`, `baseline`, `difference`, its interval's
-        `low` and `high`, `statistic`, `p` and `p_adjusted`.
+        `low` and `high`, `statistic`, `p` and `p_adjusted`. A difference is the classifier's mean
+        minus the baseline's, so for a loss a negative one is a gain.
         """
         return to_pandas(self._tests)
 
@@ -72,7 +75,13 @@ class RoundsComparison(Printable):
         return {"tests": self._tests}
 
     def _grids(self, details: bool = False) -> list[Grid]:
-        return [tests_grid(self._tests, self.settings["level"], self.settings["correction"])]
+        grid = tests_grid(self._tests, self.settings["level"], self.settings["correction"])
+        if losses := self.settings["lower_is_better"]:
+            sentence = (
+                f"Lower is better for {', '.join(losses)}, so a negative difference is a gain."
+            )
+            grid = replace(grid, caption=f"{grid.caption} {sentence}")
+        return [grid]
 
 
 @checks_keywords()
@@ -138,8 +147,11 @@ def compare_rounds(
     names, first = list(map(str, results)), next(iter(results.values()))
     pairs, tables = pairs_of(names, baseline), [NO_TESTS]
     notes: list[str] = []
+    losses = []
     for key in first.settings["measures"] if measures is None else measure_names(measures):
-        name = first._measure(key).name
+        base, _, name = first._measure(key)
+        if base in (*LOWER_IS_BETTER, *LOSSES):
+            losses.append(name)
         values = np.array([each.values(name) for each in results.values()])
         if not np.isfinite(values).all():
             notes.append(f"{name} is not finite in every round of every model, so a test is NaN")
@@ -157,7 +169,12 @@ def compare_rounds(
     for message in notes:
         note(message)
     notes += [f"{name}: {message}" for name, each in results.items() for message in each.notes]
-    settings = {"baseline": baseline, "correction": correction, "level": level}
+    settings = {
+        "baseline": baseline,
+        "correction": correction,
+        "level": level,
+        "lower_is_better": losses,
+    }
     return RoundsComparison(notes, settings, stacked(tables))
 
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ireval.classification.curves import Curve
+from ireval.classification.forecasts import Probabilities, probability_measure
 from ireval.classification.intervals import pseudo_changes
 from ireval.classification.measures import FROM_SCORES, Measure, base_and_scope, parse
 from ireval.classification.options import Options
 from ireval.classification.outcomes import Decisions, check_same_classes, read_decisions
+from ireval.classification.probability_input import probabilities
 from ireval.classification.reports import Report
 from ireval.classification.training import Output, train_and_predict
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, Note, quote
 from ireval.labels.alignment import aligned, take
 from ireval.typing import Label
 from ireval.util.arrays import Floats, Ints
@@ -25,6 +28,8 @@ BIASED = ("ECE",)  # too high on a small test part, however many rounds there ar
 
 def output_for(base: str) -> Output | None:
     """What a measure needs besides the predicted labels."""
+    if probability_measure(base):
+        return "probability"
     return "score" if base in FROM_SCORES else None
 
 
@@ -55,16 +60,27 @@ class Task:
         ]
 
     def measure(self, key: str) -> Measure:
-        base, scope = base_and_scope(key)
+        of_probabilities = probability_measure(key)
+        base, scope = (of_probabilities, None) if of_probabilities else base_and_scope(key)
         if output_for(base) is None:
             return parse(key, self.truth.classes, self.positive, self.truth.is_multilabel)
         if self.truth.is_multilabel:
             raise InputError(f"cross_validate gives {base} only where each item has one label")
+        if of_probabilities:
+            return Measure(base, None, base)
         if scope in ("micro", "weighted"):
             raise InputError(f"{quote(key)}: write {base}(macro) or {base}(class=LABEL)")
         # A curve's class or average is chosen as a rate's is.
         rate = self.measure(f"recall({scope})" if scope else "recall")
         return Measure(base, rate.scope, rate.name.replace("recall", base, 1))
+
+    def limits(self, measure: Measure) -> tuple[float, float]:
+        """The lowest and the highest value that a measure can have with these classes."""
+        if measure.base == "log_loss":
+            return 0, np.inf
+        if measure.base == "Brier" and len(self.truth.classes) > 2:
+            return 0, 2
+        return measure.limits
 
     def run(self, model: Any, X: Any, labels: Any, train: Ints, test: Ints) -> Round:
         """Train a copy of the model on one part, and score it on the other."""
@@ -108,8 +124,11 @@ class Round:
     def notes(self) -> list[str]:
         notes = list(self.report.notes)
         for measure in self.task.measures:
-            if output_for(measure.base) and np.isnan(self.value(measure.name)):
+            value = self.value(measure.name)
+            if output_for(measure.base) and np.isnan(value):
                 notes.append(f"{measure.name} is undefined, so NaN: the test part lacks a class")
+            elif np.isinf(value):
+                notes.append(f"{measure.name} is infinite: a true class has a probability of 0")
         return notes
 
     def value(self, key: str) -> float:
@@ -119,16 +138,23 @@ class Round:
             return self.report._value(self.report._measure(key))
         if output not in self.outputs:
             raise InputError(f"name {measure.name} in cross_validate's measures")
+        if output == "probability":
+            return self._probabilities[measure.name]
         curves = self._curves
         if isinstance(measure.scope, int):
             curves = [curves[measure.scope]]
         return float(np.mean([getattr(curve, measure.base.lower()) for curve in curves]))
 
     def pseudo_changes(self, key: str) -> Floats:
-        """The changes from one more item: a row if it is right, and a row if it is wrong."""
+        """The changes from one more item: a row for each extreme, right and wrong."""
         measure = self.task.measure(key)
         if output_for(measure.base) is None:
             return pseudo_changes(self.report._measure(key), self.report._outcomes)
+        if output_for(measure.base) == "probability":
+            items, (low, high) = len(self.test) + 1, self.task.limits(measure)
+            if np.isinf(high):  # log loss has no worst value, so take a chance of one in `items`
+                high = np.log(items)
+            return (np.array([[low], [high]]) - self.value(key)) / items
         # Both measures of a curve are means over its positive items, and AUC over the others too.
         sizes = np.bincount(self._truth, minlength=len(self.task.truth.classes))
         if isinstance(measure.scope, int):
@@ -155,6 +181,16 @@ class Round:
     @property
     def _truth(self) -> Ints:
         return np.asarray(self.task.truth.columns[0][self.test])
+
+    @cached_property
+    def _probabilities(self) -> Probabilities:
+        classes, positive = self.task.truth.classes, self.task.positive
+        truth = [classes[index] for index in self._truth]
+        # Among more classes, a positive one would reduce the losses to it against the rest.
+        label = classes[positive] if positive is not None and len(classes) == 2 else None
+        # Its notes would count rows within the test part, so `notes` has its own.
+        with warnings.catch_warnings(action="ignore", category=Note):
+            return probabilities(truth, self.outputs["probability"], label, classes=classes)
 
     @cached_property
     def _curves(self) -> list[Curve]:

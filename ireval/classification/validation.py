@@ -143,7 +143,7 @@ class CrossValidation(Printable):
         if measure.base not in COUNTS:
             changes = np.hstack([each.pseudo_changes(key) for each in self._rounds])
             estimate = with_pseudo_items(estimate, changes * self._tested_share, level)
-        return interval_around(self[key], estimate, level, measure.limits)
+        return interval_around(self[key], estimate, level, self._rounds[0].task.limits(measure))
 
     def _measure(self, key: str) -> Measure:
         return self._rounds[0].task.measure(key)
@@ -239,7 +239,7 @@ def cross_validate(
     measures : str or list of str, optional
         The measures to print. By default accuracy, precision, recall and F1. `AUC` and
         `average_precision` need the model's `predict_proba` or `decision_function`. A measure of
-        probabilities, such as `log_loss`, needs `predict_proba`.
+        probabilities, such as `log_loss`, needs `predict_proba`, and covers all the classes.
     positive : label, optional
         The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
         guessed otherwise.
