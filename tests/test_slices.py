@@ -65,3 +65,28 @@ def test_every_format_has_the_slices(command, write, format):
     assert "(all)" in output
     if format == "json":
         assert json.loads(output)["settings"]["by"] == "lang"
+
+
+@pytest.mark.filterwarnings("ignore::ireval.Note")
+def test_slices_and_thresholds_follow_weights_and_ignore():
+    data = DATA.assign(w=np.random.default_rng(1).integers(4, size=300) / 3)
+    data.loc[::7, "y"] = -100
+    result = classification.classify(
+        data,
+        "y",
+        "p",
+        "s",
+        by="lang",
+        weights="w",
+        ignore=-100,
+        measures=["F1", "AUC"],
+        threshold=0.5,
+    )
+    for row in result.slices.itertuples():
+        own = data.loc[part(row.slice).index].query("y != -100")
+        expected = {
+            "p": metrics.f1_score(own["y"], own["p"], sample_weight=own["w"]),
+            "s ≥ 0.5": metrics.f1_score(own["y"], own["s"] >= 0.5, sample_weight=own["w"]),
+            "s": metrics.roc_auc_score(own["y"], own["s"], sample_weight=own["w"]),
+        }
+        assert row.value == pytest.approx(expected[row.classifier])

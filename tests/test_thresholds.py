@@ -27,19 +27,27 @@ def test_a_threshold_gives_every_measure_and_test_of_labels():
     assert result.tests.equals(classification.compare(TRUTH, labels, measures=PEERS).tests)
 
 
-def test_a_target_leads_with_cross_validated_rates():
+@pytest.mark.parametrize("weights", [None, rng.uniform(0.1, 3, 300) ** 3])
+def test_a_target_leads_with_cross_validated_rates(weights):
     scores, folds = SCORES["b"], folds_of(TRUTH == 1, 3)
     predicted = np.zeros(300, dtype=int)
     for fold in range(FOLDS):
         _, recall, thresholds = metrics.roc_curve(
-            TRUTH[folds != fold], scores[folds != fold], drop_intermediate=False
+            TRUTH[folds != fold],
+            scores[folds != fold],
+            drop_intermediate=False,
+            sample_weight=None if weights is None else weights[folds != fold],
         )
         predicted[folds == fold] = scores[folds == fold] >= thresholds[recall >= 0.9][0]
-    result = classification.compare(TRUTH, scores={"b": scores}, target={"recall": 0.9}, seed=3)
+    result = classification.compare(
+        TRUTH, scores={"b": scores}, target={"recall": 0.9}, seed=3, weights=weights
+    )
     report = result.reports["b at recall ≥ 0.9 (cross-validated)"]
-    assert report["F1"] == pytest.approx(metrics.f1_score(TRUTH, predicted))
+    assert report["F1"] == pytest.approx(metrics.f1_score(TRUTH, predicted, sample_weight=weights))
     held_out, in_sample = result._frames["thresholds"].to_pylist()
-    assert held_out["recall"] == pytest.approx(metrics.recall_score(TRUTH, predicted))
+    assert held_out["recall"] == pytest.approx(
+        metrics.recall_score(TRUTH, predicted, sample_weight=weights)
+    )
     assert in_sample["threshold"] == result.curves["b"].threshold_for(recall=0.9)
 
 
