@@ -195,6 +195,23 @@ def auc():
     }
 
 
+def probabilities():
+    from sklearn.metrics import brier_score_loss, log_loss
+
+    rng = np.random.default_rng(SEED)
+    stated = rng.random(5_000_000)
+    truth = (rng.random(len(stated)) < stated).astype(int)
+
+    def ours():
+        scored = ireval.classification.probabilities(truth, stated)
+        return scored["log_loss"], scored["Brier"]
+
+    return {
+        "ireval": ours,
+        "scikit-learn": lambda: (log_loss(truth, stated), brier_score_loss(truth, stated)),
+    }
+
+
 def votes(everything):
     rng, shape = np.random.default_rng(SEED), (1_000_000, 10)
     truth = rng.integers(5, size=(shape[0], 1))
@@ -258,6 +275,7 @@ CASES = {
     "integer-labels": partial(report, False),
     "text-labels": partial(report, True),
     "auc": auc,
+    "probabilities": probabilities,
     "alpha": partial(votes, False),
     "votes": partial(votes, True),
     "dawid-skene": dawid_skene,

@@ -91,3 +91,31 @@ def test_an_impossible_truth_is_named():
 def test_bad_input_is_refused(given, weights, message):
     with pytest.raises(InputError, match=message):
         classification.probabilities([0, 1], given, weights=weights)
+
+
+def test_compare_makes_paired_tests():
+    truth, old = fitted(datasets.load_wine)
+    new = fitted(datasets.load_wine, 1)[1]
+    result = classification.compare(
+        truth,
+        scores={"old": old, "new": new},
+        measures=["log_loss", "brier", "ECE", "top1"],
+        fail_below={"log_loss": 0.3},
+    )
+    tests = result.tests.set_index("measure")
+    assert list(tests.index) == ["log_loss", "Brier", "ECE", "accuracy@1"]
+    losses = [-np.log(each[np.arange(len(truth)), truth]) for each in (new, old)]
+    assert tests.p["log_loss"] == pytest.approx(stats.ttest_rel(*losses).pvalue, rel=1e-6, abs=0)
+    for name, difference in tests.difference.items():
+        values = [result.probabilities[each][name] for each in ("new", "old")]
+        assert difference == pytest.approx(values[0] - values[1])
+    assert len(result.failures) == 1
+    assert "old" in result.failures[0]
+
+
+def test_the_reliability_plot_shows_the_table():
+    from ireval import plots
+
+    scored = classification.probabilities(*fitted(datasets.load_breast_cancer))
+    line = plots.reliability(scored).containers[0].lines[0]
+    assert line.get_ydata().tolist() == scored.calibration.observed.tolist()

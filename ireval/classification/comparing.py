@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.differences import NO_TESTS, delong, tests_grid
+from ireval.classification.forecasts import Probabilities, probability_measure
 from ireval.classification.label_tests import label_tests
 from ireval.classification.limits import limit_requirements
 from ireval.classification.measures import FROM_SCORES, base_and_scope
@@ -18,6 +19,12 @@ from ireval.classification.options import (
 )
 from ireval.classification.outcomes import check_same_classes, choose_positive, read_decisions
 from ireval.classification.padding import ignored_caption, without_ignored
+from ireval.classification.probability_input import probabilities
+from ireval.classification.probability_tests import (
+    of_probabilities,
+    probability_requirements,
+    probability_tests,
+)
 from ireval.classification.reports import Report, measures_grid, with_positive
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.slices import label_measures_on, slices_grid, slices_table
@@ -55,6 +62,8 @@ class Classifiers(Gated):
         The result of each classifier that gave labels, and of scores at each threshold or target.
     curves : dict of str to Curve or OneAgainstRest
         The result of each classifier that gave scores.
+    probabilities : dict of str to Probabilities
+        The same scores as probabilities, if a measure such as `log_loss` was asked for.
     failures : list of str
         The values that miss `fail_below`.
     notes : list of str
@@ -73,6 +82,7 @@ class Classifiers(Gated):
 
     reports: dict[str, Report]
     curves: dict[str, Curve | OneAgainstRest]
+    probabilities: dict[str, Probabilities]
     notes: list[str]
     settings: dict[str, Any]
     _frames: dict[str, Frame]
@@ -136,8 +146,10 @@ class Classifiers(Gated):
         captions = [report._caption() for report in self.reports.values()][:1]
         if not captions and self.settings["ignore"] is not None:
             captions.append(ignored_caption(self.settings["ignore"]))
-        if self.curves:
+        asked = self.settings["measures"]
+        if self.curves and not (asked and all(map(probability_measure, asked))):
             captions.append(next(iter(self.curves.values()))._caption)
+        captions += [each._caption for each in self.probabilities.values()][:1]
         if self.settings.get("weighted") and not self.reports:
             captions.append(CAPTION)
         grids = [measures_grid(frames["measures"], level, " ".join(captions))]
@@ -147,6 +159,8 @@ class Classifiers(Gated):
                 for name, each in self.reports.items()
                 for grid in each._class_grids(details, f": {name}")
             ]
+        if "calibration" in frames:
+            grids += [each._reliability_grid(f": {n}") for n, each in self.probabilities.items()]
         if "slices" in frames:
             grids.append(slices_grid(frames["slices"], level))
         if "thresholds" in frames:
@@ -200,8 +214,8 @@ def compare(
         The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
         guessed otherwise.
     measures : str or list of str, optional
-        The measures to report and test, such as `F1` or `AUC`. By default the usual ones are
-        reported, and accuracy and AUC are tested.
+        The measures to report and test, such as `F1`, `AUC` or `log_loss`. By default the
+        usual ones are reported, and accuracy and AUC are tested.
     by : array-like, optional
         Each item's slice, such as its language. `slices` then has the measures for each.
     weights : array-like, optional
@@ -265,16 +279,22 @@ def compare(
     pairs_of(list(labels | numbers), baseline)
     check_limits(fail_below)
     asked = None if measures is None else measure_names(measures)
-    score_measures = [name for name in asked or () if base_and_scope(name)[0] in FROM_SCORES]
+    probability_measures = of_probabilities(asked)
+    others = [name for name in asked or () if not probability_measure(name)]
+    other_limits = {
+        n: limit for n, limit in (fail_below or {}).items() if not probability_measure(n)
+    }
+    score_measures = [name for name in others if base_and_scope(name)[0] in FROM_SCORES]
     label_measures = (
-        None if asked is None else [name for name in asked if name not in score_measures]
+        None if asked is None else [name for name in others if name not in score_measures]
     )
-    if score_measures and not numbers:
-        raise InputError(f"{score_measures[0]} needs scores (--score)")
+    if (needing_scores := score_measures + probability_measures) and not numbers:
+        raise InputError(f"{needing_scores[0]} needs scores (--score)")
     has_threshold = threshold is not None or bool(target)
     if label_measures == [] and has_threshold:
-        limited = fail_below or {}
-        label_measures = [name for name in limited if base_and_scope(name)[0] not in FROM_SCORES]
+        label_measures = [
+            name for name in other_limits if base_and_scope(name)[0] not in FROM_SCORES
+        ]
     if label_measures and not (labels or has_threshold):
         raise InputError(
             f"{label_measures[0]} needs predicted labels (--predicted), or a threshold for the "
@@ -334,18 +354,33 @@ def compare(
         tests += label_tests(decisions, names, tested, replace(options, baseline=against), notes)
     for message in notes:
         note(message)
-    if asked is None or any(base_and_scope(name)[0] == "AUC" for name in asked):
+    if asked is None or any(base_and_scope(name)[0] == "AUC" for name in others):
         tests.append(delong(curves, baseline, procedure))
+
+    forecasts = {}
+    if probability_measures or of_probabilities(fail_below):
+        forecasts = {
+            name: probabilities(
+                truth, each, positive, weights, level=level, exact_labels=exact_labels
+            )
+            for name, each in numbers.items()
+        }
+    tests += probability_tests(forecasts, options, notes)
 
     values = {name: [each._tables()["measures"]] for name, each in reports.items()}
     for name, scored in curves.items():
         notes += [f"{name}: {message}" for message in scored.notes]
         if asked is None or score_measures:
             values.setdefault(name, []).append(_score_measures(scored, score_measures))
+    for name, forecast in forecasts.items():
+        notes += [f"{name}: {each}" for each in forecast.notes if each not in curves[name].notes]
+        values.setdefault(name, []).append(forecast._measures(probability_measures))
     frames = {
         "measures": _stacked({name: stacked(own) for name, own in values.items()}),
         "tests": stacked(tests),
     }
+    if "ECE" in probability_measures:
+        frames["calibration"] = _stacked({n: each._reliability() for n, each in forecasts.items()})
     if thresholds is not None:
         frames["thresholds"] = thresholds
     if by is not None:
@@ -359,15 +394,22 @@ def compare(
                 wanted = score_measures or ["AUC"]
                 own = {n: _score_measures(each._take(rows), wanted) for n, each in curves.items()}
                 tables.append(_stacked(own))
+            if probability_measures:
+                own = {
+                    n: each._take(rows)._measures(probability_measures)
+                    for n, each in forecasts.items()
+                }
+                tables.append(_stacked(own))
             return stacked(tables)
 
         by = aligned({"truth": truth, "by": by})["by"]
         frames["slices"] = slices_table(by, measures_on, exact_labels, notes)
-    requirements = limit_requirements(reports, curves, fail_below, baselines)
+    requirements = limit_requirements(reports, curves, other_limits, baselines)
+    requirements += probability_requirements(forecasts, options)
     settings = asdict(options)
     if weights is not None:
         settings["weighted"] = True
-    return Classifiers(reports, curves, notes, settings, frames, requirements)
+    return Classifiers(reports, curves, forecasts, notes, settings, frames, requirements)
 
 
 def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ireval.stats.calibration import BINS, Calibration
 from ireval.stats.means import Bounds, mean_interval
 from ireval.stats.observations import Observations
 from ireval.typing import Label
-from ireval.util.arrays import Array, Bools, Floats
+from ireval.util.arrays import Array, Bools, Floats, Ints
 from ireval.util.lazy import cached_property
 from ireval.util.tables import Frame, frame, from_records, to_pandas
 
@@ -78,6 +78,15 @@ class Probabilities(Printable):
 
         Otherwise `stated` has a column for each class, and `truth` is each item's column.
         """
+        self._given = truth, stated, of_truth, weights
+        if weights is not None:
+            used = weights > 0
+            truth, stated, of_truth, weights = (
+                truth[used],
+                stated[used],
+                of_truth[used],
+                weights[used],
+            )
         self._truth, self._stated, self._of_truth = truth, stated, of_truth
         self._weights, self.items, self.notes = weights, len(truth), notes
         self._classes = 2 if stated.ndim == 1 else stated.shape[1]
@@ -85,6 +94,8 @@ class Probabilities(Printable):
 
     def __getitem__(self, measure: str) -> float:
         name = _known(measure)
+        if not self.items:
+            return np.nan
         if name == "ECE":
             return self._calibration.error
         return float(np.average(self._values(name), weights=self._weights))
@@ -168,6 +179,15 @@ class Probabilities(Printable):
         if self._stated.ndim == 1:
             return Calibration(self._stated, self._truth, self._weights)
         return Calibration(self._stated.max(axis=1), self._is_among_top(1), self._weights)
+
+    def _take(self, rows: Ints) -> Probabilities:
+        """The result on some of the items that were given."""
+        truth, stated, of_truth, weights = self._given
+        own_weights = None if weights is None else weights[rows]
+        positive, level = self.settings["positive"], self.settings["level"]
+        return Probabilities(
+            truth[rows], stated[rows], of_truth[rows], positive, own_weights, level, []
+        )
 
     def _bounds(self, name: str) -> Bounds:
         if name == "log_loss":

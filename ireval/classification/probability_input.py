@@ -93,9 +93,7 @@ def probabilities(
     shares = None if weights is None else _weights(as_cells(inputs["weights"], "weights"))
     is_impossible = of_truth == 0
     if shares is not None:
-        used = shares > 0
-        is_impossible &= used
-        actual, stated, of_truth, shares = actual[used], stated[used], of_truth[used], shares[used]
+        is_impossible &= shares > 0
     if len(rows := np.flatnonzero(is_impossible)):
         notes.append(
             f"log loss is infinite: the true class has a probability of 0 for "

@@ -1,6 +1,6 @@
 """Plots of results. Each takes matplotlib axes as `ax`, and returns them."""
 
-from ireval.plots.classifiers import confusion, precision_recall_curves, roc_curves
+from ireval.plots.classifiers import confusion, precision_recall_curves, reliability, roc_curves
 from ireval.plots.retrieval import cutoffs, differences, intervals, precision_recall
 from ireval.plots.tuning import tuning_curves
 
@@ -11,6 +11,7 @@ __all__ = [
     "intervals",
     "precision_recall",
     "precision_recall_curves",
+    "reliability",
     "roc_curves",
     "tuning_curves",
 ]

@@ -15,7 +15,7 @@ from ireval.util.keywords import checks_keywords
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ireval.classification import Curve, OneAgainstRest, Report
+    from ireval.classification import Curve, OneAgainstRest, Probabilities, Report
 
     Curves = Curve | OneAgainstRest | Mapping[Any, Curve | OneAgainstRest]
 
@@ -145,6 +145,42 @@ def confusion(report: Report, *, ax: Axes | None = None) -> Axes:
                 fontsize=min(10, 75 / size),
             )
     ax.set(xlabel="Predicted", ylabel="Truth")
+    return ax
+
+
+@checks_keywords()
+def reliability(
+    scored: Probabilities | Mapping[str, Probabilities], *, ax: Axes | None = None
+) -> Axes:
+    """Plot the observed rate, with its interval, against the predicted probability.
+
+    Parameters
+    ----------
+    scored : Probabilities or mapping
+        One result of `classification.probabilities`, or several by name.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes :: The axes with the plot.
+
+    Examples
+    --------
+    >>> from ireval import classification, plots
+    >>> scored = classification.probabilities([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> ax = plots.reliability(scored)
+    """
+    ax, named = axes(ax), scored if isinstance(scored, Mapping) else {scored._event: scored}
+    ax.plot([0, 1], [0, 1], color="lightgrey", linewidth=0.8)
+    handles = []
+    for place, each in enumerate(named.values()):
+        bins = each._calibration.table(each.settings["level"])
+        errors = np.abs([bins["low"], bins["high"]] - bins["observed"])
+        look: dict[str, Any] = style(place) | {"elinewidth": 0.8, "capsize": 2}
+        handles.append(ax.errorbar(bins["predicted"], bins["observed"], errors, **look).lines[0])
+    ax.set(xlabel="Predicted probability", ylabel="Observed rate", title="Reliability")
+    legend(ax, handles, [f"{name}: ECE {each['ECE']:.3f}" for name, each in named.items()])
     return ax
 
 

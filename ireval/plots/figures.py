@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ireval.errors import InputError, check_choice
 from ireval.plots import retrieval
 from ireval.plots.canvas import label, new_figure
-from ireval.plots.classifiers import confusion, precision_recall_curves, roc_curves
+from ireval.plots.classifiers import confusion, precision_recall_curves, reliability, roc_curves
 from ireval.typing import PlotKind, choices
 
 if TYPE_CHECKING:
@@ -81,6 +81,8 @@ def classifiers_figure(classifiers: Classifiers) -> Figure:
         name: each for name, each in classifiers.reports.items() if not each._outcomes.is_multilabel
     }
     curve_panels = 2 if classifiers.curves else 0
+    if classifiers.probabilities:
+        curve_panels += 1
     panels = min(curve_panels + len(reports), MAX_PANELS)
     if not panels:
         raise InputError("sets of labels have no confusion matrix to draw")
@@ -90,6 +92,8 @@ def classifiers_figure(classifiers: Classifiers) -> Figure:
     if classifiers.curves:
         roc_curves(classifiers.curves, ax=next(places))
         precision_recall_curves(classifiers.curves, ax=next(places))
+    if classifiers.probabilities:
+        reliability(classifiers.probabilities, ax=next(places))
     for (name, report), ax in zip(reports.items(), places, strict=False):
         confusion(report, ax=ax).set_title(label(name))
     return figure

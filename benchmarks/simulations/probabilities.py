@@ -1,0 +1,71 @@
+"""The intervals and paired tests of probabilities, on normally distributed log-odds."""
+
+from functools import cache, partial
+
+import numpy as np
+from scipy.special import expit
+
+from ireval import classification
+
+from . import Cell, covers
+
+
+def draw(size, spread, boldness, rng):
+    """A boldness of 1 gives calibrated probabilities, and more gives overconfident ones."""
+    odds = rng.normal(scale=spread, size=size)
+    return rng.random(size) < expit(odds), expit(boldness * odds)
+
+
+@cache
+def true_value(measure, spread, boldness):
+    """From the definitions, by integration over the log-odds."""
+    odds = np.linspace(-6, 6, 200_001) * spread
+    density = np.exp(-((odds / spread) ** 2) / 2)
+    real, stated = expit(odds), expit(boldness * odds)
+    expected = {
+        "log_loss": np.logaddexp(0, boldness * odds) - real * boldness * odds,
+        "Brier": (stated - real) ** 2 + real * (1 - real),
+        "ECE": np.abs(stated - real),  # the gap has one sign in each bin
+        "accuracy@1": np.maximum(real, 1 - real),
+    }
+    return np.average(expected[measure], weights=density)
+
+
+def interval(measure, size, spread, boldness, weighted, rng):
+    weights = rng.lognormal(size=size) if weighted else None
+    scored = classification.probabilities(*draw(size, spread, boldness, rng), weights=weights)
+    return covers(*scored.interval(measure), true_value(measure, spread, boldness))
+
+
+def paired(measure, size, rng):
+    odds = rng.normal(scale=2, size=size)
+    truth = rng.random(size) < expit(odds)
+    scores = {name: expit(odds + rng.normal(size=size)) for name in "ab"}
+    (test,) = classification.compare(truth, scores=scores, measures=measure).tests.itertuples()
+    return test.p > 0.05, test.high - test.low
+
+
+def cell(measure, size, spread, boldness=1, weighted=False, **kind):
+    case = f"{size:,} items, log-odds of deviation {spread}"
+    if boldness != 1:
+        case += ", overconfident"
+    if weighted:
+        case += ", log-normal weights"
+    return Cell(measure, case, partial(interval, measure, size, spread, boldness, weighted), **kind)
+
+
+CELLS = [
+    cell("log_loss", 500, 2, ordinary=True),
+    cell("log_loss", 100, 4, boldness=2, quick=True),
+    cell("log_loss", 300, 2, weighted=True),
+    cell("Brier", 500, 2, ordinary=True),
+    cell("Brier", 50, 4, boldness=2),
+    cell("Brier", 300, 2, weighted=True),
+    cell("accuracy@1", 300, 2, weighted=True),
+    cell("ECE", 200, 2),
+    cell("ECE", 2000, 2, boldness=2),
+    cell("ECE", 500, 2, boldness=2, weighted=True),
+    Cell("Paired log_loss", "equally good, 300 items", partial(paired, "log_loss", 300), True),
+    Cell("Paired Brier", "equally good, 300 items", partial(paired, "Brier", 300), True),
+    Cell("Paired ECE", "equally good, 300 items", partial(paired, "ECE", 300)),
+]
