@@ -119,3 +119,16 @@ def test_the_reliability_plot_shows_the_table():
     scored = classification.probabilities(*fitted(datasets.load_breast_cancer))
     line = plots.reliability(scored).containers[0].lines[0]
     assert line.get_ydata().tolist() == scored.calibration.observed.tolist()
+
+
+def test_slices_lead_with_the_highest_loss():
+    truth, matrix = fitted(datasets.load_wine)
+    by, weights = np.arange(len(truth)) % 3, np.arange(len(truth)) % 4
+    result = classification.compare(
+        truth, scores={"model": matrix}, measures="log_loss", by=by, weights=weights
+    )
+    expected = [
+        metrics.log_loss(truth[by == k], matrix[by == k], sample_weight=weights[by == k])
+        for k in range(3)
+    ]
+    assert result.slices.value.tolist()[:3] == pytest.approx(sorted(expected, reverse=True))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from ireval.classification.curves import Curve, OneAgainstRest
+from ireval.classification.forecasts import LOSSES
 from ireval.classification.measures import FROM_SCORES, base_and_scope
 from ireval.classification.reports import Report
 from ireval.errors import InputError
@@ -12,7 +13,7 @@ from ireval.output.gate import Requirement, reaching
 from ireval.typing import Limits
 from ireval.util.tables import rows_of
 
-LOWER_IS_BETTER = ("FPR", "FP", "FN")
+LOWER_IS_BETTER = ("FPR", "FP", "FN", *LOSSES)
 
 
 def limit_requirements(

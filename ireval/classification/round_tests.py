@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ireval.classification.differences import NO_TESTS, statistics_of, tests_grid, tests_table
-from ireval.classification.forecasts import LOSSES
 from ireval.classification.limits import LOWER_IS_BETTER
 from ireval.classification.options import (
     MeasureNames,
@@ -150,7 +149,7 @@ def compare_rounds(
     losses = []
     for key in first.settings["measures"] if measures is None else measure_names(measures):
         base, _, name = first._measure(key)
-        if base in (*LOWER_IS_BETTER, *LOSSES):
+        if base in LOWER_IS_BETTER:
             losses.append(name)
         values = np.array([each.values(name) for each in results.values()])
         if not np.isfinite(values).all():
