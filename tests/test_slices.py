@@ -90,3 +90,14 @@ def test_slices_and_thresholds_follow_weights_and_ignore():
             "s": metrics.roc_auc_score(own["y"], own["s"], sample_weight=own["w"]),
         }
         assert row.value == pytest.approx(expected[row.classifier])
+
+
+def test_slices_of_weighted_probabilities_put_the_highest_loss_first():
+    data = DATA.assign(s=1 / (1 + np.exp(-DATA["s"])), w=np.linspace(0.1, 3, 300))
+    result = classification.classify(
+        data, "y", score="s", by="lang", weights="w", measures="log_loss"
+    )
+    parts = [data.loc[part(name).index] for name in result.slices["slice"]]
+    expected = [metrics.log_loss(own["y"], own["s"], sample_weight=own["w"]) for own in parts]
+    assert result.slices["value"].tolist() == pytest.approx(expected)
+    assert expected[:-1] == sorted(expected[:-1], reverse=True)
