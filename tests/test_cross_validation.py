@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn import datasets, model_selection
+from sklearn import datasets, metrics, model_selection
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -73,6 +73,14 @@ def test_out_of_fold_predictions_follow_the_models_classes():
     assert ours["predicted"].tolist() == predict(GaussianNB(), X, y, cv=FOLDS).tolist()
     assert ours["truth"].tolist() == y.tolist()
     assert ours.index.tolist() == list(range(len(y)))
+
+
+def test_ordered_classes_keep_their_order_in_each_round():
+    X, y = datasets.load_digits(return_X_y=True)
+    scoring = metrics.make_scorer(metrics.cohen_kappa_score, weights="quadratic")
+    theirs = model_selection.cross_val_score(GaussianNB(), X, y, cv=FOLDS, scoring=scoring)
+    ours = classification.cross_validate(GaussianNB(), X, y, FOLDS, measures="quadratic_kappa")
+    assert ours.values("quadratic_kappa") == pytest.approx(theirs)
 
 
 def test_predictions_of_sets_and_repeated_rounds():

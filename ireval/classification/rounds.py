@@ -146,7 +146,7 @@ class Round:
         return float(np.mean([getattr(curve, measure.base.lower()) for curve in curves]))
 
     def pseudo_changes(self, key: str) -> Floats:
-        """The changes from one more item: a row for each extreme, right and wrong."""
+        """The changes from one more item: a row if it is right, and a row if it is wrong."""
         measure = self.task.measure(key)
         if output_for(measure.base) is None:
             return pseudo_changes(self.report._measure(key), self.report._outcomes)
@@ -154,7 +154,7 @@ class Round:
             items, (low, high) = len(self.test) + 1, self.task.limits(measure)
             if np.isinf(high):  # log loss has no worst value, so take a chance of one in `items`
                 high = np.log(items)
-            return (np.array([[low], [high]]) - self.value(key)) / items
+            return np.asarray((np.array([[low], [high]]) - self.value(key)) / items)
         # Both measures of a curve are means over its positive items, and AUC over the others too.
         sizes = np.bincount(self._truth, minlength=len(self.task.truth.classes))
         if isinstance(measure.scope, int):
