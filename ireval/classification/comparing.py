@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.differences import NO_TESTS, delong, tests_grid
+from ireval.classification.differences import NO_TESTS, tests_grid
 from ireval.classification.forecasts import Probabilities, probability_measure
 from ireval.classification.label_tests import label_tests
 from ireval.classification.limits import limit_requirements
@@ -26,6 +26,7 @@ from ireval.classification.probability_tests import (
     probability_tests,
 )
 from ireval.classification.reports import Report, measures_grid, with_positive
+from ireval.classification.score_tests import score_tests
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.slices import label_measures_on, slices_grid, slices_table
 from ireval.classification.thresholds import FOLDS, cut, with_cutoffs
@@ -249,8 +250,8 @@ def compare(
     -------
     Classifiers
         The measures and their tests: McNemar's for accuracy and for one class's recall,
-        specificity and FPR, DeLong's for AUC, and a paired randomisation test for the other
-        rates of labels. Counts and average precision are not tested.
+        specificity and FPR, DeLong's for AUC, a delta-method t test for average precision, and a
+        paired randomisation test for the other rates of labels. Counts are not tested.
 
     References
     ----------
@@ -354,8 +355,7 @@ def compare(
         tests += label_tests(decisions, names, tested, replace(options, baseline=against), notes)
     for message in notes:
         note(message)
-    if asked is None or any(base_and_scope(name)[0] == "AUC" for name in others):
-        tests.append(delong(curves, baseline, procedure))
+    tests += score_tests(curves, ["AUC"] if asked is None else score_measures, baseline, procedure)
 
     forecasts = {}
     if probability_measures or of_probabilities(fail_below):

@@ -14,6 +14,7 @@ from ireval.errors import InputError, quote
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.stats import areas
+from ireval.stats.precision import PrecisionError
 from ireval.typing import AucInterval, Label
 from ireval.util.arrays import Array, Bools, Floats, Ints, changes
 from ireval.util.lazy import cached_property
@@ -35,6 +36,7 @@ class CurveSummary(Printable):
     """The AUC, its interval and the average precision, of one curve or a mean of curves."""
 
     _scope: str
+    _is_multilabel = False
     _weights: Floats | None = None
     auc: float
     average_precision: float
@@ -54,6 +56,11 @@ class CurveSummary(Printable):
         """Each curve's numbers of positive and of negative items."""
 
     @property
+    @abstractmethod
+    def _precision_error(self) -> PrecisionError:
+        """The bias of the average precision, and each item's part in its error."""
+
+    @property
     def _caption(self) -> str:
         return f"The AUC's interval is {areas.INTERVAL_NAMES[self.settings['auc_interval']]}."
 
@@ -63,12 +70,23 @@ class CurveSummary(Printable):
         level = self.settings["level"]
         if self.settings["auc_interval"] == "delong":
             return areas.delong_interval(self.auc, self._variance, level)
-        return areas.newcombe_interval(self.auc, self._variance, self._class_sizes, level)
+        return areas.newcombe_interval(
+            self.auc, self._variance, self._class_sizes, level, self._is_multilabel
+        )
+
+    @property
+    def average_precision_interval(self) -> tuple[float, float]:
+        """Wilson's interval on the positive items, less the bias, and widened if they vary more."""
+        return self._precision_error.interval(self.average_precision, self.settings["level"])
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         rows = [
             (f"AUC({self._scope})", self.auc, *self.interval),
-            (f"average_precision({self._scope})", self.average_precision, np.nan, np.nan),
+            (
+                f"average_precision({self._scope})",
+                self.average_precision,
+                *self.average_precision_interval,
+            ),
         ]
         return {"measures": from_records(rows, MEASURES)}
 
@@ -172,6 +190,10 @@ class Curve(CurveSummary):
     def _class_sizes(self) -> list[tuple[float, float]]:
         positives, negatives = self._sorted_scores
         return [(len(positives), len(negatives))]
+
+    @cached_property
+    def _precision_error(self) -> PrecisionError:
+        return PrecisionError.of(self._is_positive, self._scores, self._weights)
 
     def at(self, threshold: float | Floats) -> FullCounts:
         """Count the right and wrong decisions at a threshold.
@@ -326,6 +348,10 @@ class OneAgainstRest(CurveSummary):
         self.average_precision = float(
             np.mean([curve.average_precision for curve in curves.values()])
         )
+
+    @cached_property
+    def _precision_error(self) -> PrecisionError:
+        return PrecisionError.of_mean([curve._precision_error for curve in self.curves.values()])
 
     @cached_property
     def _influence(self) -> Floats:

@@ -6,12 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ireval.classification.curves import CurveSummary
 from ireval.output.grid import Grid, difference_columns
 from ireval.stats import corrections
-from ireval.stats.areas import paired_variance
-from ireval.stats.observations import difference
-from ireval.stats.paired import Procedure, pairs_of
+from ireval.stats.paired import pairs_of
 from ireval.stats.student import Estimate
 from ireval.util import arrow
 from ireval.util.arrays import Array, Ints
@@ -24,25 +21,6 @@ from ireval.util.tables import (
 KEYS = ["measure", "test", "classifier", "baseline"]
 STATISTICS = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
 NO_TESTS = from_records([], dict.fromkeys(KEYS, str) | dict.fromkeys(STATISTICS, float))
-
-
-def delong(curves: Mapping[str, CurveSummary], baseline: str | None, procedure: Procedure) -> Frame:
-    """DeLong's paired test of the difference between AUCs on the same items."""
-    if len(curves) < 2:
-        return NO_TESTS
-    first, second = pairs = pairs_to_test(list(curves), baseline)
-    influences = [curve._influence for curve in curves.values()]
-    sizes = next(iter(curves.values()))._class_sizes
-    areas = np.array([curve.auc for curve in curves.values()])
-    variance = np.array(
-        [paired_variance(influences[a], influences[b], sizes) for a, b in zip(*pairs, strict=True)]
-    )
-    estimate = Estimate(
-        difference(areas[first], areas[second]), variance, np.full(len(first), np.inf)
-    )
-    statistics = statistics_of(estimate, procedure.level, procedure.correction)
-    statistics |= {end: statistics[end].clip(-1, 1) for end in ("low", "high")}
-    return tests_table("AUC", "paired DeLong", list(curves), pairs, statistics)
 
 
 def pairs_to_test(names: list[str], baseline: str | None) -> tuple[Ints, Ints]:

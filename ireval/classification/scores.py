@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.outcomes import choose_positive
+from ireval.classification.outcomes import Decisions, read_decisions
 from ireval.classification.padding import without_ignored
+from ireval.classification.reports import with_positive
 from ireval.classification.weighted_curves import curve_of
 from ireval.classification.weights import aligned_with_weights
 from ireval.errors import InputError, check_choice, count, examples, note, quote
-from ireval.labels.classes import encode, find_class, refuse_scores
+from ireval.labels.classes import find_class
 from ireval.labels.columns import as_cells
 from ireval.stats.student import check_level
 from ireval.typing import AucInterval, Label, Labels, Numbers, choices
-from ireval.util.arrays import Array
+from ireval.util.arrays import Bools
 from ireval.util.keywords import checks_keywords
 
 
@@ -38,7 +40,7 @@ def roc(
     Parameters
     ----------
     truth : array-like
-        Each item's true label.
+        For each item a true label, a set of labels, or a row of 0 and 1.
     scores : array-like
         Each item's score. A higher score must mean the positive class.
     positive : label, optional
@@ -60,7 +62,7 @@ def roc(
     Returns
     -------
     Curve
-        The AUC with its interval, the average precision, and the counts at each threshold.
+        The AUC and the average precision with their intervals, and the counts at each threshold.
 
     References
     ----------
@@ -87,15 +89,15 @@ def roc(
     )
     given, weights = aligned_with_weights({"truth": truth, "scores": scores}, weights, notes)
     truth, scores = given.values()
-    classes, codes = _truth(truth, exact_labels, notes)
-    classes, index = choose_positive(positive, classes, notes)
+    labels, index = with_positive(_truth(truth, exact_labels, notes), positive, notes)
+    classes = labels.classes
     if index is None:
         raise InputError(
             "say which class the scores are for, with --positive (positive=): "
             f"{examples(classes, 20)}"
         )
     curve = curve_of(
-        codes == index,
+        _has_class(labels, index),
         as_cells(scores, "scores").numbers("score"),
         classes[index],
         level,
@@ -124,7 +126,7 @@ def one_against_rest(
     Parameters
     ----------
     truth : array-like
-        Each item's true label.
+        For each item a true label, a set of labels, or a row of 0 and 1.
     scores : frame, mapping or 2-D array
         A column of scores for each class.
     classes : sequence of labels, optional
@@ -183,7 +185,8 @@ def one_against_rest(
         names = list(
             getattr(scores, "columns", range(len(columns))) if classes is None else classes
         )
-    known, codes = _truth(truth, exact_labels, notes)
+    labels = _truth(truth, exact_labels, notes)
+    known = labels.classes
     indexes = [find_class(name, known) for name in names]
     matched = sorted(index for index in indexes if index is not None)
     if len(names) != len(columns) or matched != list(range(len(known))):
@@ -200,7 +203,7 @@ def one_against_rest(
         )
     curves = {
         known[index]: curve_of(
-            codes == index,
+            _has_class(labels, index),
             as_cells(column, "scores").numbers("score"),
             known[index],
             level,
@@ -211,6 +214,7 @@ def one_against_rest(
         if index is not None
     }
     result = OneAgainstRest(curves, level, auc_interval)
+    result._is_multilabel = labels.is_multilabel
     result.settings["ignore"] = ignore
     _add_notes(result, notes)
     return result
@@ -223,9 +227,14 @@ def _add_notes(result: Curve | OneAgainstRest, notes: list[str]) -> None:
         note(message)
 
 
-def _truth(truth: Any, exact: bool, notes: list[str]) -> tuple[list[Label], Array]:
-    classes, (codes,) = encode(
-        [cells := as_cells(truth, "truth")], exact=exact, on_note=notes.append
-    )
-    refuse_scores(classes, cells)
-    return classes, codes
+def _truth(truth: Any, exact: bool, notes: list[str]) -> Decisions:
+    decisions = read_decisions({"truth": truth}, exact, notes)
+    if decisions.is_multilabel:
+        return replace(decisions, columns=[decisions.columns[0].tocsc()])
+    return decisions
+
+
+def _has_class(truth: Decisions, index: int) -> Bools:
+    if truth.is_multilabel:
+        return np.asarray(truth.columns[0][:, [index]].toarray().ravel() > 0)
+    return np.asarray(truth.columns[0] == index)

@@ -11,10 +11,10 @@ from ireval.classification.comparing import Classifiers, compare
 from ireval.classification.options import (
     CompareKeywords,
 )
-from ireval.classification.outcomes import choose_positive
+from ireval.classification.outcomes import choose_positive, read_decisions
 from ireval.classification.padding import without_ignored
 from ireval.errors import InputError, examples
-from ireval.labels.classes import encode, find_class
+from ireval.labels.classes import find_class
 from ireval.labels.columns import Cells, read_cells
 from ireval.labels.sets import as_sets, refuse_sets
 from ireval.sources.opening import open_table
@@ -87,12 +87,12 @@ def classify(
     elif not options.get("exact_labels"):
         refuse_sets([cells[name] for name in (truth, *predicted)])
     scores: dict[str, Any] = {name: cells[name] for name in score}
-    if score and not separator:
+    if score:
         exact = options.get("exact_labels", False)
         labels, kept = without_ignored(
             {"truth": cells[truth], "scores": scores}, options.get("ignore"), [], exact
         )
-        classes = encode([labels], exact=exact).classes
+        classes = read_decisions({"truth": labels}, exact, []).classes
         if _are_of_one_classifier(kept, classes, options.get("positive")):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
     return compare(

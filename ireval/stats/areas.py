@@ -22,7 +22,11 @@ def delong_interval(area: float, variance: float, level: float) -> tuple[float, 
 
 
 def newcombe_interval(
-    area: float, variance: float, sizes: Sequence[tuple[float, float]], level: float
+    area: float,
+    variance: float,
+    sizes: Sequence[tuple[float, float]],
+    level: float,
+    is_multilabel: bool = False,
 ) -> tuple[float, float]:
     """Newcombe's score interval for one area, or for the mean of each class's against the rest.
 
@@ -37,8 +41,8 @@ def newcombe_interval(
     """
     if math.isnan(area):
         return math.nan, math.nan
-    # Several curves share their items. Two are mirror images, and count as one.
-    divisor = len(sizes) * max(len(sizes) - 1, 1)
+    # With one label on each item, the last curve follows from the rest: two count as one.
+    divisor = len(sizes) * (len(sizes) if is_multilabel else max(len(sizes) - 1, 1))
     per_pair = sum(1 / (m * n) for m, n in sizes) / divisor
     per_item = sum(((m + n) / 2 - 1) / (m * n) for m, n in sizes) / divisor
 
