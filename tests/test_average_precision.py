@@ -56,3 +56,16 @@ def test_the_paired_test_is_of_the_named_class_and_agrees_with_the_jackknife():
 def test_a_perfect_ranking_leaves_doubt():
     low, high = classification.roc([0, 0, 1, 1], [1, 2, 3, 4]).average_precision_interval
     assert 0 < low < high == 1
+
+
+def test_weights_equal_scikit_learns_and_their_scale_changes_nothing():
+    weights = np.random.default_rng(1).integers(4, size=300)
+    one, other = (
+        classification.compare(TRUTH, scores={"old": OLD, "new": NEW}, measures="AP", weights=each)
+        for each in (weights, weights / 1000)
+    )
+    old, new = (average_precision_score(TRUTH, each, sample_weight=weights) for each in (OLD, NEW))
+    assert one.tests["difference"][0] == pytest.approx(new - old)
+    assert one.curves["old"].auc == pytest.approx(roc_auc_score(TRUTH, OLD, sample_weight=weights))
+    pd.testing.assert_frame_equal(one.summary, other.summary)
+    pd.testing.assert_frame_equal(one.tests, other.tests)

@@ -58,3 +58,14 @@ def test_uneven_classes_get_a_note_and_words_are_refused(kind):
     )
     with pytest.raises(InputError, match="no known order"):
         classification.evaluate(["low", "high"], ["low", "low"], measures=f"{kind}_kappa")
+
+
+def test_weights_equal_scikit_learns(kind):
+    truth, old, new = graded(60)
+    weights = np.random.default_rng(1).random(60)
+    result = classification.compare(
+        truth, {"old": old, "new": new}, measures=f"{kind}_kappa", weights=weights
+    )
+    values = [cohen_kappa_score(truth, x, weights=kind, sample_weight=weights) for x in (old, new)]
+    assert result.summary["value"].tolist() == pytest.approx(values)
+    assert result.tests["difference"][0] == pytest.approx(values[1] - values[0])

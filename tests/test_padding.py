@@ -46,3 +46,15 @@ def test_padded_rows_of_a_file_may_be_empty(tmp_path):
 def test_bad_input_is_refused(truth, predicted, message):
     with pytest.raises(InputError, match=message):
         classification.evaluate(truth, predicted, ignore=-100)
+
+
+def test_weights_and_probabilities_lose_the_same_items():
+    weights = np.arange(1.0, 9)
+    report = classification.evaluate(TRUTH, PREDICTED, weights=weights, ignore=-100)
+    assert report["F1"] == pytest.approx(
+        metrics.f1_score(TRUTH[KEPT], PREDICTED[KEPT], sample_weight=weights[KEPT])
+    )
+    scored = classification.probabilities(TRUTH, SCORES, weights=weights, ignore=-100)
+    assert scored["log_loss"] == pytest.approx(
+        metrics.log_loss(TRUTH[KEPT], SCORES[KEPT], sample_weight=weights[KEPT])
+    )
