@@ -9,6 +9,7 @@ import numpy as np
 
 from ireval.classification.forecasts import Probabilities
 from ireval.classification.outcomes import choose_positive
+from ireval.classification.padding import without_ignored
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
@@ -30,6 +31,7 @@ def probabilities(
     *,
     classes: Sequence[Label] | None = None,
     level: float = 0.05,
+    ignore: Label | None = None,
     exact_labels: bool = False,
 ) -> Probabilities:
     """Score a classifier's probabilities: log loss, Brier score, calibration and top-k accuracy.
@@ -50,6 +52,8 @@ def probabilities(
         The class of each column of an array. By default 0, 1, 2 and so on.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
     exact_labels : bool, default False
         Take labels as written, even if two look alike, such as `cat` and `Cat`.
 
@@ -74,11 +78,17 @@ def probabilities(
     (0.4845, 0.165)
     """
     check_level(level)
+    notes: list[str] = []
+    truth, probabilities, weights = without_ignored(
+        {"truth": truth, "probabilities": probabilities, "weights": weights},
+        ignore,
+        notes,
+        exact_labels,
+    )
     given, names = _columns(probabilities, classes)
     weighing = {} if weights is None else {"weights": weights}
     inputs = aligned({"truth": truth} | given | weighing)
     cells = as_cells(inputs["truth"], "truth")
-    notes: list[str] = []
     known, (codes,) = encode([cells], exact=exact_labels, on_note=notes.append)
     refuse_scores(known, cells)
     columns = [column for name in given for column in _split(inputs[name], name)]
@@ -101,7 +111,9 @@ def probabilities(
         )
     for message in notes:
         note(message)
-    return Probabilities(actual, stated, of_truth, positive, shares, level, notes)
+    result = Probabilities(actual, stated, of_truth, positive, shares, level, notes)
+    result.settings["ignore"] = ignore
+    return result
 
 
 def _columns(given: Any, classes: Sequence[Label] | None) -> tuple[dict[str, Any], list[Any]]:
