@@ -338,7 +338,14 @@ class OneAgainstRest(CurveSummary):
 
     _scope = "macro"
 
-    def __init__(self, curves: dict[Label, Curve], level: float, auc_interval: AucInterval) -> None:
+    def __init__(
+        self,
+        curves: dict[Label, Curve],
+        level: float,
+        auc_interval: AucInterval,
+        is_multilabel: bool = False,
+    ) -> None:
+        self._is_multilabel = is_multilabel
         self.curves, self.settings = curves, {"level": level, "auc_interval": auc_interval}
         self._weights = next(iter(curves.values()))._weights
         if self._weights is not None:
@@ -366,7 +373,8 @@ class OneAgainstRest(CurveSummary):
     def _take(self, rows: Ints) -> OneAgainstRest:
         """The curves of some of the items."""
         curves = {label: curve._take(rows) for label, curve in self.curves.items()}
-        return OneAgainstRest(curves, self.settings["level"], self.settings["auc_interval"])
+        level, auc_interval = self.settings["level"], self.settings["auc_interval"]
+        return OneAgainstRest(curves, level, auc_interval, self._is_multilabel)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         each = [curve._tables()["measures"] for curve in self.curves.values()]

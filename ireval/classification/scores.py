@@ -213,8 +213,7 @@ def one_against_rest(
         for index, column in zip(indexes, columns, strict=True)
         if index is not None
     }
-    result = OneAgainstRest(curves, level, auc_interval)
-    result._is_multilabel = labels.is_multilabel
+    result = OneAgainstRest(curves, level, auc_interval, labels.is_multilabel)
     result.settings["ignore"] = ignore
     _add_notes(result, notes)
     return result
