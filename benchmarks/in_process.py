@@ -183,15 +183,16 @@ def report(text):
     }
 
 
-def auc():
+def auc(weighted):
     from sklearn.metrics import roc_auc_score
 
     rng = np.random.default_rng(SEED)
     truth = rng.integers(2, size=5_000_000)
     scores = truth + rng.normal(size=len(truth))
+    weights = rng.lognormal(size=len(truth)) if weighted else None
     return {
-        "ireval": lambda: ireval.classification.roc(truth, scores).auc,
-        "scikit-learn": lambda: roc_auc_score(truth, scores),
+        "ireval": lambda: ireval.classification.roc(truth, scores, weights=weights).auc,
+        "scikit-learn": lambda: roc_auc_score(truth, scores, sample_weight=weights),
     }
 
 
@@ -274,7 +275,8 @@ CASES = {
     "tuning": tuning,
     "integer-labels": partial(report, False),
     "text-labels": partial(report, True),
-    "auc": auc,
+    "auc": partial(auc, False),
+    "weighted-auc": partial(auc, True),
     "probabilities": probabilities,
     "alpha": partial(votes, False),
     "votes": partial(votes, True),

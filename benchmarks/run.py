@@ -244,6 +244,9 @@ CASES = {
         "Python: report, 5 million text labels", inside, "text-labels", "scikit-learn"
     ),
     "auc": case("Python: AUC, 5 million scores", inside, "auc", "scikit-learn"),
+    "weighted-auc": case(
+        "Python: weighted AUC, 5 million scores", inside, "weighted-auc", "scikit-learn"
+    ),
     "probabilities": case(
         "Python: log loss and Brier, 5 million items", inside, "probabilities", "scikit-learn"
     ),
