@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn import metrics
 
 from ireval import classification
+from ireval.cli.classify import command
 from ireval.errors import InputError
 
 RNG = np.random.default_rng(0)
@@ -137,3 +139,13 @@ def test_weights_reach_slices_and_skip_ignored_items():
             metrics.roc_auc_score(rows.y == 1, rows.s, sample_weight=rows.w),
         ]
     )
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json", "markdown"])
+def test_the_command_states_the_weights(format, tmp_path):
+    TABLE.assign(w=WEIGHTS).to_csv(path := tmp_path / "items.csv", index=False)
+    options = f"--truth y --predicted a -m accuracy --weights w --format {format}".split()
+    output = CliRunner().invoke(command, [str(path), *options]).output
+    assert "weight" in output
+    accuracy = metrics.accuracy_score(TRUTH, PREDICTED, sample_weight=WEIGHTS)
+    assert f"{accuracy:.6f}"[:5] in output

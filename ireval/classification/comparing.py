@@ -30,7 +30,7 @@ from ireval.classification.score_tests import score_tests
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.slices import label_measures_on, slices_grid, slices_table
 from ireval.classification.thresholds import FOLDS, cut, with_cutoffs
-from ireval.classification.weights import CAPTION, aligned_with_weights
+from ireval.classification.weights import CAPTION, aligned_with_weights, conditions_of
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
 from ireval.output.gate import Requirement, check_limits
@@ -141,6 +141,9 @@ class Classifiers(Gated):
         if "slices" in self._frames:
             parts.append(self._frames["slices"])
         return stacked(parts)
+
+    def _conditions(self) -> str:
+        return conditions_of(self.settings)
 
     def _grids(self, details: bool = False) -> list[Grid]:
         level, frames = self.settings["level"], self._frames

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ireval.classification.reports import MEASURES, measures_grid
-from ireval.classification.weights import CAPTION
+from ireval.classification.weights import CAPTION, conditions_of
 from ireval.counts import FullCounts
 from ireval.errors import InputError, quote
 from ireval.output.grid import Grid
@@ -89,6 +89,9 @@ class CurveSummary(Printable):
             ),
         ]
         return {"measures": from_records(rows, MEASURES)}
+
+    def _conditions(self) -> str:
+        return conditions_of(self.settings)
 
     def _grids(self, details: bool = False) -> list[Grid]:
         caption = self._caption if self._weights is None else f"{self._caption} {CAPTION}"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ireval.classification.reports import MEASURES, measures_grid
+from ireval.classification.weights import conditions_of
 from ireval.errors import InputError, quote
 from ireval.output.grid import Grid, interval_column
 from ireval.output.printable import Printable
@@ -237,6 +238,9 @@ class Probabilities(Printable):
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         return {"measures": self._measures(self._usual), "calibration": self._reliability()}
+
+    def _conditions(self) -> str:
+        return conditions_of(self.settings)
 
     def _grids(self, details: bool = False) -> list[Grid]:
         measures = measures_grid(self._measures(self._usual), self.settings["level"], self._caption)

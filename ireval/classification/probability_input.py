@@ -10,6 +10,7 @@ import numpy as np
 from ireval.classification.forecasts import Probabilities
 from ireval.classification.outcomes import choose_positive
 from ireval.classification.padding import without_ignored
+from ireval.classification.weights import read_weights
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
@@ -100,7 +101,7 @@ def probabilities(
         actual, stated, of_truth, positive = _of_each_class(
             known, codes, columns, names or list(range(len(columns))), positive
         )
-    shares = None if weights is None else _weights(as_cells(inputs["weights"], "weights"))
+    shares = None if weights is None else read_weights(inputs["weights"])
     is_impossible = of_truth == 0
     if shares is not None:
         is_impossible &= shares > 0
@@ -141,15 +142,6 @@ def _numbers(cells: Cells) -> Floats:
         row = int(((numbers < 0) | (numbers > 1)).argmax())
         raise cells.error(f"a probability must be from 0 to 1, not {numbers[row]}", row)
     return numbers
-
-
-def _weights(cells: Cells) -> Floats:
-    weights = cells.numbers("weight")
-    if (is_bad := (weights < 0) | np.isinf(weights)).any():
-        raise cells.error("a weight must be a finite number of 0 or more", int(is_bad.argmax()))
-    if not weights.any():
-        raise cells.error("every weight is 0")
-    return weights
 
 
 def _of_one_class(

@@ -24,7 +24,7 @@ from ireval.classification.outcomes import (
     read_decisions,
 )
 from ireval.classification.padding import ignored_caption, without_ignored
-from ireval.classification.weights import CAPTION, aligned_with_weights
+from ireval.classification.weights import CAPTION, aligned_with_weights, conditions_of
 from ireval.errors import InputError, count, examples, note
 from ireval.output.grid import Column, Grid, confidence, decimals, interval_column, whole
 from ireval.output.printable import Printable
@@ -187,6 +187,9 @@ class Report(Printable):
             }
             tables["confusion"] = frame(cells | {"items": outcomes.frequencies})
         return {"per_class": tables["per_class"]} | tables if details else tables
+
+    def _conditions(self) -> str:
+        return conditions_of(self.settings)
 
     def _grids(self, details: bool = False) -> list[Grid]:
         return [

@@ -29,15 +29,25 @@ def aligned_with_weights(
     if weights is None:
         return aligned(columns), None
     columns = aligned({**columns, "weights": weights})
-    cells = as_cells(columns.pop("weights"), "weights")
-    numbers = cells.numbers("weight")
-    if (bad := (numbers < 0) | np.isinf(numbers)).any():
-        raise cells.error("a weight must be finite, and 0 or more", int(bad.argmax()))
-    if not numbers.any():
-        raise cells.error("every weight is 0")
+    numbers = read_weights(columns.pop("weights"))
     if zeros := len(numbers) - int(np.count_nonzero(numbers)):
         notes.append(f"{count(zeros, 'item')} of weight 0 left out")
     return columns, numbers
+
+
+def read_weights(weights: Numbers) -> Floats:
+    cells = as_cells(weights, "weights")
+    numbers = cells.numbers("weight")
+    if (bad := (numbers < 0) | np.isinf(numbers)).any():
+        raise cells.error("a weight must be a finite number of 0 or more", int(bad.argmax()))
+    if not numbers.any():
+        raise cells.error("every weight is 0")
+    return numbers
+
+
+def conditions_of(settings: Mapping[str, object]) -> str:
+    """What CSV and TSV, which have no caption, say about weights."""
+    return "weighted items" if settings.get("weighted") else ""
 
 
 def effective_size(weights: Floats) -> float:
