@@ -1,6 +1,7 @@
 """Probabilities, against scikit-learn and the definitions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import datasets, metrics
@@ -132,3 +133,23 @@ def test_slices_lead_with_the_highest_loss():
         for k in range(3)
     ]
     assert result.slices.value.tolist()[:3] == pytest.approx(sorted(expected, reverse=True))
+
+
+def test_top_k_of_one_class_against_the_rest_is_refused():
+    scored = classification.probabilities(*fitted(datasets.load_digits), positive=3)
+    with pytest.raises(InputError, match="no positive class"):
+        scored["accuracy@5"]
+
+
+@pytest.mark.filterwarnings("ignore:The y_prob values do not sum to one")
+def test_cifar_equals_scikit_learns(data):
+    path = data / "classification/cifar10.csv.gz"
+    table = pd.read_csv(path)
+    classes = list(table.columns[2:])
+    expected = {
+        "log_loss": metrics.log_loss(table.truth, table[classes]),
+        "Brier": metrics.brier_score_loss(table.truth, table[classes]),
+        "accuracy@2": metrics.top_k_accuracy_score(table.truth, table[classes], k=2),
+    }
+    result = classification.classify(path, "truth", score=classes, measures=list(expected))
+    assert result.summary.value.tolist() == pytest.approx(list(expected.values()), abs=1e-12)

@@ -213,6 +213,11 @@ class Probabilities(Printable):
 
     def _is_among_top(self, k: int) -> Bools:
         """As in scikit-learn, a tie goes to the later class, but to the first of only two."""
+        if self._stated.ndim == 1 and k > 1:
+            raise InputError(
+                f"accuracy@{k} needs a column of probabilities for each of three or more classes, "
+                "and no positive class"
+            )
         if self._stated.ndim == 1:
             ahead = (self._stated > 0.5) != self._truth
         elif self._classes == 2:

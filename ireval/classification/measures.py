@@ -135,7 +135,7 @@ def base_and_scope(written: str) -> tuple[str, str | None]:
     if plain(text) not in known:
         raise InputError(
             f"unknown measure {quote(written)}.{suggest(text, NAMES)} There are {', '.join(NAMES)} "
-            "and F2, F0.5 and so on."
+            "and F2, F0.5 and so on. Probabilities give log_loss, Brier, ECE and accuracy@k."
         )
     return known[plain(text)], scope
 

@@ -106,9 +106,12 @@ def probabilities(
     if shares is not None:
         is_impossible &= shares > 0
     if len(rows := np.flatnonzero(is_impossible)):
+        place = cells.place(int(rows[0]))
+        if ignore is not None and cells.lines is None:
+            place += " among those not ignored"
         notes.append(
             f"log loss is infinite: the true class has a probability of 0 for "
-            f"{count(len(rows), 'item')}, first at {cells.place(int(rows[0]))}"
+            f"{count(len(rows), 'item')}, first at {place}"
         )
     for message in notes:
         note(message)

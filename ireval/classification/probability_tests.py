@@ -69,7 +69,7 @@ def _test(
     procedure = Procedure("sign" if is_exact else "t", options.correction, options.level)
     columns = procedure.compare([observations], *pairs, scored[0]._bounds(measure))
     if is_exact:
-        return "exact McNemar", columns | {"statistic": columns["wins"]}
+        return "exact McNemar", columns | {"statistic": columns["wins"] - columns["losses"]}
     return "paired t", columns | {"statistic": observations.differences(*pairs).estimate().t}
 
 
