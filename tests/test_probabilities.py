@@ -153,3 +153,15 @@ def test_cifar_equals_scikit_learns(data):
     }
     result = classification.classify(path, "truth", score=classes, measures=list(expected))
     assert result.summary.value.tolist() == pytest.approx(list(expected.values()), abs=1e-12)
+
+
+def test_items_that_are_left_out_are_noted():
+    with pytest.warns(Note):
+        scored = classification.probabilities(
+            [0, -100, 1, 1], [0.2, 0.5, 0.6, 0.0], weights=[1, 1, 1, 0], ignore=-100
+        )
+    assert scored["log_loss"] == pytest.approx(-np.log(0.8 * 0.6) / 2)
+    assert scored.notes == [
+        "1 item with the true label -100 left out",
+        "1 item of weight 0 left out",
+    ]

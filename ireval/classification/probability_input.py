@@ -10,9 +10,8 @@ import numpy as np
 from ireval.classification.forecasts import Probabilities
 from ireval.classification.outcomes import choose_positive
 from ireval.classification.padding import without_ignored
-from ireval.classification.weights import read_weights
+from ireval.classification.weights import aligned_with_weights
 from ireval.errors import InputError, count, examples, note, quote
-from ireval.labels.alignment import aligned
 from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import Cells, as_cells
 from ireval.stats.student import check_level
@@ -87,8 +86,7 @@ def probabilities(
         exact_labels,
     )
     given, names = _columns(probabilities, classes)
-    weighing = {} if weights is None else {"weights": weights}
-    inputs = aligned({"truth": truth} | given | weighing)
+    inputs, shares = aligned_with_weights({"truth": truth} | given, weights, notes)
     cells = as_cells(inputs["truth"], "truth")
     known, (codes,) = encode([cells], exact=exact_labels, on_note=notes.append)
     refuse_scores(known, cells)
@@ -101,7 +99,6 @@ def probabilities(
         actual, stated, of_truth, positive = _of_each_class(
             known, codes, columns, names or list(range(len(columns))), positive
         )
-    shares = None if weights is None else read_weights(inputs["weights"])
     is_impossible = of_truth == 0
     if shares is not None:
         is_impossible &= shares > 0
