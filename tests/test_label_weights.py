@@ -149,3 +149,20 @@ def test_the_command_states_the_weights(format, tmp_path):
     assert "weight" in output
     accuracy = metrics.accuracy_score(TRUTH, PREDICTED, sample_weight=WEIGHTS)
     assert f"{accuracy:.6f}"[:5] in output
+
+
+def test_weights_reach_the_curves_of_label_sets():
+    truth = np.eye(3, dtype=int)[TRUTH] | np.eye(3, dtype=int)[OTHER]
+    result = classification.compare(truth, scores={"s": SCORES}, weights=WEIGHTS).curves["s"]
+    peers = metrics.roc_auc_score, metrics.average_precision_score
+    expected = [peer(truth, SCORES, sample_weight=WEIGHTS) for peer in peers]
+    assert [result.auc, result.average_precision] == pytest.approx(expected)
+
+
+def test_weights_reach_the_probabilities_that_are_compared():
+    truth, chances = TRUTH == 1, 1 / (1 + np.exp(-SCORES[:, 1]))
+    result = classification.compare(
+        truth, scores={"s": chances}, weights=WEIGHTS, measures="log_loss"
+    )
+    expected = metrics.log_loss(truth, chances, sample_weight=WEIGHTS)
+    assert result.summary["value"].tolist() == pytest.approx([expected])

@@ -6,6 +6,7 @@ from ireval import classification
 
 from . import Cell, covers
 from .auc import shift
+from .average_precision import true_precision
 from .classifiers import RARE, USUAL, binary, draw, true_value, zipf
 
 
@@ -41,6 +42,14 @@ def auc(area, positives, negatives, **kind):
     return Cell("Weighted AUC", case, trial, **kind)
 
 
+def average_precision(rng):
+    """A tenth of the population is positive, and half of the test set."""
+    truth = rng.random(400) < 0.5
+    scores = rng.normal(shift(0.85) * truth)
+    curve = classification.roc(truth, scores, weights=np.where(truth, 1, 9))
+    return covers(*curve.average_precision_interval, true_precision(0.85, 0.1))
+
+
 def paired_auc(rng):
     truth = np.repeat([1, 0], 150)
     scores = dict(zip("ab", rng.normal(shift(0.8) * truth, size=(2, 300)), strict=True))
@@ -71,6 +80,7 @@ CELLS = [
     interval("F1(macro)", "20 Zipf classes, log-normal weights", zipf(20, 0.7), 500, spread=1),
     auc(0.8, 150, 150, ordinary=True),
     auc(0.97, 30, 300),
+    Cell("Weighted average precision", "400 items, positives oversampled", average_precision),
     Cell("Weighted paired DeLong", "both 0.8, log-normal weights", paired_auc, ordinary=True),
     Cell("Weighted test of accuracy", "equal, positives 4 times oversampled", paired_accuracy),
 ]
