@@ -58,7 +58,13 @@ class PrecisionError(NamedTuple):
         moves[rows] += shares * (precision - value)
         influence = np.empty(len(scores))
         influence[order] = moves
-        return cls(float(bias), influence, float(1 / np.square(shares).sum()))
+        trials = 1 / np.square(shares).sum()
+        if (negatives := weight[~positive]).any():
+            # Heavier negative items are seen more rarely among the top scores, so the errors of
+            # the proportion are counted in their typical weight.
+            heavier = np.average(negatives, weights=negatives) / (shares @ own)
+            trials /= 1 + value * max(heavier - 1, 0)
+        return cls(float(bias), influence, float(trials))
 
     @classmethod
     def of_mean(cls, errors: Sequence[PrecisionError]) -> PrecisionError:
