@@ -76,7 +76,7 @@ class CurveSummary(Printable):
 
     @property
     def average_precision_interval(self) -> tuple[float, float]:
-        """Wilson's interval on the positive items, less the bias, and widened if they vary more."""
+        """Wilson's interval on the positive items, widened for the value's variance and bias."""
         return self._precision_error.interval(self.average_precision, self.settings["level"])
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:

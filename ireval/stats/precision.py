@@ -45,8 +45,9 @@ class PrecisionError(NamedTuple):
         precision, shares = hits / passed, own / own.sum()
         value = shares @ precision
         # A positive item counts towards its own precision, which the other items give without
-        # bias. Where it is alone at the top, they say nothing.
-        bias = value - shares @ ratio(hits - own, passed - own, 0.5)
+        # bias. Where it is alone at the top, the next threshold's items stand in for them.
+        runners_up = float(ratio((weight * positive)[step == 1].sum(), weight[step == 1].sum()))
+        bias = value - shares @ ratio(hits - own, passed - own, runners_up)
 
         def at_or_below(terms: Floats) -> Floats:
             at_steps = np.bincount(step[rows], terms, step[-1] + 1)
@@ -77,12 +78,15 @@ class PrecisionError(NamedTuple):
         )
 
     def interval(self, value: float, level: float) -> tuple[float, float]:
-        """Wilson's interval around the value less its bias, widened to the items' variance."""
+        """Wilson's interval, widened to the items' variance.
+
+        The bias is only an estimate, so the interval spans those of the value with and without it.
+        """
         if np.isnan(value):
             return np.nan, np.nan
         centre = np.clip(value - self.bias, 0, 1)
         trials, variance = self.trials, np.square(self.influence).sum()
         if variance * trials > centre * (1 - centre) > 0:
             trials = centre * (1 - centre) / variance
-        low, high = wilson(np.array(centre), np.array(trials), level)
-        return min(float(low), value), max(float(high), value)
+        low, high = wilson(np.array([centre, value]), np.array(trials), level)
+        return float(low.min()), float(high.max())
