@@ -323,3 +323,16 @@ def test_exact_labels_keeps_look_alikes_apart(write):
     assert (
         classification.classify(path, "t", "p", exact_labels=True).reports["p"]["accuracy"] == 0.5
     )
+
+
+def test_rounds_with_different_positive_classes_are_not_compared():
+    def model(X_train, y_train, X_test):
+        return ["a"] * len(X_test)
+
+    X, y, folds = np.zeros((12, 1)), list("ab" * 6), classification.KFold(3)
+    results = {
+        label: classification.cross_validate(model, X, y, folds, positive=label, measures="recall")
+        for label in "ab"
+    }
+    with pytest.raises(InputError, match="different positive classes"):
+        classification.compare_rounds(results)

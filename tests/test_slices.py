@@ -101,3 +101,13 @@ def test_slices_of_weighted_probabilities_put_the_highest_loss_first():
     expected = [metrics.log_loss(own["y"], own["s"], sample_weight=own["w"]) for own in parts]
     assert result.slices["value"].tolist() == pytest.approx(expected)
     assert expected[:-1] == sorted(expected[:-1], reverse=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_items_of_weight_0_are_in_no_slice():
+    by, weights = list("aaabbc"), [1, 3, 0, 1, 1, 0]
+    result = classification.compare(
+        [1, 0, 1, 1, 0, 1], {"p": [1, 1, 1, 1, 0, 1]}, measures="accuracy", by=by, weights=weights
+    )
+    rows = result.slices[["slice", "items", "value"]].to_numpy().tolist()
+    assert rows == [["a", 2, 0.25], ["b", 2, 1], ["(all)", 4, 0.5]]

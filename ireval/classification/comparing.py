@@ -32,7 +32,6 @@ from ireval.classification.slices import label_measures_on, slices_grid, slices_
 from ireval.classification.thresholds import FOLDS, cut, with_cutoffs
 from ireval.classification.weights import CAPTION, aligned_with_weights, conditions_of
 from ireval.errors import InputError, note, quote
-from ireval.labels.alignment import aligned
 from ireval.output.gate import Requirement, check_limits
 from ireval.output.grid import Grid
 from ireval.output.printable import Gated
@@ -405,8 +404,10 @@ def compare(
                 tables.append(_stacked(own))
             return stacked(tables)
 
-        by = aligned({"truth": truth, "by": by})["by"]
-        frames["slices"] = slices_table(by, measures_on, exact_labels, notes)
+        columns, item_weights = aligned_with_weights({"truth": truth, "by": by}, weights, [])
+        frames["slices"] = slices_table(
+            columns["by"], item_weights, measures_on, exact_labels, notes
+        )
     requirements = limit_requirements(reports, curves, other_limits, baselines)
     requirements += probability_requirements(forecasts, options)
     settings = asdict(options)

@@ -143,6 +143,8 @@ def compare_rounds(
         raise InputError(
             "give two or more results, by name, from the same splitter, seed and items"
         )
+    if len({each._rounds[0].task.positive for each in results.values()} - {None}) > 1:
+        raise InputError("the results have different positive classes, so they cannot be compared")
     names, first = list(map(str, results)), next(iter(results.values()))
     pairs, tables = pairs_of(names, baseline), [NO_TESTS]
     notes: list[str] = []

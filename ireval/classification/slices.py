@@ -12,25 +12,29 @@ from ireval.classification.limits import LOWER_IS_BETTER
 from ireval.classification.measures import COUNTS
 from ireval.classification.outcomes import Decisions
 from ireval.classification.reports import Report
-from ireval.errors import InputError, count, examples, note
+from ireval.errors import count, examples, note
 from ireval.labels.classes import encode
 from ireval.labels.columns import as_cells
 from ireval.output.grid import Column, Grid, decimals, interval_column, whole
-from ireval.util.arrays import Ints
+from ireval.util.arrays import Floats, Ints
 from ireval.util.tables import Frame, having, labelled, numbers, rows_of, stacked
 
 ALL = "(all)"
 
 
-def slices_table(by: Any, measure: Callable[[Ints], Frame], exact: bool, notes: list[str]) -> Frame:
+def slices_table(
+    by: Any, weights: Floats | None, measure: Callable[[Ints], Frame], exact: bool, notes: list[str]
+) -> Frame:
     """Measure the rows of each slice, and then all rows. The worst on the first measure leads."""
     own_notes: list[str] = []
     names, (codes,) = encode([as_cells(by, "by")], exact=exact, on_note=own_notes.append)
     members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    tables = [
-        labelled(measure(rows), slice=str(name), items=len(rows))
-        for name, rows in zip(names, members, strict=True)
-    ]
+    sizes = np.bincount(codes, None if weights is None else weights > 0).astype(np.int64).tolist()
+    if empty := [name for name, size in zip(names, sizes, strict=True) if not size]:
+        own_notes.append(f"{count(len(empty), 'slice')} of weight 0 left out: {examples(empty)}")
+    kept = np.flatnonzero(sizes).tolist()
+    tables = [labelled(measure(members[i]), slice=str(names[i]), items=sizes[i]) for i in kept]
+    names = [names[i] for i in kept]
     undefined = [
         name
         for name, table in zip(names, tables, strict=True)
@@ -44,7 +48,7 @@ def slices_table(by: Any, measure: Callable[[Ints], Frame], exact: bool, notes: 
     for message in own_notes:
         note(message)
     notes += own_notes
-    overall = labelled(measure(np.arange(len(codes))), slice=ALL, items=len(codes))
+    overall = labelled(measure(np.arange(len(codes))), slice=ALL, items=sum(sizes))
     values = np.array([numbers(table, "value")[0] for table in tables])
     if _base(overall["measure"][0].as_py()) in LOWER_IS_BETTER:
         values = -values
@@ -57,8 +61,6 @@ def label_measures_on(
     """Each classifier's measures of labels on some rows. The classes stay those of all rows."""
     part = replace(decisions, columns=[column[rows] for column in decisions.columns])
     if decisions.weights is not None:
-        if not decisions.weights[rows].any():
-            raise InputError("every item of a slice has weight 0. Remove those rows.")
         part = replace(part, weights=decisions.weights[rows])
     tables = {}
     for number, (name, report) in enumerate(reports.items()):
