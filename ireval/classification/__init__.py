@@ -1,11 +1,12 @@
 """Split data, score classifiers and test the differences between them."""
 
-from ireval.classification.comparing import Classifiers, compare
+from ireval.classification.comparing import compare
 from ireval.classification.curves import Curve, OneAgainstRest
 from ireval.classification.files import split_file
 from ireval.classification.forecasts import Probabilities
 from ireval.classification.probability_input import probabilities
 from ireval.classification.reports import Report, evaluate
+from ireval.classification.result import Classifiers
 from ireval.classification.round_tests import RoundsComparison, compare_rounds
 from ireval.classification.scores import one_against_rest, roc
 from ireval.classification.splits import Split, holdout

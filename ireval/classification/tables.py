@@ -7,12 +7,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ireval.classification.comparing import Classifiers, compare
+from ireval.classification.comparing import compare
 from ireval.classification.options import (
     CompareKeywords,
 )
 from ireval.classification.outcomes import choose_positive, read_decisions
 from ireval.classification.padding import without_ignored
+from ireval.classification.result import Classifiers
 from ireval.errors import InputError, examples
 from ireval.labels.classes import find_class
 from ireval.labels.columns import Cells, read_cells
