@@ -56,7 +56,7 @@ def test_a_system_in_the_first_column(command, write):
     assert means(command, qrels, run, *advice(asked(command, qrels, run))) == [1]
 
 
-@pytest.mark.parametrize("name", ["system", "run", "model", "method"])
+@pytest.mark.parametrize("name", ["system", "system_id", "run", "run_name", "model", "method"])
 @pytest.mark.parametrize("other", ["b", "c"])
 def test_systems_in_one_table(command, write, name, other):
     qrels = write("qrels", "q 0 a 1\n")

@@ -28,7 +28,11 @@ NAMES = {
     "subtopic_id": ["subtopicid subtopic", "iteration iter q0"],
     "score": ["score", "sim similarity"],
     "rank": ["rank"],
-    "system": ["system systemname", "run model method retriever modelname"],
+    # A run_id is often one for each request, so it names no system.
+    "system": [
+        "system systemname systemid systemnumber",
+        "run runname model modelname modelid method retriever",
+    ],
 }
 ROLES: dict[Kind, tuple[str, ...]] = {
     "qrels": ("doc_id", "query_id", "relevance", "subtopic_id"),
