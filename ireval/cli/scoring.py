@@ -58,7 +58,7 @@ class ExplainOutput(Plotted, heading="Output"):
     Measures,
     Texts,
     ExplainOptions,
-    common="measures rel query top limit query_text doc_text details output format plot",
+    common="measures rel query weights groups limit query_text doc_text details output plot",
     examples=["ireval explain qrels/news.txt runs/news/dense.txt runs/news/bm25.txt"],
 )
 @click.argument("qrels")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
@@ -21,10 +22,12 @@ from ireval.options.scoring import ExplainKeywords, ExplainOptions
 from ireval.ranking import Ranking
 from ireval.ranking.step import listing, rank
 from ireval.stats.estimator import difference
+from ireval.study.design import Design, group_names
 from ireval.study.scores import Scores, notes_on
 from ireval.study.scoring import query_sets
 from ireval.typing import Measures, QrelsSource, RunSource, RunSources, TextSource
 from ireval.util import arrow
+from ireval.util.arrays import Floats, Ints
 from ireval.util.tables import (
     Frame,
     frame,
@@ -72,7 +75,8 @@ def explain(
     query_text, doc_text : table or dict, optional
         The text to show beside each id.
     **options
-        Those below, and those of `evaluate` except `weights`.
+        Those below, and those of `evaluate`. With `weights`, queries are ordered by what they add
+        to the difference.
 
     Returns
     -------
@@ -80,6 +84,8 @@ def explain(
 
     Other Parameters
     ----------------
+    groups : table or dict, optional
+        Each query's group, as in `compare`. `Explanation.groups` then says what each one adds.
     query : str or int, optional
         Explain this query alone, with its rankings side by side.
     top : int, optional
@@ -112,29 +118,45 @@ def explain(
     query = None if given.query is None else str(given.query)
     if query is not None and query not in ids:
         raise InputError(f"query {quote(query)} is not among the judged queries: {examples(ids)}")
+    empty = [Scores.of(scorer)]
+    study = Design.read(empty, given).apply(empty)
+    if study.design.tables and first.definition.aggregate != "mean":
+        raise InputError(
+            f"weights and groups need a first measure that is a mean, not {first.name}"
+        )
     runs = named_runs(run if other is None else [run, other], scorer.options, scorer.qrels.name)
     if len(runs) > 2:
         raise InputError(f"explain takes one run or two, but found {len(runs)}")
     scored = [_score(scorer, scorer.open(source, name)) for name, source in runs.items()]
-    results = Scores.of(scorer, (each.result for each in scored))
-    notes = notes_on([results])
+    (results,) = study.sets.values()
+    results = replace(
+        results, name=scorer.qrels.name, runs={own.result.name: [own.result] for own in scored}
+    )
+    notes = [*study.notes, *notes_on([results])]
     note_all(notes)
 
     chosen = slice(None) if query is None else [ids.index(query)]
-    queries = _queries(ids, scored, first, top)
+    queries = _queries(results, scored, top, study.places)
+    weights = None if results.weights is None or query is not None else results.sample.shares
     if query is not None:
         queries = having(queries, query_id=query)
     texts = query_texts(query_text, scorer.qrels, queries["query_id"].to_pylist(), notes)
     tables = {
         "queries": _with_text(queries, "query_id", texts),
         "ranges": from_records(
-            [_ranges(each, measure, chosen) for measure in scorer.measures for each in scored],
+            [
+                _ranges(each, measure, chosen, weights)
+                for measure in scorer.measures
+                for each in scored
+            ],
             {"system": str, "measure": str, **dict.fromkeys(RANGES, float)},
         ),
     }
     if query is not None:
         tables |= _one_query(scorer, scored, query, top, doc_text)
-    settings = scorer.settings | {
+    elif study.places:
+        tables["groups"] = _groups(results, study.places)
+    settings = results.settings | {
         "systems": list(runs),
         "query": query,
         "top": top,
@@ -165,25 +187,58 @@ def _score(scorer: Scorer, run: Batches) -> _Scored:
     )
 
 
-def _queries(ids: list[str], scored: list[_Scored], measure: Measure, top: int) -> Frame:
+def effects(scores: Scores) -> Floats:
+    """What each query adds to the difference in the first measure, or to one run's mean.
+
+    For one run, that is how far the query pulls the mean away from what it would otherwise be.
+    """
+    values, shares = scores.values(0), scores.sample.shares
+    others = values[1] if len(values) > 1 else np.full_like(values[0], values[0] @ shares)
+    return np.asarray(shares * difference(values[0], others))
+
+
+def _queries(scores: Scores, scored: list[_Scored], top: int, groups: Mapping[str, Ints]) -> Frame:
     """Every query, the worst first."""
-    columns: dict[str, Any] = {"query_id": ids}
+    columns: dict[str, Any] = {"query_id": scores.queries}
+    if groups:
+        columns["group"] = group_names(groups, len(scores.queries))
+    if scores.weights is not None:
+        columns["weight"] = scores.weights
     sides = list(zip(("", "other_"), scored, strict=False))
     columns |= {f"{side}value": each.result.values[0] for side, each in sides}
     if len(scored) == 2:
         columns["difference"] = difference(columns["value"], columns["other_value"])
+    if scores.weights is not None:
+        columns["effect"] = effects(scores)
     for side, each in sides:
         length, judged = each.ranking.length(top), each.ranking.judged.top(top).count()
         columns[f"{side}unjudged"] = np.where(
             length > 0, 1 - judged / np.maximum(length, 1), np.nan
         )
-    merit = columns["difference" if len(scored) == 2 else "value"] * measure.sign
-    return arrow.take(frame(columns), merit.argsort(kind="stable"))
+    merit = next(columns[name] for name in ("effect", "difference", "value") if name in columns)
+    return arrow.take(frame(columns), (merit * scores.measures[0].sign).argsort(kind="stable"))
 
 
-def _ranges(scored: _Scored, measure: Measure, chosen: slice | list[int]) -> dict[str, Any]:
+def _groups(scores: Scores, groups: Mapping[str, Ints]) -> Frame:
+    """Every group, the one that takes most from the difference first."""
+    effect = effects(scores)
+    rows: list[tuple[Any, ...]] = []
+    for name, places in groups.items():
+        means = [own[0] for own in scores.group(name, places).means.values()]
+        gap = [means[0] - means[1]] if len(means) > 1 else []
+        share = scores.sample.shares[places].sum()
+        rows.append((name, len(places), share, *means, *gap, effect[places].sum()))
+    rows.sort(key=lambda row: row[-1] * scores.measures[0].sign)
+    figures = ["value", "other_value", "difference"] if len(scores.runs) > 1 else ["value"]
+    schema = {"group": str, "queries": int} | dict.fromkeys(["share", *figures, "effect"], float)
+    return from_records(rows, schema)
+
+
+def _ranges(
+    scored: _Scored, measure: Measure, chosen: slice | list[int], weights: Floats | None
+) -> dict[str, Any]:
     def value(ranking: Ranking) -> float:
-        return measure.aggregate(measure(ranking)[chosen])
+        return measure.aggregate(measure(ranking)[chosen], weights)
 
     row: dict[str, Any] = {
         "system": scored.run.name,
@@ -193,7 +248,7 @@ def _ranges(scored: _Scored, measure: Measure, chosen: slice | list[int]) -> dic
     low, high = unjudged_bounds(measure, scored.ranking)
     for name, values in ("unjudged_low", low), ("unjudged_high", high):
         if values is not None:
-            row[name] = measure.aggregate(values[chosen])
+            row[name] = measure.aggregate(values[chosen], weights)
     if measure.is_bounded_by_ties:
         row["ties_low"], row["ties_high"] = sorted(map(value, scored.by_ties))
     return row

@@ -5,12 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ireval.errors import InputError
+import numpy as np
+
+from ireval.errors import InputError, count, examples
 from ireval.measures import Measure
 from ireval.options.scoring import conditions
 from ireval.output.grid import Column, Grid
 from ireval.output.printable import Printable, with_conditions
 from ireval.output.style import Style, Unit
+from ireval.stats.estimator import TOLERANCE, difference
 from ireval.study.scores import Scores, long_tables, units_of
 from ireval.util import arrow
 from ireval.util.tables import (
@@ -25,11 +28,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+FEW = 5  # queries, and at most a tenth of all
+
+
+def _ends(table: Frame, limit: int) -> Frame:
+    """The first and the last rows of a long table."""
+    return table if len(table) <= 2 * limit else stacked([table[:limit], table[-limit:]])
+
+
 def extremes(queries: Frame, sign: int, limit: int) -> list[Frame]:
     """The largest losses and the largest gains, or for one run its worst queries."""
     if "difference" not in queries.column_names:
         return [queries[:limit]]
-    merit = numbers(queries, "difference") * sign
+    merit = numbers(queries, "effect" if "effect" in queries.column_names else "difference") * sign
     losses, gains = (merit < 0).nonzero()[0], (merit > 0).nonzero()[0][::-1]
     return [arrow.take(queries, losses[:limit]), arrow.take(queries, gains[:limit])]
 
@@ -40,7 +51,7 @@ class Explanation(Printable):
 
     Attributes
     ----------
-    queries, losses, gains, per_query, ranges : pandas.DataFrame
+    queries, losses, gains, groups, per_query, ranges : pandas.DataFrame
         Tables about the queries and the scores. Each lists its columns in its own help.
     rankings, moved, missed : pandas.DataFrame
         Tables about the documents of one query. They need `query`.
@@ -72,8 +83,18 @@ class Explanation(Printable):
 
         Columns: query_id, value, and unjudged (the share of the top ranks without a judgment).
         A second run adds other_value, difference and other_unjudged. `query_text` adds text.
+        `groups` add group. `weights` add weight, and effect: what the query adds to the difference.
         """
         return self._table("queries")
+
+    @property
+    def groups(self) -> pd.DataFrame | None:
+        """The first measure in each of the `groups`, the most harmful first, or None.
+
+        Columns: group, queries, share (of the weight), value, effect (what it adds to the
+        difference) and, with a second run, other_value and difference.
+        """
+        return to_pandas(self._frames["groups"]) if "groups" in self._frames else None
 
     @property
     def per_query(self) -> pd.DataFrame:
@@ -146,6 +167,8 @@ class Explanation(Printable):
         run, *other = self.settings["systems"]
         name, queries = self._measure.name, self._frames["queries"]
         caption = f"Unjudged: the share of the top {self.settings['top']} that has no judgment."
+        if "effect" in queries.column_names:
+            caption = f"{self._effect_is()} {caption}"
         if "rankings" in self._frames:
             grids = [
                 self._grid(style, queries, name, caption),
@@ -170,7 +193,37 @@ class Explanation(Printable):
                     style, self._extremes()[0], f"{name}: the worst queries of {run}", caption
                 )
             ]
+        if "groups" in self._frames:
+            groups = self._frames["groups"]
+            shown = groups if details else _ends(groups, self.settings["limit"])
+            about = f"{len(shown):,} of {count(len(groups), 'group')}. {self._effect_is()}"
+            grids.insert(0, self._grid(style, shown, f"{name} by group", about))
+        if other and "rankings" not in self._frames:
+            grids[0].lead = self._concentration(style)
         return with_conditions([*grids, self._ranges(style)], self.settings)
+
+    def _effect_is(self) -> str:
+        if len(self._scores.runs) > 1:
+            return "Effect: what it adds to the difference of the means."
+        return "Effect: how far it pulls the mean up or down."
+
+    def _concentration(self, style: Style) -> str:
+        """A sentence if a few queries make more than half of the difference."""
+        if self._measure.definition.aggregate != "mean":
+            return ""
+        first, second = self._scores.values(0)
+        effect = self._scores.sample.shares * difference(first, second)
+        total = effect.sum()
+        order = np.argsort(-effect * np.sign(total), kind="stable")[: min(FEW, len(effect) // 10)]
+        sums = effect[order].cumsum()
+        if abs(total) < TOLERANCE or not (enough := np.flatnonzero(sums / total > 0.5)).size:
+            return ""
+        few, signed = order[: enough[0] + 1], style.of(self._measure.name, "+")
+        return (
+            f"Most of the difference of {signed(total)} comes from {len(few)} of the "
+            f"{len(effect):,} queries, with {signed(sums[enough[0]])}: "
+            f"{examples((self._scores.queries[place] for place in few), FEW)}."
+        )
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._frames:

@@ -244,7 +244,7 @@ class Keywords(ScoringKeywords, total=False):
     weights: GroupSource | None
 
 
-class ExplainOptions(ScoringOptions, heading="Output"):
+class ExplainOptions(StudyOptions, heading="Output", without="clusters allow_missing model_qrels"):
     query: str | int | None = option(None, "Show this query's rankings side by side.", metavar="ID")
     top: int | None = option(
         None,
@@ -255,7 +255,8 @@ class ExplainOptions(ScoringOptions, heading="Output"):
     limit: int = option(10, "The most rows to print in each table.", check=COUNT)
 
 
-class ExplainKeywords(ScoringKeywords, total=False):
+class ExplainKeywords(Keywords, total=False):
+    groups: GroupSource | None
     query: str | int | None
     top: int | None
     limit: int

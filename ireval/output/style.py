@@ -42,8 +42,9 @@ FIXED: dict[str, Formatter] = {
     "grade": "{:g}".format,
     "more_needed": lambda queries: whole(queries) if math.isfinite(queries) else "more than all",
     "score": "{:.6g}".format,
-    "text": lambda text: shortened(text, TEXT_WIDTH),
+    **dict.fromkeys(["text", "query_text", "doc_text"], lambda text: shortened(text, TEXT_WIDTH)),
     "threshold": repr,
+    "weight": "{:.10g}".format,
     "worth": whole,
 }
 # Shares that always get a percent sign, with their usual decimals.
@@ -53,10 +54,10 @@ ROUGH = {
 }
 # Columns that are in the unit of their row's measure.
 OF_THE_MEASURE = re.compile(
-    r"(other_)?(value|difference)|(\w+_)?(low|high)|detectable|people|model|corrected|bias"
+    r"(other_)?(value|difference)|(\w+_)?(low|high)|effect|detectable|people|model|corrected|bias"
     r"|cross_validated|in_sample|best_single_run"
 )
-SIGNS = {"difference": "+", "other_difference": "+", "bias": "+z"}
+SIGNS = {"difference": "+", "effect": "+", "other_difference": "+", "bias": "+z"}
 # The units of other columns, and of classifiers' and raters' measures.
 SHARES = re.compile(
     r"((balanced_)?accuracy|(average_)?precision|recall|specificity|FPR|NPV|F[\d.]+|AUC|observed"

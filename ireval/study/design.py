@@ -176,6 +176,15 @@ class Study:
         return settings
 
 
+def group_names(groups: Mapping[str, Ints], size: int) -> list[str]:
+    """For each of so many queries, its groups' names."""
+    names: list[list[str]] = [[] for _ in range(size)]
+    for name, places in groups.items():
+        for place in places.tolist():
+            names[place].append(name)
+    return list(map(", ".join, names))
+
+
 def places_of_groups(
     groups: Groups,
     queries: list[str],
