@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, Protocol, TypeAlias, get_args
 Format: TypeAlias = Literal["table", "tsv", "csv", "json", "markdown", "latex"]
 """How a result is printed or saved."""
 
-FileFormat: TypeAlias = Literal["trec", "json", "jsonl", "parquet"]
+FileFormat: TypeAlias = Literal["trec", "csv", "tsv", "json", "jsonl", "parquet"]
 """How qrels or a run are written."""
 
 Order: TypeAlias = Literal["score", "rank", "ascending"]

@@ -207,7 +207,7 @@ class FuseOutput(Plotted, heading="Output"):
 def fuse(out: FuseOutput, tune: str | None = None, **options: Any) -> None:
     """Combine several runs into one.
 
-    The result is TREC text, or JSON, JSON Lines or Parquet by the extension of -o. --depth and the
+    The result is TREC text, or CSV, TSV, JSON or Parquet by the extension of -o. --depth and the
     other ranking rules apply to each run before it is fused. With --tune, the scores are printed
     and -o takes the best run.
     """

@@ -17,7 +17,7 @@ from xopen import xopen
 
 from ireval.data.rows import Rows
 from ireval.errors import InputError, check_choice, count, examples, note, quote
-from ireval.output.exact import json_records, separated
+from ireval.output.exact import IDS, as_csv, as_tsv, json_records, separated
 from ireval.output.saving import whole_file
 from ireval.typing import FileFormat, FilePath, choices
 from ireval.util import arrow, cached_property
@@ -35,8 +35,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 WRITTEN_AT_ONCE = 200_000
+UNFIT_FOR_TABLES = r"^$|^[\s\pZ]|[\s\pZ]$|[\x00-\x08\x0a-\x1f\x85\x{feff}]"
 UNFIT_FOR_TREC = "^$|[\\x00- \ufeff]"
-NAME = re.compile(r"(?:\.(jsonl?|parquet|csv))?(?:\.(gz|bz2|xz|zst))?$")
+NAME = re.compile(r"(?:\.(jsonl?|parquet|[ct]sv))?(?:\.(gz|bz2|xz|zst))?$")
 
 
 class Writable(ABC):
@@ -129,8 +130,9 @@ class Writable(ABC):
         ----------
         path : path
             A name that ends in .gz, .bz2, .xz or .zst is compressed.
-        format : {"trec", "json", "jsonl", "parquet"}, optional
-            By default as the extension says, or else TREC text.
+        format : {"trec", "csv", "tsv", "json", "jsonl", "parquet"}, optional
+            By default as the extension says, or else TREC text. In CSV, an apostrophe goes before
+            an id that a spreadsheet would alter, such as `007`, and ireval reads it back without.
 
         Examples
         --------
@@ -142,11 +144,6 @@ class Writable(ABC):
         extensions = NAME.search(os.fspath(path).lower())
         assert extensions
         chosen = format or extensions[1] or "trec"
-        if chosen == "csv":
-            raise InputError(
-                f"{os.fspath(path)}: qrels and runs are not written as CSV. End the name in .txt, "
-                ".json, .jsonl or .parquet."
-            )
         check_choice("format", chosen, choices(FileFormat))
         with whole_file(path) as stream:
             if extensions[2]:
@@ -162,6 +159,12 @@ class Writable(ABC):
         self._note_empty_queries()
         if format == "trec":
             stream.writelines(self._trec_text())
+        elif format in ("csv", "tsv"):
+            table = self.to_arrow()
+            _require_fit_for_table(table)
+            as_text = partial(as_csv if format == "csv" else as_tsv, ids=IDS)
+            for place, text in enumerate(in_threads(as_text, _parts(table) or [table])):
+                stream.write((text.partition("\n")[2] if place else text).encode())
         elif format == "json":
             stream.write(json.dumps(self.to_arrow().to_pylist(), ensure_ascii=False).encode())
         elif format == "jsonl":
@@ -184,6 +187,17 @@ def _parts(table: Frame) -> list[Frame]:
     return [
         table[start : start + WRITTEN_AT_ONCE] for start in range(0, len(table), WRITTEN_AT_ONCE)
     ]
+
+
+def _require_fit_for_table(table: Frame) -> None:
+    """Refuse ids that would not be read back as they are."""
+    for name in IDS:
+        ids = arrow.plain(table[name])
+        if odd := arrow.where(ids, arrow.matches(ids, UNFIT_FOR_TABLES)).to_pylist():
+            raise InputError(
+                f"a table cannot hold the {name} {quote(odd[0])}: it is empty, starts or ends with "
+                "a blank, or has a control character. Write JSON or Parquet."
+            )
 
 
 def _trec_lines(fields: Frame) -> bytes:

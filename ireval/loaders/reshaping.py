@@ -24,6 +24,7 @@ from ireval.loaders.qrels import load_qrels
 from ireval.loaders.reading import EMPTY_GRADE
 from ireval.loaders.roles import Stated, names_a_pair, parse_columns, role_of
 from ireval.options.scoring import QrelsOptions, RankOptions
+from ireval.output.exact import IDS
 from ireval.sources.cells import is_pandas
 from ireval.sources.files import File, is_file, open_file
 from ireval.sources.json_files import json_kind, read_document
@@ -32,7 +33,6 @@ from ireval.sources.table import Table, plain
 from ireval.typing import Columns
 from ireval.util import arrow
 
-IDS = ("query_id", "doc_id")
 PASSAGE_NAMES = {plain(name) for name in ("passage_id", "passage", "chunk_id", "chunk")}
 PARENT_NAMES = {plain(name) for name in ("parent_id", "parent", "doc_id", "document_id")}
 

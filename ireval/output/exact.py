@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,33 +15,48 @@ from ireval.util import arrow
 from ireval.util.arrow import Column
 from ireval.util.tables import Frame, columns_of
 
+IDS = ("query_id", "doc_id")
 # The start of a cell that a spreadsheet would run as a formula.
 FORMULA = r"([\s\v\x85\pZ]*[=+\-@]|[\t\r])"
+MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?)"
+)
+# An id that a spreadsheet would save as another number or as a date, or that looks like a comment.
+FRAGILE = (
+    rf"({FORMULA}|#|(?i:0\d+|\d{{12,}}|[$€£(.]\d[\d.,)]*|true|false"
+    r"|\d+[ .,:/%e+-][\d .,:/%e+t-]*([ap]m)?"
+    rf"|(\d+[ /-]?)?{MONTH}[ /-]?\d[\d ,/-]*|\d+[ /-]?{MONTH})$)"
+)
 
 
-def as_tsv(table: Frame) -> str:
+def as_tsv(table: Frame, ids: Collection[str] = ()) -> str:
     """Text stays exact: it is quoted only where a reader would otherwise misread it."""
 
-    def protected(text: Column) -> Column:
-        return arrow.rewritten(text, '^"|[\t\r\n]', _quoted)
+    def protected(text: Column, name: str) -> Column:
+        start = '["#]' if name in ids else '"'
+        return arrow.rewritten(text, f"^{start}|[\t\r\n]", _quoted)
 
     return _with_header(table, "\t", protected)
 
 
-def as_csv(table: Frame) -> str:
-    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+def as_csv(table: Frame, ids: Collection[str] = ()) -> str:
+    """An apostrophe goes before text that a spreadsheet would run as a formula.
 
-    def protected(text: Column) -> Column:
+    In the columns of `ids`, which must come back as they are, it goes before all that one alters.
+    """
+
+    def protected(text: Column, name: str) -> Column:
         # One that is there already gets another, so that the text can be read back.
-        inert = arrow.rewritten(text, f"^'*{FORMULA}", "'{}".format)
-        return arrow.rewritten(inert, '^$|[",\r\n]', _quoted)
+        pattern = f"^'+{FRAGILE}|^{FRAGILE if name in ids else FORMULA}"
+        return arrow.rewritten(arrow.rewritten(text, pattern, "'{}".format), '^$|[",\r\n]', _quoted)
 
     return _with_header(table, ",", protected)
 
 
 def without_protection(text: Column) -> Column:
     """Text from a CSV file, without the apostrophes that `as_csv` adds."""
-    return arrow.rewritten(text, f"^'+{FORMULA}", lambda cell: cell[1:])
+    return arrow.rewritten(text, f"^'+{FRAGILE}", lambda cell: cell[1:])
 
 
 def as_json(settings: Mapping[str, Any], tables: Mapping[str, Frame]) -> str:
@@ -86,11 +101,11 @@ def as_text(column: Column) -> Column:
     return pc.if_else(arrow.from_numpy(is_whole), arrow.joined(text, ".0"), text)
 
 
-def _with_header(table: Frame, separator: str, protected: Callable[[Column], Column]) -> str:
-    names = protected(arrow.from_strings(table.column_names)).to_pylist()
+def _with_header(table: Frame, separator: str, protected: Callable[[Column, str], Column]) -> str:
+    names = protected(arrow.from_strings(table.column_names), "").to_pylist()
     columns = [
-        protected(column) if column.type == arrow.TEXT else column
-        for column in columns_of(table).values()
+        protected(column, name) if column.type == arrow.TEXT else column
+        for name, column in columns_of(table).items()
     ]
     return separator.join(names) + "\n" + separated(columns, separator).decode()
 

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from ireval.errors import InputError, check_choice
 from ireval.options import checks_keywords, unused
@@ -150,6 +150,7 @@ class Printable(ABC):
     notes: list[str]
     settings: dict[str, Any]
     _requirements: Sequence[Requirement] = ()  # of a gate, whose verdict every format then holds
+    _ids: ClassVar[Sequence[str]] = ()  # the columns that must survive a spreadsheet
     _look: StyleOptions = StyleOptions()
 
     @abstractmethod
@@ -255,9 +256,9 @@ class Printable(ABC):
                 tables = tables | {"gate": gate_table(self._requirements, self._style())}
             return as_json(self.settings, tables)
         if format == "tsv":
-            return as_tsv(self._flat_with_verdict(details))
+            return as_tsv(self._flat_with_verdict(details), self._ids)
         if format == "csv":
-            return as_csv(self._flat_with_verdict(details))
+            return as_csv(self._flat_with_verdict(details), self._ids)
         if format == "table":
             return self._on_screen(Screen(), details)
         from ireval.output.latex import as_latex

@@ -17,6 +17,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ireval.errors import InputError, count, examples, quote
+from ireval.output.exact import without_protection
 from ireval.sources.files import BLOCK_BYTES, Block, File
 from ireval.sources.records import (
     Comments,
@@ -192,6 +193,11 @@ class Delimited(Table):
         columns = read_fields(records.only(fits), *shape, wanted, numbers, records.quoted)
         if records.quoted or b" " in text or not text.isascii():
             columns = {key: _trimmed(cells) for key, cells in columns.items()}
+        if self.separator != "\t" and b"'" in text:
+            columns = {
+                key: without_protection(cells) if cells.type == arrow.TEXT else cells
+                for key, cells in columns.items()
+            }
 
         is_data = ~records.is_empty()
         self.origin.skip("blank line", len(is_data) - int(np.count_nonzero(is_data)) - erased)

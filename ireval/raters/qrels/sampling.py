@@ -16,7 +16,7 @@ from ireval.loaders.resolve import loaded, named_runs, one_qrels
 from ireval.options import checks_keywords
 from ireval.options.analysis import PoolOptions, SampleKeywords, SampleOptions
 from ireval.options.scoring import ONLY_FOR_RUNS, RankOptions, conditions
-from ireval.output.exact import as_tsv
+from ireval.output.exact import IDS, as_tsv
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.output.style import Style
@@ -59,6 +59,7 @@ class Sample(Printable):
     (5, 15)
     """
 
+    _ids = IDS
     queries: list[str]
     _pairs: Frame | None
     notes: list[str]

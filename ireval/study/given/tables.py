@@ -8,7 +8,6 @@ import numpy as np
 
 from ireval.errors import count, examples, quote
 from ireval.loaders.roles import NAMES, role_of
-from ireval.output.exact import without_protection
 from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.table import Part, Table, plain
 from ireval.study.given.printed import SUMMARY
@@ -176,4 +175,4 @@ def _labels(table: Table, part: Part, role: str) -> arrow.Column:
     if labels.null_count:
         line = int(part.lines[arrow.is_null(labels).argmax()])
         raise table.origin.error(f"the {what} is missing", line)
-    return without_protection(labels) if getattr(table, "separator", None) == "," else labels
+    return labels
