@@ -75,4 +75,5 @@ def test_later_judges_only_fill_holes():
     assert [str(each.message) for each in notes] == [
         "model filled 3 pairs that people has not judged, 1 of them in 1 query that it lacks",
         "spare filled 1 pair that people has not judged",
+        "3 pairs in conflict: each got the grade of the earliest qrels that have it",
     ]

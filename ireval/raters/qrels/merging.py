@@ -28,6 +28,14 @@ from ireval.util.tables import (
     frame,
 )
 
+SETTLED = {
+    "majority": "got the commonest grade",
+    "mean": "got the mean of its grades",
+    "median": "got the middle grade",
+    "first": "got the grade of the earliest qrels that have it",
+    "dawid-skene": "got its most probable grade",
+}
+
 
 @checks_keywords(QrelsKeywords)
 def merge_qrels(
@@ -79,7 +87,27 @@ def merge_qrels(
         # A negative grade is no class of the model, so a pair with no other keeps its majority.
         _, judged = grades_as_votes(rows)
         grades[judged.totals > 0] = dawid_skene(judged).labels.to_numpy()
+    _note_conflicts(votes, method)
     return read_qrels(frame(columns_of(pairs) | {"relevance": grades}))
+
+
+def _note_conflicts(votes: Votes, method: Merge) -> None:
+    """Say on how many pairs the judges differ, and how those were settled."""
+    conflicts = int(np.count_nonzero(np.diff(votes.counts.indptr) > 1))
+    if not conflicts:
+        return
+    settled, ties = [f"each {SETTLED[method]}"], 0
+    if method == "majority":
+        ties = winners(votes, "lowest")[1]
+    elif method == "median":
+        ties = int(np.count_nonzero(np.subtract(*middles(votes))))
+    if ties:
+        settled = [f"{conflicts - ties:,} {SETTLED[method]}"] if ties < conflicts else []
+        settled.append(
+            f"{ties:,} tied and got the lower grade. To let the earliest qrels decide, as for "
+            "newer grades, put those first and give --method first (method= in Python)"
+        )
+    note(f"{count(conflicts, 'pair')} in conflict: {', and '.join(settled)}")
 
 
 def _first_labels(votes: Votes) -> Array:
