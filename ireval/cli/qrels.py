@@ -7,6 +7,7 @@ import click
 
 from ireval.cli.flags import Measures, command, example
 from ireval.cli.outputs import STANDARD, Output, Printing, Table, details
+from ireval.cli.scoring import Texts
 from ireval.options import NOT_FLAT, Options, like, option
 from ireval.options.analysis import AgreementOptions, MergeOptions, PoolOptions, SampleOptions
 from ireval.options.scoring import RankOptions
@@ -21,7 +22,7 @@ def merge(out: Output, **options: Any) -> None:
 
     A tie between grades goes to the lower. A negative grade counts only where no judge gave
     another. With --method first, later QRELS only fill the holes in earlier ones. The result is
-    TREC text, or JSON, JSON Lines or Parquet by the extension of -o.
+    TREC text, or CSV, TSV, JSON or Parquet by the extension of -o.
     """
     from ireval.raters import merge_qrels
 
@@ -61,7 +62,7 @@ def agree(out: AgreeOutput, **options: Any) -> None:
     out.deliver(compare_qrels(**options), out.details)
 
 
-class PoolInputs(Options, heading="Input"):
+class PoolInputs(Texts, heading="Input"):
     depth: int | None = like(
         RankOptions, "depth", help="Pool the top N of each run.", is_required=True
     )
@@ -79,7 +80,7 @@ class PoolOutput(Table, without="details percent"):
     PoolOutput,
     PoolInputs,
     PoolOptions,
-    common="depth qrels budget queries exclude parents order output format",
+    common="depth qrels budget baseline weights query_text doc_text queries exclude output format",
     examples=["ireval qrels pool runs/news/*.txt --depth 10 --qrels qrels/news.txt"],
 )
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")

@@ -18,6 +18,7 @@ from ireval.options import (
     whole,
 )
 from ireval.options.scoring import (
+    DesignOptions,
     Keywords,
     LimitOptions,
     QrelsKeywords,
@@ -324,12 +325,21 @@ class AgreementKeywords(Keywords, BaselineKeywords, total=False):
 
 
 class PoolOptions(RankOptions, QrelsOptions, heading="Output"):
+    baseline: str | None = like(
+        BaselineOptions,
+        "baseline",
+        help="List first what could most change the comparison with this run.",
+        adds_up=False,
+    )
+    weights: GroupSource | None = like(DesignOptions, "weights")
     budget: int | None = option(
         None, "List only the first N pairs.", check=whole("of pairs above 0", 1, 2**32 - 1)
     )
 
 
 class PoolKeywords(RuleKeywords, QrelsKeywords, total=False):
+    baseline: str | None
+    weights: GroupSource | None
     budget: int | None
 
 

@@ -23,7 +23,7 @@ TABLE_SIGNATURES = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, .xl
 
 # The start of our JSON, of HTML or SVG, and of PDF or PNG, or the rule under a table's header.
 REPORT = re.compile(r'\A(\{"settings":|<[!?]|%PDF|.PNG)|^(\\toprule|[-|: ]*--[-|: ]*)$', re.M)
-POOL_HEADER = re.compile(r"query_id\Wdoc_id\Wvalue\Wruns\Wbest_rank")
+POOL_HEADER = re.compile(r"query_id\Wdoc_id\Wvalue\Wruns\Wbest_rank(\W\w+_text)*(\Wrelevance)?")
 QUERY = re.compile(r"(q|query|topic|question|user)[-_ ]?(id|no)?", re.I)
 JUDGED = re.compile(
     r"(d|p|doc|document|corpus|passage|chunk|item|product|movie)[-_ ]?(id|no)?"
@@ -44,7 +44,9 @@ def may_hold_data(path: str) -> bool:
         return True
     encoding = "utf-16" if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
     text = start.decode(encoding, errors="replace").strip()
-    if REPORT.search(text) or POOL_HEADER.fullmatch(text.partition("\n")[0]):
+    if POOL_HEADER.fullmatch(header := text.partition("\n")[0]):
+        return header.endswith("relevance") and _has_ratings(path)
+    if REPORT.search(text):
         return False
     if text.startswith(("{", "[")):
         return text.count("{") + text.count("[") > 1
@@ -55,6 +57,13 @@ def may_hold_data(path: str) -> bool:
     return any(
         _are_data([_cells(line, separator) for line in lines]) for separator in (None, *"\t,;|")
     )
+
+
+def _has_ratings(path: str) -> bool:
+    """Whether anything stands in the last column of a pool, however far down."""
+    with _opened(path) as stream:
+        next(stream)
+        return not all(line.endswith((b",\n", b"\t\n")) for line in stream)
 
 
 def has_tag(path: str, tags: Collection[str]) -> bool:

@@ -79,6 +79,12 @@ def item_ids(columns: list[Cells]) -> Cells:
     return replace(columns[0], values=arrow.joined(*parts, separator="|"))
 
 
+def item_parts(items: Column) -> list[Column]:
+    """The two ids that `item_ids` joined."""
+    parts = pc.extract_regex(items, r"(?s)^(?P<first>(?:\\.|[^|\\])*)\|(?P<second>.*)$")
+    return [pc.replace_substring_regex(part, r"(?s)\\(.)", r"\1") for part in parts.flatten()]
+
+
 def refuse_ids(columns: list[Cells]) -> None:
     """Refuse a column that never repeats a value, and is named, numbered or as varied as ids."""
     samples = [cells.values[:SAMPLE_ROWS] for cells in columns]

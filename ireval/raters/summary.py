@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -11,14 +12,16 @@ from ireval.errors import InputError, count, examples, quote
 from ireval.labels.classes import encode
 from ireval.labels.columns import MISSING, read_cells
 from ireval.loaders.resolve import opened
+from ireval.loaders.roles import names_a_pair, role_of
 from ireval.options import checks_keywords
 from ireval.options.labels import TruthOptions
+from ireval.output.exact import IDS
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.output.style import Style
 from ireval.raters.baseline import Entropy, entropy
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.columns import ID_NAMES, as_names, item_ids, open_votes
+from ireval.raters.columns import ID_NAMES, as_names, item_ids, item_parts, open_votes
 from ireval.raters.reading import ReadingOptions, read_votes
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
@@ -59,7 +62,8 @@ CLASSES_SHOWN = 30
 class Summary(Printable):
     """The ground truth, the agreement and the entropy of some votes. `summarise` returns it.
 
-    With `details=True`, `render` and `save` also give each item's ground truth.
+    With `details=True`, `render` and `save` also give each item's ground truth. Where an item
+    is a query and a document, that table can be read as qrels.
 
     Attributes
     ----------
@@ -96,6 +100,8 @@ class Summary(Printable):
     notes: list[str]
     settings: dict[str, Any]
     _truth: Ints  # each item's class, or MISSING
+    _roles: Sequence[str] = ()  # of an item's two columns, if it is a query and a document
+    _ids = IDS
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         tables = {"items": self._items()} if details else {}
@@ -148,10 +154,8 @@ class Summary(Printable):
         votes, names = self.votes, self._class_names()
         voted = votes.totals > 0
         truth = names.take(arrow.from_numpy(self._truth, missing=self._truth == MISSING))
-        columns: dict[str, Any] = {
-            "item": votes.items.cast(arrow.TEXT),
-            "votes": votes.totals.astype(np.int64),
-        }
+        items = votes.items.cast(arrow.TEXT)
+        columns: dict[str, Any] = {"item": items, "votes": votes.totals.astype(np.int64)}
         if self.dawid_skene:
             probability = np.full(len(votes), np.nan)
             probability[voted] = self.dawid_skene._probabilities.max(axis=1)
@@ -170,6 +174,8 @@ class Summary(Printable):
                 shares = votes.counts.toarray() / np.maximum(votes.totals, 1)[:, np.newaxis]
                 for name, column in zip(votes.classes, shares.T, strict=True):
                     columns[f"share_{name}"] = column
+        if self._roles:
+            columns |= dict(zip(self._roles, item_parts(items), strict=True), relevance=truth)
         return frame(columns)
 
 
@@ -257,7 +263,9 @@ def summarise(
         fit = dawid_skene(votes)
         truth = fit._codes
         notes += fit.notes
-    return Summary(votes, agreed, entropies, fit, tied, notes, settings, truth)
+    is_pair = len(keys) == 2 and names_a_pair(keys, "qrels")
+    roles = [str(role_of(key, "qrels")) for key in keys] if is_pair else []
+    return Summary(votes, agreed, entropies, fit, tied, notes, settings, truth, roles)
 
 
 def _read_predictions(

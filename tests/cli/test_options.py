@@ -279,6 +279,8 @@ CASES = {
     "qrels agree correction": Case("none", "--level 0.4"),
     "qrels pool depth": Case("2", line="a b"),
     "qrels pool qrels": Case("judge", line="a b --depth 3"),
+    "qrels pool query_text": Case("texts"),
+    "qrels pool doc_text": Case("texts"),
     "qrels pool grades": Case("0=0,good=1,2=2", changes=WORDS),
     "qrels sample grades": Case("0=0,good=1,2=2", changes=WORDS),
     "budget": Case("2"),

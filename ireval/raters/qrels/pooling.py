@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from ireval.errors import count, note_all
+from ireval.errors import InputError, count, note_all
 from ireval.loaders.qrels import load_qrels
-from ireval.loaders.query_tables import absent_from_all
+from ireval.loaders.query_tables import absent_from_all, read_weights
 from ireval.loaders.resolve import loaded, named_runs, one_qrels
 from ireval.loaders.run import open_run
+from ireval.loaders.texts import read_texts
 from ireval.options import checks_keywords
 from ireval.options.analysis import PoolKeywords, PoolOptions
 from ireval.options.scoring import DEPTH, conditions
+from ireval.output.exact import IDS
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
 from ireval.output.style import Style
 from ireval.ranking import Judgments
 from ireval.ranking.exclusions import unmatched_notes
 from ireval.ranking.step import Rules, listing
-from ireval.typing import QrelsSource, RunSources
+from ireval.stats.paired import pairs_of
+from ireval.typing import QrelsSource, RunSources, TextSource
 from ireval.util import arrow
-from ireval.util.arrays import Ints, inverse
+from ireval.util.arrays import Array, Ints, inverse
 from ireval.util.tables import (
     Frame,
+    columns_of,
     frame,
+    labelled,
     stacked,
     to_pandas,
 )
@@ -60,6 +65,7 @@ class Pool(Printable):
     (1, 3)
     """
 
+    _ids = IDS
     _pairs: Frame
     unjudged: int
     notes: list[str]
@@ -69,21 +75,34 @@ class Pool(Printable):
     def pairs(self) -> pd.DataFrame:
         """The pairs to judge, the most valuable first.
 
-        Columns: query_id, doc_id, value, runs (how many have it in their top), best_rank.
+        Columns: query_id, doc_id, value, runs (how many have it in their top), best_rank, and
+        query_text and doc_text if they were given.
         """
         return to_pandas(self._pairs)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         return {"pool": self._pairs}
 
+    def _flat(self, details: bool = False) -> Frame:
+        """With an empty column for the raters, so that it can come back as qrels."""
+        size = len(self._pairs)
+        empty = arrow.from_numpy(np.zeros(size, np.int64), missing=np.ones(size, np.bool_))
+        return frame(columns_of(self._pairs) | {"relevance": empty})
+
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
+        meaning = (
+            "the sum over the runs of 1 / log2(rank + 1), "
+            "which is how much a gain of 1 would add to their DCG"
+        )
+        if baseline := self.settings["baseline"]:
+            meaning = f"how much a gain of 1 would move the other runs' DCG against {baseline}'s"
+        if self.settings["weights"]:
+            meaning += ", times the query's weight over the mean weight"
         caption = (
             f"{len(self._pairs):,} of {count(self.unjudged, 'unjudged pair')} in the top "
-            f"{self.settings['depth']:,}. "
-            "value: the sum over the runs of 1 / log2(rank + 1), "
-            "which is how much a gain of 1 would add to their DCG."
+            f"{self.settings['depth']:,}. value: {meaning}."
         )
-        rules = conditions(self.settings | {"depth": None}, "Listed")
+        rules = conditions(self.settings | {"depth": None, "weights": None}, "Listed")
         return [style.grid(self._pairs, caption=f"{caption} {rules}".strip())]
 
 
@@ -92,6 +111,9 @@ def pool(
     runs: RunSources,
     depth: int,
     qrels: QrelsSource | None = None,
+    *,
+    query_text: TextSource | None = None,
+    doc_text: TextSource | None = None,
     **options: Unpack[PoolKeywords],
 ) -> Pool:
     """List the unjudged (query, document) pairs in the runs' top ranks, the most valuable first.
@@ -106,8 +128,12 @@ def pool(
         How many of each query's top documents to take from each run.
     qrels : source, optional
         Leave out the pairs that these qrels already judge.
+    query_text, doc_text : table or dict, optional
+        The text to show the raters beside each id.
     **options
-        `budget` keeps only so many pairs. The others are those of `ireval.evaluate` for reading and
+        `budget` keeps only so many pairs. `weights` are the queries', and multiply the values. With
+        a `baseline`, the value is how much a gain of 1 would move the other runs' DCG against
+        that run's. The others are those of `ireval.evaluate` for reading and
         ranking, such as `order`, `exclude`, `parents` and `queries`.
 
     Returns
@@ -122,7 +148,14 @@ def pool(
     ['d2', 'd1', 'd3']
     """
     DEPTH.require("depth", depth)
-    return pooled(runs, qrels, loaded(PoolOptions(depth=depth, **options)))
+    found = pooled(runs, qrels, loaded(PoolOptions(depth=depth, **options)))
+    columns = columns_of(found._pairs)
+    for what, name, source in ("query", "query", query_text), ("document", "doc", doc_text):
+        if source is not None:
+            ids = columns[f"{name}_id"].to_pylist()
+            texts = read_texts(source, what, set(ids))
+            columns[f"{name}_text"] = arrow.from_strings([texts.get(each, "") for each in ids])
+    return replace(found, _pairs=frame(columns))
 
 
 def pooled(runs: RunSources, qrels: QrelsSource | None, options: PoolOptions) -> Pool:
@@ -134,9 +167,12 @@ def pooled(runs: RunSources, qrels: QrelsSource | None, options: PoolOptions) ->
         judgments = Judgments(load_qrels(source, options.but(duplicates="best")))
     sources = named_runs(runs, options, query_set)
     rules, chosen = Rules.of(options), options.chosen_queries
+    if options.baseline is not None and not len(pairs_of(list(sources), options.baseline)[0]):
+        raise InputError("a baseline needs a second run to be compared with")
 
     def top(name: str) -> Frame:
-        return listing(open_run(sources[name], name, options), rules, judgments, chosen)
+        listed = listing(open_run(sources[name], name, options), rules, judgments, chosen)
+        return labelled(listed, run=name)
 
     ranked = stacked(in_threads(top, sources))
     present = ranked["query_id"].unique().to_pylist()
@@ -150,12 +186,27 @@ def pooled(runs: RunSources, qrels: QrelsSource | None, options: PoolOptions) ->
             "nothing in the runs' top ranks is judged yet: do they use the ids of the qrels?"
         )
     note_all(notes)
-    pairs = _by_value(ranked.filter(ranked["grade"].is_null()))
     settings = {"runs": list(sources)} | options.settings()
+    weights = None
+    if options.weights is not None:
+        table = read_weights(options.weights, present)
+        weights, settings["weights"] = _relative(table.of(present), present), table.name
+    unjudged = ranked.filter(ranked["grade"].is_null())
+    pairs = _by_value(unjudged, list(sources), options.baseline, weights)
     return Pool(pairs[: options.budget], len(pairs), notes, settings)
 
 
-def _by_value(unjudged: Frame) -> Frame:
+def _relative(weights: list[float], queries: list[str]) -> dict[str, float]:
+    """Each query's weight over the mean weight."""
+    if not any(weights):
+        raise InputError("the weights of the pooled queries are all 0")
+    scaled = np.array(weights) / max(weights)
+    return dict(zip(queries, scaled / scaled.mean(), strict=True))
+
+
+def _by_value(
+    unjudged: Frame, names: list[str], baseline: str | None, weights: dict[str, float] | None
+) -> Frame:
     """A row for each distinct pair, the most valuable first."""
     queries, query = _sorted_codes(arrow.as_column(unjudged["query_id"]))
     docs, doc = _sorted_codes(arrow.as_column(unjudged["doc_id"]))
@@ -163,9 +214,20 @@ def _by_value(unjudged: Frame) -> Frame:
     ranks = arrow.to_numpy(unjudged["rank"])
     best = np.full(len(pairs), ranks.max(initial=0))
     np.minimum.at(best, pair, ranks)
+    discounts = 1 / np.log2(ranks + 1)
+
+    def discounts_in(run: str) -> Array:
+        return np.bincount(pair, discounts * arrow.equals(unjudged["run"], run), len(pairs))
+
+    value = total = np.bincount(pair, discounts, len(pairs))
+    if baseline is not None:
+        reference = discounts_in(baseline)
+        value = np.sum([np.abs(discounts_in(run) - reference) for run in names], axis=0)
+    if weights:
+        value = value * np.array([weights[each] for each in queries.to_pylist()])[pairs >> 32]
     # Rounded, so that the order of the runs cannot decide between equal sums.
-    value = np.bincount(pair, 1 / np.log2(ranks + 1), len(pairs)).round(12)
-    order = (-value).argsort(kind="stable")
+    value = value.round(12)
+    order = np.lexsort((-total.round(12), -value))
     return frame(
         {
             "query_id": arrow.take(queries, pairs[order] >> 32),
