@@ -11,6 +11,7 @@ Each document has a true grade, and each system sees it through noise:
 
 import math
 import random
+from itertools import product
 from pathlib import Path
 
 SEED = 3
@@ -73,6 +74,35 @@ def votes(rng):
         yield f"c{number},{','.join(given)},{said[4]}"
 
 
+def shop(rng):
+    """A shop's ratings, search log and products, and its live engine beside a new one.
+
+    The new one is better, except on garden queries, where it finds only what nobody has rated.
+    """
+    things = {
+        "garden": "hose rake spade",
+        "kitchen": "kettle pan jug",
+        "lighting": "lamp bulb torch",
+        "office": "desk chair shelf",
+    }
+    ratings, log, products = ["query,docid,rating"], ["query,category,searches"], ["doc_id,title"]
+    live, new = ["query,doc_id,rank"], ["query,doc_id,rank"]
+    for category, names in things.items():
+        for thing, kind in product(names.split(), ["small", "large", "steel", "green"]):
+            query = f"{kind} {thing}"
+            log.append(f"{query},{category},{round(20 * rng.paretovariate(1.3))}")
+            grades = {f"{len(products) + place:05}": rng.randrange(4) for place in range(12)}
+            products += [f"{doc},{query.capitalize()} no. {int(doc)}" for doc in grades]
+            rated, unrated = list(grades)[:7], list(grades)[7:]
+            ratings += [f"{query},{doc},{grades[doc]}" for doc in rated]
+            found = unrated if category == "garden" else rated
+            for lines, docs, noise in (live, rated, 3), (new, found, 0.5):
+                scores = {doc: rng.gauss(grades[doc], noise) for doc in docs}
+                best = sorted(docs, key=scores.get, reverse=True)[:5]
+                lines += [f"{query},{doc},{rank}" for rank, doc in enumerate(best, 1)]
+    return {"ratings": ratings, "log": log, "products": products, "live": live, "new": new}
+
+
 def write_sample(folder):
     rng, files = random.Random(SEED), {}
     for name, (first, queries) in SETS.items():
@@ -91,6 +121,7 @@ def write_sample(folder):
         list(mail(rng)),
         list(votes(rng)),
     )
+    files |= {f"docs/sample/shop/{name}.csv": lines for name, lines in shop(rng).items()}
     for path, lines in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text("\n".join(lines) + "\n", newline="\n")

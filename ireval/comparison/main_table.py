@@ -140,7 +140,8 @@ class Summary:
             sizes = [own.extent() for own in analysis.tables.values()]
         if len(sizes) > FEW_SETS:
             totals = [len(analysis.tables[name].queries) for name in analysis.parts]
-            sizes = [f"{len(totals)} sets of {min(totals):,} to {max(totals):,} queries"]
+            ends = " to ".join(f"{size:,}" for size in sorted({min(totals), max(totals)}))
+            sizes = [f"{len(totals)} sets of {ends} queries"]
         if any(each.query_set == AVERAGE for each in self.standings) and not self.style.is_brief:
             sizes.append(f"{AVERAGE} weighs each set equally, and speaks of these sets only")
         key = [
