@@ -135,12 +135,11 @@ class Scores:
 
     @cached_property
     def unweighted(self) -> Scores:
-        """The same table, in which each query of any weight counts once."""
+        """The same table, in which each query counts once."""
         if self.weights is None:
             return self
         model = self.model and self.model._replace(scores=self.model.scores.unweighted)
-        weights = None if self.weights.all() else np.sign(self.weights)
-        return replace(self, weights=weights, model=model)
+        return replace(self, weights=None, model=model)
 
     @cached_property
     def by_seed(self) -> Scores:

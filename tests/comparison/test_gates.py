@@ -224,3 +224,18 @@ def test_further_measures_have_their_own_margins(command, write):
         ireval.compare_scores(
             {"a": {1: 0.1}, "b": {1: 0.2}}, "RR", baseline="a", fail_if_worse={"AP": 0}
         )
+
+
+def test_a_query_of_weight_0_counts_in_its_group():
+    old = dict.fromkeys(range(40), 1.0)
+    result = ireval.compare_scores(
+        {"old": old, "new": old | dict.fromkeys(range(10), 0.5)},
+        "RR",
+        baseline="old",
+        fail_if_worse=0.2,
+        groups={query: f"c{query // 10}" for query in old},
+        weights={query: int(query >= 5) for query in old},
+    )
+    (failure,) = result.failures
+    assert "c0" in failure
+    assert "p = 0.0078" in failure
