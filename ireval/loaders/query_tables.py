@@ -205,6 +205,9 @@ def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> lis
         query, value = _positions(table, what, NAMES[what], judged)
     else:
         query, value = _named_positions(table, opened.column)
+    # A row that starts with # can be a comment only if no judged query would be lost with it.
+    is_harmless = query == 0 and not any(each.startswith("#") for each in judged)
+    table.hash_lines = "comment" if is_harmless else "data"
     columns, lines = table.read_at({"query": query, "value": value})
     ids = as_ids(columns["query"], "query id", table.origin)
     cells = arrow.plain(columns["value"])

@@ -147,3 +147,10 @@ def test_groups_keep_their_seeds(tmp_path):
     for name, own in {"all": None, **groups}.items():
         alone = ireval.compare({name: qrels}, pattern, "AP RR", queries=own).tests
         pd.testing.assert_frame_equal(found.loc[name], alone.set_index("query_set"))
+
+
+@pytest.mark.parametrize("query", ["#10 envelope", "envelope"])
+def test_a_table_of_queries_tells_its_comments_by_the_judged_ids(write, query):
+    log = write("log.csv", f"query,searches\npen,1\n#ink,5\n{query},9\n")
+    qrels, run = {"pen": {"a": 1}, query: {"a": 1}}, {"pen": ["x"], query: ["a"]}
+    assert ireval.evaluate(qrels, run, "RR", weights=log)["RR"] == pytest.approx(0.9)
