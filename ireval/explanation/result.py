@@ -208,15 +208,18 @@ class Explanation(Printable):
         return "Effect: how far it pulls the mean up or down."
 
     def _concentration(self, style: Style) -> str:
-        """A sentence if a few queries make more than half of the difference."""
+        """A sentence if less than half of the difference is left without the largest effects."""
         if self._measure.definition.aggregate != "mean":
             return ""
         first, second = self._scores.values(0)
         effect = self._scores.sample.shares * difference(first, second)
         total = effect.sum()
-        order = np.argsort(-effect * np.sign(total), kind="stable")[: min(FEW, len(effect) // 10)]
+        order = np.argsort(-np.abs(effect), kind="stable")[: min(FEW, len(effect) // 10)]
+        # Where large effects pull both ways, the difference has no one cause.
+        order = order[np.logical_and.accumulate(effect[order] * total > 0)]
         sums = effect[order].cumsum()
-        if abs(total) < TOLERANCE or not (enough := np.flatnonzero(sums / total > 0.5)).size:
+        enough = np.flatnonzero(np.abs(total - sums) < abs(total) / 2)
+        if abs(total) < TOLERANCE or not enough.size:
             return ""
         few, signed = order[: enough[0] + 1], style.of(self._measure.name, "+")
         return (

@@ -48,3 +48,9 @@ def test_an_even_loss_is_not_blamed_on_a_few_queries():
 def test_effects_need_a_mean():
     with pytest.raises(InputError, match="a mean"):
         explain(QRELS, NEW, OLD, "gm_map", groups=GROUPS)
+
+
+def test_effects_that_cancel_are_not_called_most_of_a_difference():
+    old, new = OLD | {"q2": ["x"], "q3": ["x"]}, OLD | {"q0": ["x"]}
+    weights = dict.fromkeys(QUERIES, 1) | {"q0": 50, "q2": 30, "q3": 25}
+    assert "Most of" not in str(explain(QRELS, new, old, "RR", weights=weights))
