@@ -28,13 +28,16 @@ FRAGILE = (
     r"|\d+[ .,:/%e+-][\d .,:/%e+t-]*([ap]m)?"
     rf"|(\d+[ /-]?)?{MONTH}[ /-]?\d[\d ,/-]*|\d+[ /-]?{MONTH})$)"
 )
+# Text that has an apostrophe already gets another, so that it can be read back.
+PROTECTED = f"^'+{FRAGILE}"
 
 
 def as_tsv(table: Frame, ids: Collection[str] = ()) -> str:
-    """Text stays exact: it is quoted only where a reader would otherwise misread it."""
+    """Text is marked only where a reader would otherwise misread it."""
 
     def protected(text: Column, name: str) -> Column:
         start = '["#]' if name in ids else '"'
+        text = arrow.rewritten(text, PROTECTED, "'{}".format)
         return arrow.rewritten(text, f"^{start}|[\t\r\n]", _quoted)
 
     return _with_header(table, "\t", protected)
@@ -47,16 +50,15 @@ def as_csv(table: Frame, ids: Collection[str] = ()) -> str:
     """
 
     def protected(text: Column, name: str) -> Column:
-        # One that is there already gets another, so that the text can be read back.
-        pattern = f"^'+{FRAGILE}|^{FRAGILE if name in ids else FORMULA}"
+        pattern = f"{PROTECTED}|^{FRAGILE if name in ids else FORMULA}"
         return arrow.rewritten(arrow.rewritten(text, pattern, "'{}".format), '^$|[",\r\n]', _quoted)
 
     return _with_header(table, ",", protected)
 
 
 def without_protection(text: Column) -> Column:
-    """Text from a CSV file, without the apostrophes that `as_csv` adds."""
-    return arrow.rewritten(text, f"^'+{FRAGILE}", lambda cell: cell[1:])
+    """Text without the apostrophes that `as_csv` adds. A spreadsheet may save them as TSV too."""
+    return arrow.rewritten(text, PROTECTED, lambda cell: cell[1:])
 
 
 def as_json(settings: Mapping[str, Any], tables: Mapping[str, Frame]) -> str:

@@ -193,7 +193,7 @@ class Delimited(Table):
         columns = read_fields(records.only(fits), *shape, wanted, numbers, records.quoted)
         if records.quoted or b" " in text or not text.isascii():
             columns = {key: _trimmed(cells) for key, cells in columns.items()}
-        if self.separator != "\t" and b"'" in text:
+        if b"'" in text:
             columns = {
                 key: without_protection(cells) if cells.type == arrow.TEXT else cells
                 for key, cells in columns.items()

@@ -42,7 +42,7 @@ def save_pool(path):
     raters.pool({"run": run}, 50, doc_text=texts, query_text={"=query": "Why?"}).save(path)
 
 
-def fill_in(path, grades):
+def fill_in(path, grades, separator=","):
     with path.open(newline="", encoding="utf-8-sig") as stream:
         header, *rows = csv.reader(stream)
     assert header[-3:] == ["query_text", "doc_text", "relevance"]
@@ -50,7 +50,7 @@ def fill_in(path, grades):
     for row, grade in zip(rows, grades, strict=False):
         row[-1] = grade
     with path.open("w", newline="", encoding="utf-8-sig") as stream:
-        csv.writer(stream).writerows([header, *rows])
+        csv.writer(stream, delimiter=separator).writerows([header, *rows])
 
 
 def test_a_pool_that_is_partly_filled_in_is_qrels_and_is_kept(tmp_path, write, command):
@@ -62,6 +62,13 @@ def test_a_pool_that_is_partly_filled_in_is_qrels_and_is_kept(tmp_path, write, c
     with pytest.warns(Note, match="empty grade"):
         assert rows_of(ireval.read_qrels(path)) == [("=query", "007", 2), ("=query", "1e5", 0)]
     command("qrels", "pool", run, "--depth", 1, "-o", path, status=2)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_pool_may_be_saved_with_any_separator(tmp_path, separator):
+    save_pool(path := tmp_path / "todo.csv")
+    fill_in(path, [1] * len(ODD_IDS), separator)
+    assert rows_of(ireval.read_qrels(path)) == sorted(("=query", doc, 1) for doc in ODD_IDS)
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
