@@ -43,7 +43,7 @@ def tests_grids(
         f"* marks a significant difference ({method(analysis, settings)}). The interval is not "
         "adjusted, so it can exclude 0 where the corrected test does not reject. Effect size: the "
         "difference over the deviation of the per-query differences. Detectable: the true "
-        f"difference that one uncorrected t test would find with probability {settings['power']:g}."
+        f"difference that one unadjusted t test would find with probability {settings['power']:g}."
     )
     if settings["detect"]:
         gap = style.exact(settings["detect"], *power["measure"].unique().to_pylist())
@@ -114,7 +114,7 @@ def summary_grid(analysis: Analysis, style: Style) -> Grid:
     gains_are, losses_are = ("gains", "losses") if measure.has_direction else ("rises", "falls")
     caption = (
         f"Of {len(tests):,} comparisons in {len(analysis.parts):,} groups, {len(better):,} are "
-        f"{gains_are} and {len(worse):,} are {losses_are}. The p-values are not corrected for the "
+        f"{gains_are} and {len(worse):,} are {losses_are}. The p-values are not adjusted for the "
         f"number of groups, and small groups reach the extremes by chance. {FULL_TABLES}"
     )
     return Grid(columns, f"Largest {gains_are} and {losses_are} in {measure.name}", caption)
