@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import base64
 import math
-from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -17,107 +15,74 @@ from ireval.explanation.explaining import query_texts
 from ireval.loaders.texts import read_texts
 from ireval.measures import Measure
 from ireval.output.escapes import for_terminal
-from ireval.output.grid import shortened
+from ireval.output.printable import Requirement, verdict
 from ireval.output.style import Style, confidence, p_value
 from ireval.plots.retrieval import curve_measures
-from ireval.ranking.step import listing
-from ireval.stats.estimator import difference
-from ireval.study.design import ALL
+from ireval.report.listing import Ranking, by_effect, shortened_to_fit, top_documents
 from ireval.study.scores import Scores, long_tables
-from ireval.study.scoring import CHANGED, Inputs, without_level
+from ireval.study.scoring import CHANGED, without_level
 from ireval.typing import TextSource
 from ireval.util import arrow
 from ireval.util.arrays import Floats, Ints
-from ireval.util.tables import Frame, columns_of, frame, having, rows_of
-from ireval.util.threads import in_threads
+from ireval.util.tables import Frame, columns_of, frame, having
 
 TOP = 10
-
-Ranking = list[tuple[str, float | None]]  # documents and their grades
 
 MAX_VALUES = 500_000
 VALUES_IN_A_TEST = 15
 MAX_SYSTEMS = 100
 MAX_LISTED = 20_000  # documents in all rankings
-MAX_TEXT = 1_500_000  # bytes for the text of queries, and as many for documents
+MAX_TEXT = 1_000_000  # bytes for the text of queries, and as many for documents
 CURVES = {"P": "cutoff", "R": "cutoff", "IPrec": "recall"}
-
-
-def most_different(values: Floats) -> Ints:
-    """Order the queries: each pair's largest loss and gain, then its second largest, and so on.
-
-    `values` has a row for each system. Of a single system, the lowest values come first.
-    """
-    queries = values.shape[1]
-    turn = np.full(queries, queries)
-    for own, other in combinations(values, 2):
-        gaps = difference(own, other)
-        order = np.argsort(gaps)
-        for ends in order[gaps[order] < 0], order[gaps[order] > 0][::-1]:
-            turn[ends] = np.minimum(turn[ends], np.arange(len(ends)))
-    return np.lexsort((values[0], -np.ptp(values, axis=0), turn))
-
-
-def top_documents(
-    inputs: Inputs, name: str, systems: dict[str, int], queries: list[str], depth: int
-) -> dict[str, dict[int, Ranking]]:
-    """For each query, each system's ranking under that system's number."""
-    scorer = inputs.sets[name].scorer
-
-    def top(system: str) -> Frame:
-        run = scorer.open(inputs.first_run(system, name), system)
-        return listing(run, replace(scorer.rules, depth=depth), scorer.judgments, queries)
-
-    rankings: dict[str, dict[int, Ranking]] = {query: {} for query in queries}
-    for number, table in zip(systems.values(), in_threads(top, list(systems)), strict=True):
-        for query, doc, grade in rows_of(table, "query_id", "doc_id", "grade"):
-            rankings[query].setdefault(number, []).append((doc, grade))
-    return rankings
-
-
-def shortened_to_fit(texts: dict[str, str], budget: int) -> dict[str, str]:
-    if not all(map(str.isascii, texts.values())):
-        budget //= 3  # the bytes of a character
-    width = max(20, min(300, budget // max(len(texts), 1)))
-    return {key: shortened(text, width) for key, text in texts.items()}
 
 
 class PageData:
     """What page.js reads. Systems are given by their place in `systems`.
 
-    To fit the budget, further measures are the first to go, then systems, then the queries that
-    differ least.
+    Each query is held once: a group has only the places of its `members` in the first set.
+    To fit the budget, the values of further measures are the first to go, then those measures'
+    tests, then systems, then the queries with least effect.
     """
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.inputs = comparison, comparison._inputs
-        self.analysis: Analysis = comparison._analysis.overview()
+        self.analysis: Analysis = comparison._analysis
         analysis, options = self.analysis, comparison._options
-        queries = sum(len(own.queries) for own in analysis.tables.values())
+        self.style = comparison._style()
+        sets = analysis.study.sets.values()
+        queries = sum(len(own.queries) for own in sets)
         ordered = list(dict.fromkeys([*analysis.baselines, *analysis.systems]))
         self.systems = ordered[: max(2, min(MAX_VALUES // queries, MAX_SYSTEMS))]
+        while len(self.systems) > 2 and self._size_of_tests() > MAX_VALUES:
+            self.systems.pop()
         self.places = {system: place for place, system in enumerate(self.systems)}
-        pairs = min(len(analysis.first), len(self.systems) ** 2)
-        size = queries * len(self.systems) + VALUES_IN_A_TEST * pairs * len(analysis.tables)
-        self.max_measures = max(1, MAX_VALUES // size)
+        self.most_measures = max(len(own.measures) for own in sets)
+        self.max_tested = min(self.most_measures, max(1, MAX_VALUES // self._size_of_tests()))
+        room = MAX_VALUES - self.max_tested * self._size_of_tests()
+        room -= sum(len(own.queries) for own in sets if own.weights is not None)
+        room -= sum(map(len, analysis.study.places.values()))
+        self.max_valued = min(self.max_tested, max(1, room // (queries * len(self.systems))))
         self.share_listed = min(1.0, MAX_VALUES / 5 / queries)
         self.share_opened = min(1.0, MAX_LISTED / (TOP * len(self.systems) * queries))
+        self.gate: dict[tuple[str | None, str], list[dict[str, Any]]] = {}
+        for each in comparison._requirements:
+            if each.system in self.places:
+                self.gate.setdefault((each.query_set, each.measure), []).append(self._rule(each))
         power = analysis.power(options.detect, options.power)
-        self.tests = frame(columns_of(analysis.findings) | columns_of(power))
+        self.means = self._of_shown(analysis.means)
+        self.tests = self._of_shown(frame(columns_of(analysis.findings) | columns_of(power)))
         self.documents: set[str] = set()
 
     def build(self, query_text: TextSource | None, doc_text: TextSource | None) -> dict[str, Any]:
         analysis, options = self.analysis, self.comparison._options
         curves = self._curves()
-        sets = [
-            self._query_set(name, query_text) | {"curves": curves.get(name)}
-            for name in analysis.tables
-        ]
+        sets = []
+        for name, scores in analysis.study.sets.items():
+            if shown := [system for system in scores.runs if system in self.places]:
+                sets += self._set_and_groups(name, scores.only(shown), curves, query_text)
         if AVERAGE not in analysis.tables and len(having(analysis.means, query_set=AVERAGE)):
-            measures = [self._measure(AVERAGE, each) for each in self._measures(AVERAGE)]
-            sets.append({"name": AVERAGE, "measures": measures, "queries": []})
+            sets.append({"name": AVERAGE, "measures": self._measures(AVERAGE)})
         texts = read_texts(doc_text, "document", self.documents)
-        most_measures = max(len(own.measures) for own in analysis.tables.values())
         return {
             "systems": list(map(for_terminal, self.systems)),
             "baselines": [self.places[name] for name in analysis.baselines if name in self.places],
@@ -126,67 +91,113 @@ class PageData:
             "confidence": confidence(analysis.procedure.level),
             "power": f"{options.power:.0%}",
             "detect": options.detect,
+            "hasRuns": self.inputs is not None,
+            "hasModel": bool(self.comparison.settings.get("judged_by_people")),
             "isWhole": self.share_listed == 1
             and len(self.systems) == len(analysis.systems)
-            and most_measures <= self.max_measures,
+            and self.max_valued == self.most_measures,
         }
 
-    def _measures(self, name: str) -> list[Measure]:
-        return self.analysis.measures_of(name)[: self.max_measures]
+    def _size_of_tests(self) -> int:
+        """What one measure's means and tests cost on all the sets and groups, in values."""
+        systems, baselines = len(self.systems), len(self.analysis.baselines)
+        pairs = systems * baselines or math.comb(systems, 2)
+        return VALUES_IN_A_TEST * (systems + pairs) * len(self.analysis.tables)
 
-    def _query_set(self, name: str, query_text: TextSource | None) -> dict[str, Any]:
-        scores, measures = self.analysis.tables[name], self._measures(name)
-        scores = scores.only([system for system in scores.runs if system in self.places])
-        if not scores.runs:
-            return {"measures": []}
-        ids, systems = scores.queries, {system: self.places[system] for system in scores.runs}
-        values = [scores.values(place) for place in range(len(measures))]
-        order = most_different(values[0])
-        listed = np.sort(order[: math.ceil(self.share_listed * len(ids))])
-        shown = [ids[place] for place in listed]
-        rankings, depth, levels = {}, TOP, [measure.rel for measure in measures]
-        if self.inputs:
-            source = ALL if scores.is_group else name  # whose qrels and runs serve this set
-            scorer = self.inputs.sets[source].scorer
-            opened = [ids[place] for place in order[: math.ceil(self.share_opened * len(ids))]]
-            depth = min(scorer.rules.depth or TOP, TOP)
-            rankings = top_documents(self.inputs, source, systems, opened, depth)
-            texts = query_texts(query_text, scorer.qrels, shown, notes=[])
-            levels.append(scores.settings["rel"])
-        else:
-            texts = read_texts(query_text, "query", shown)
-        for own in rankings.values():
-            self.documents |= {doc for ranking in own.values() for doc, _ in ranking}
-        texts = shortened_to_fit(texts, MAX_TEXT // len(self.analysis.tables))
-        described = []
-        for measure, own_values in zip(measures, values, strict=True):
-            packed = dict(zip(systems.values(), map(_packed, own_values[:, listed]), strict=True))
-            described.append(self._measure(name, measure) | {"values": packed})
+    def _set_and_groups(
+        self, name: str, scores: Scores, curves: dict[str, Any], query_text: TextSource | None
+    ) -> list[dict[str, Any]]:
+        groups = self.analysis.study.places
+        if scores.model:  # the page lists only the queries that people judged
+            groups = {group: _among(scores.model.judged, own) for group, own in groups.items()}
+        order = by_effect(scores.values(0), scores.sample.shares, groups.values())
+        listed = np.sort(order[: math.ceil(self.share_listed * len(order))])
+        opened = order[: math.ceil(self.share_opened * len(order))]
+        whole = self._figures(name, curves)
+        whole["queries"] = self._queries(scores, listed, opened, query_text)
+        for place, measure in enumerate(whole["measures"][: self.max_valued]):
+            values = zip(scores.runs, scores.values(place)[:, listed], strict=True)
+            measure["values"] = {self.places[system]: _packed(own) for system, own in values}
+        parts = [
+            self._figures(group, curves) | {"members": _among(listed, own).tolist()}
+            for group, own in groups.items()
+        ]
+        return [whole, *parts]
+
+    def _figures(self, name: str, curves: dict[str, Any]) -> dict[str, Any]:
+        """All that a set or a group has, but for its queries."""
+        scores = self.analysis.tables[name]
         return {
             "name": for_terminal(name),
-            "measures": described,
-            "queries": [[for_terminal(q), texts.get(q, ""), rankings.get(q)] for q in shown],
-            "depth": depth,
-            "rel": next((level for level in levels if level is not None), None),
-            "coverage": _coverage(scores),
+            "size": len(scores.queries),
+            "weight": len(scores.queries) if scores.weights is None else scores.weights.sum(),
+            "extent": scores.extent(),
+            "measures": self._measures(name),
+            "coverage": _coverage(scores.only([own for own in scores.runs if own in self.places])),
+            "curves": curves.get(name),
         }
 
+    def _queries(
+        self, scores: Scores, listed: Ints, opened: Ints, query_text: TextSource | None
+    ) -> dict[str, Any]:
+        ids = [scores.queries[place] for place in listed]
+        rankings: dict[str, dict[int, Ranking]] = {}
+        depth, levels = TOP, [measure.rel for measure in scores.measures]
+        if self.inputs:
+            scorer = self.inputs.sets[scores.name].scorer
+            systems = {system: self.places[system] for system in scores.runs}
+            depth = min(scorer.rules.depth or TOP, TOP)
+            wanted = [scores.queries[place] for place in opened]
+            rankings = top_documents(self.inputs, scores.name, systems, wanted, depth)
+            texts = query_texts(query_text, scorer.qrels, ids, notes=[])
+            levels.append(scores.settings["rel"])
+        else:
+            texts = read_texts(query_text, "query", ids)
+        for own in rankings.values():
+            self.documents |= {doc for ranking in own.values() for doc, _ in ranking}
+        texts = shortened_to_fit(texts, MAX_TEXT // len(self.analysis.study.sets))
+        return {
+            "ids": list(map(for_terminal, ids)),
+            "texts": [texts.get(query, "") for query in ids] if texts else [],
+            "weights": None if scores.weights is None else _packed(scores.weights[listed]),
+            "rankings": {i: rankings[query] for i, query in enumerate(ids) if query in rankings},
+            "depth": depth,
+            "rel": next((level for level in levels if level is not None), None),
+        }
+
+    def _measures(self, name: str) -> list[dict[str, Any]]:
+        measures = self.analysis.measures_of(name)[: self.max_tested]
+        return [self._measure(name, measure) for measure in measures]
+
     def _measure(self, name: str, measure: Measure) -> dict[str, Any]:
-        means = self._of_shown(having(self.analysis.means, query_set=name, measure=measure.name))
-        tests = self._of_shown(having(self.tests, query_set=name, measure=measure.name))
+        means = having(self.means, query_set=name, measure=measure.name)
+        tests = having(self.tests, query_set=name, measure=measure.name)
         return {
             "name": measure.name,
             "family": without_level(measure).name,
             "digits": 0 if measure.definition.aggregate == "sum" else 4,
+            "isMean": measure.definition.aggregate == "mean",
             "sign": measure.sign,
             "hasDirection": measure.has_direction,
             "rel": measure.rel,
-            "means": [
-                {"system": self.places[system], "value": _finite(value)}
-                | {"low": _finite(low), "high": _finite(high)}
-                for system, value, low, high in rows_of(means, "system", "value", "low", "high")
-            ],
+            "means": [self._mean(row) for row in means.to_pylist()],
             "tests": [self._test(row) for row in tests.to_pylist()],
+            "gate": self.gate.get((name, measure.name), []),
+        }
+
+    def _mean(self, row: dict[str, Any]) -> dict[str, Any]:
+        figures = {key: _finite(row[key]) for key in ("value", "low", "high")}
+        scores = self.analysis.tables.get(row["query_set"])
+        if scores and scores.model:  # people's values spread around this, and not the estimate
+            values = scores.values_of(row["system"], scores.place_of(row["measure"]))
+            figures["byPeople"] = float(scores.sample.mean(values))
+        return {"system": self.places[row["system"]], **figures}
+
+    def _rule(self, requirement: Requirement) -> dict[str, Any]:
+        return {
+            "system": self.places[requirement.system],
+            "verdict": verdict([requirement]),
+            "reason": for_terminal(f"{requirement.measure} {requirement.reason(self.style)}"),
         }
 
     def _of_shown(self, table: Frame) -> Frame:
@@ -233,6 +244,11 @@ class PageData:
                 if system in self.places
             },
         }
+
+
+def _among(chosen: Ints, places: Ints) -> Ints:
+    """Where these places stand among the chosen. The others are left out."""
+    return np.flatnonzero(np.isin(chosen, places))
 
 
 def _coverage(scores: Scores) -> list[list[str]]:

@@ -27,9 +27,16 @@ function table(headings, rows, attributes = {}) {
   return html("table", attributes, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, rows));
 }
 
+// A name that may wrap between its parts, such as those of bm25_rm3+rerank.
+function breakable(name) {
+  return name.split(/(?<=[^_+/][_+/])/).flatMap((part, i) => (i ? [html("wbr"), part] : part));
+}
+
 // Cells of which the first is a name, and the others are numbers.
 function cells(tag, contents) {
-  return contents.map((content, i) => html(tag, i === 0 ? { class: "name" } : {}, content));
+  const [name, ...numbers] = contents;
+  const first = html(tag, { class: "name" }, typeof name === "string" ? breakable(name) : name);
+  return [first, ...numbers.map((content) => html(tag, {}, content))];
 }
 
 // Round as Python does. toFixed alone rounds an exact half up, where Python goes to the even digit.
@@ -40,6 +47,8 @@ function fixed(value, digits) {
   if (/^50*$/.test(exact.slice(-40)) && /[02468]$/.test(kept)) return kept;
   return value.toFixed(digits);
 }
+
+const counted = (number) => number.toLocaleString("en");
 
 function signed(value, digits) {
   return Number.isFinite(value) && value >= 0 ? `+${fixed(value, digits)}` : fixed(value, digits);

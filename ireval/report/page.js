@@ -1,41 +1,5 @@
-// The address holds the choice, and everything is drawn from it. So links, Back and Forward work.
-const PRINTED_WIDTH = 690; // pixels between the margins of A4
-const address = () => new URLSearchParams(location.hash.slice(1));
-let drawn = null;
-
-// The same measure on another set, which may have another relevance level.
-function counterpart(set, measure) {
-  return set.measures.find((each) => each.name === measure.name)
-    ?? set.measures.find((each) => each.family === measure.family);
-}
-
-// What the address names, with a default for whatever is absent or unknown.
-function currentChoice() {
-  const given = address();
-  const set = data.sets.find((each) => each.name === given.get("set")) ?? data.sets[0];
-  const named = data.sets.flatMap((each) => each.measures).find((each) => each.name === given.get("measure"));
-  const measure = (named && counterpart(set, named)) ?? set.measures[0];
-  const systems = measure.means.map((each) => each.system).sort((a, b) => a - b);
-  const ranked = measure.means.toSorted((a, b) => measure.sign * (b.value - a.value)).map((each) => each.system);
-  const byName = (key) => systems.find((each) => data.systems[each] === given.get(key));
-  const system = byName("system") ?? ranked.find((each) => !data.baselines.includes(each)) ?? ranked[0];
-  const others = [byName("against"), ...data.baselines, ...ranked];
-  const against = others.find((each) => each !== system && systems.includes(each)) ?? null;
-  return { set, measure, systems, system, against, query: given.get("query") };
-}
-
-function namesOf({ set, measure, system, against }) {
-  const names = { set: set.name, measure: measure.name, system: data.systems[system] };
-  return against === null ? names : { ...names, against: data.systems[against] };
-}
-
-function choose(changes) {
-  const before = namesOf(currentChoice());
-  const after = { ...before, ...changes };
-  if (after.system === after.against) Object.assign(after, { system: before.against, against: before.system });
-  location.hash = new URLSearchParams(after);
-  draw();
-}
+// Drawing the page for a choice, and what the reader's actions do.
+let drawn = {};
 
 function keepingFocus(redraw) {
   const { id } = document.activeElement;
@@ -52,10 +16,19 @@ function drawMenus(choice) {
     against: systems,
   };
   const chosen = namesOf(choice);
+  // The arrow keys skip what the other menu holds, so that menu never has to give way.
+  const taken = { system: chosen.against, against: chosen.system };
   for (const [id, names] of Object.entries(menus)) {
-    find(`#${id}`).replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen[id])));
+    const menu = find(`#${id}`);
+    // New options would interrupt a reader who is typing a name.
+    if (JSON.stringify(names) !== JSON.stringify([...menu.options].map((each) => each.value))) {
+      menu.replaceChildren(...names.map((name) => new Option(name, name)));
+    }
+    for (const option of menu.options) option.disabled = option.value === taken[id];
+    menu.value = chosen[id];
   }
   find("#against").parentElement.hidden = choice.against === null;
+  find("#swap").hidden = choice.against === null;
 }
 
 function drawCoverage({ set }) {
@@ -67,44 +40,51 @@ function drawCoverage({ set }) {
 }
 
 function drawSections(choice) {
-  const { set, measure } = choice;
-  rowLimit = ROWS_AT_FIRST;
-  find("#per-query").hidden = !set.queries.length;
-  find("#per-query h3").textContent = `${measure.name} of each query of ${set.name}`;
-  drawBars(choice, queryRows(choice));
-  for (const part of [drawMenus, drawIntervals, drawPair, drawPairs, drawQueries, drawCurves, drawCoverage]) part(choice);
+  for (const part of [drawMenus, drawIntervals, drawPair, drawPairs, drawPerQuery, drawCurves, drawCoverage]) part(choice);
 }
 
 function draw() {
   const choice = currentChoice();
-  const names = JSON.stringify(namesOf(choice));
-  if (names !== drawn) keepingFocus(() => drawSections(choice));
-  drawn = names;
+  const sections = JSON.stringify(namesOf(choice));
+  const queries = JSON.stringify([sections, choice.sort, choice.search]);
+  keepingFocus(() => {
+    if (sections !== drawn.sections) drawSections(choice);
+    if (queries !== drawn.queries) drawQueriesFromTheTop(choice);
+  });
+  drawn = { sections, queries };
   drawRankings(choice);
 }
 
-// Paper cannot unfold or scroll, so open what is folded and shrink a table that is too wide.
-function prepareToPrint() {
-  const folded = [...document.querySelectorAll("details:not([open])")];
-  for (const each of folded) each.open = true;
-  for (const each of document.querySelectorAll(".grid table")) {
-    each.style.width = "min-content";
-    each.style.setProperty("--fit", Math.min(1, (0.9 * PRINTED_WIDTH) / each.offsetWidth));
-    each.style.width = "";
-  }
-  addEventListener("afterprint", () => folded.forEach((each) => { each.open = false; }), { once: true });
+// Open the query with this very id, on the chosen set or else on the first that has it.
+function openExactly(query) {
+  const { set } = currentChoice();
+  const home = setWith(query, [set, ...data.sets]);
+  if (!home) return;
+  if (home !== set) choose({ set: home.name });
+  choose({ query });
 }
 
 find("#choices").addEventListener("change", ({ target }) => choose({ [target.id]: target.value }));
-find("#find").addEventListener("input", () => drawQueries(currentChoice()));
+find("#swap").addEventListener("click", () => {
+  const { system, against } = currentChoice();
+  choosePair(against, system);
+});
+find("#find").addEventListener("input", ({ target }) => amend({ find: target.value }));
+find("#find").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault(); // or the same key would press the dialog's Close
+  openExactly(event.target.value.trim());
+});
 find("#more").addEventListener("click", () => {
   rowLimit += 5 * ROWS_AT_FIRST;
   drawQueries(currentChoice());
 });
 find("#rankings").addEventListener("close", ({ target }) => {
-  if (!target.open && address().has("query")) location.replace(`#${new URLSearchParams(namesOf(currentChoice()))}`);
+  if (!target.open && address().query) leaveQuery();
 });
 addEventListener("hashchange", draw);
 addEventListener("pageshow", () => drawMenus(currentChoice())); // a browser may restore older menus
 addEventListener("beforeprint", prepareToPrint);
+for (const link of document.querySelectorAll(".gate a")) link.addEventListener("click", () => find("#closer").scrollIntoView());
+for (const name of document.querySelectorAll("#summary th")) name.replaceChildren(...breakable(name.textContent));
 draw();

@@ -6,6 +6,7 @@ import json
 import re
 from dataclasses import replace
 from importlib.resources import files
+from urllib.parse import quote, urlencode
 
 from ireval import __version__
 from ireval.comparison import Comparison
@@ -16,7 +17,7 @@ from ireval.options import checks_keywords
 from ireval.options.scoring import conditions
 from ireval.output.escapes import for_terminal
 from ireval.output.grid import Grid
-from ireval.output.printable import preview, verdict
+from ireval.output.printable import Requirement, headlines, of_interest, preview, verdict
 from ireval.output.readable import as_html
 from ireval.output.saving import protect_data, whole_file
 from ireval.report.data import PageData
@@ -26,7 +27,7 @@ from ireval.typing import FilePath, TextSource
 
 MAX_ROWS = 300  # of a table
 MAX_ITEMS = 50  # of a setting that is a list
-SCRIPTS = ("elements.js", "plots.js", "pairs.js", "queries.js", "page.js")
+SCRIPTS = ("elements", "address", "plots", "pairs", "queries", "rankings", "print", "page")
 
 
 @checks_keywords()
@@ -80,12 +81,15 @@ def write_report(
         lead=summary.lead,
         summary=_html(replace(summary, title="", lead="")),
         verdict=verdict(gate) if gate else None,
-        gate=comparison.failures or [each.sentence(style) for each in gate],
+        headlines=headlines(gate, style),
+        gate=[(each.sentence(style), _link(each)) for each in of_interest(gate)],
         notes=list(map(_for_the_reader, comparison.notes)),
-        further={grid.title: _html(replace(grid, title="")) for grid in _further_grids(comparison)},
+        further=_by_title(_further_grids(comparison)),
+        of_model=_by_title(comparison._model_grids(style)),
         method=method(analysis, settings),
         conditions=conditions(settings),
         has_runs=comparison._inputs is not None,
+        has_groups=bool(analysis.study.places),
         has_seeds=settings.get("seeds"),
         has_model=settings.get("judged_by_people"),
         is_whole=data["isWhole"],
@@ -97,7 +101,7 @@ def write_report(
             if key != "sha256" and value is not None
         },
         data=data_text.replace("<", "\\u003c"),  # in a script element, only a < can end it early
-        script="\n".join(map(_asset, SCRIPTS)),
+        script="\n".join(_asset(f"{name}.js") for name in SCRIPTS),
         style=_asset("page.css"),
     )
     with whole_file(path) as stream:
@@ -113,14 +117,26 @@ def _title(comparison: Comparison) -> str:
     analysis = comparison._analysis
     systems, sets = analysis.systems, analysis.parts
     who = systems[0] if len(systems) == 1 else count(len(systems), "system")
-    where = " and ".join(sets) if len(sets) <= 2 else count(len(sets), "query set")
+    kind = "group" if analysis.study.places else "query set"
+    where = " and ".join(sets) if len(sets) <= 2 else count(len(sets), kind)
     return f"{who} on {where}"
+
+
+def _link(requirement: Requirement) -> str:
+    """The address of the closer look at what a requirement is about."""
+    names = {
+        "set": requirement.query_set or "",
+        "measure": requirement.measure,
+        "system": requirement.system,
+        "against": requirement.baseline,
+    }
+    shown = {key: for_terminal(name) for key, name in names.items() if name}
+    return "#" + urlencode(shown, quote_via=quote, errors="backslashreplace")
 
 
 def _further_grids(comparison: Comparison) -> list[Grid]:
     analysis, style = comparison._analysis, comparison._style()
     grids = spread_grids(analysis.overview().tables.values(), style)
-    grids += comparison._model_grids(style)
     if analysis.study.has_many_groups:
         grids.append(summary_grid(analysis, style))
     elif len(analysis.agreement):
@@ -132,7 +148,8 @@ def _for_the_reader(note: str) -> str:
     """A note without its advice on commands and options, which the page's reader cannot follow."""
     finding, *rest = re.split(r"(?<=[.;]) ", note)
     kept = [clause for clause in rest if not re.search(r"`|(^| )--[a-z]", clause)]
-    return " ".join([finding, *kept]).rstrip(".;") + "."
+    text = " ".join([finding, *kept]).removesuffix(";")
+    return text if text.endswith(".") else f"{text}."
 
 
 def _sources(comparison: Comparison) -> list[tuple[str, str, str]]:
@@ -157,6 +174,10 @@ def _sources(comparison: Comparison) -> list[tuple[str, str, str]]:
                 in_memory.append((role, "given in Python", ""))
     from_files = [("; ".join(roles.get(file, [])), file, sha256) for file, sha256 in hashes.items()]
     return from_files + in_memory
+
+
+def _by_title(grids: list[Grid]) -> dict[str, str]:
+    return {grid.title: _html(replace(grid, title="")) for grid in grids}
 
 
 def _html(grid: Grid) -> str:

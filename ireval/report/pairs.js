@@ -21,12 +21,24 @@ function testOf(measure, system, other) {
   const mirror = measure.tests.find((each) => each.system === other && each.other === system);
   if (test || !mirror) return test;
   const minus = (value) => (value === null ? null : -value);
-  return { ...mirror, value: minus(mirror.value), low: minus(mirror.high), high: minus(mirror.low), verdict: -mirror.verdict };
+  const figures = { value: minus(mirror.value), low: minus(mirror.high), high: minus(mirror.low) };
+  return { ...mirror, ...figures, verdict: -mirror.verdict, tally: mirror.tally.toReversed() };
+}
+
+// How many queries there are, and how they fall.
+function extentOf(set, measure, system, test) {
+  const extent = set.extent ? `${set.name}: ${set.extent}.` : "";
+  if (!test) return extent;
+  const [wins, ties, losses] = test.tally.map(counted);
+  const tally = measure.hasDirection
+    ? `wins on ${wins}, ties on ${ties} and loses on ${losses}`
+    : `is higher on ${wins}, equal on ${ties} and lower on ${losses}`;
+  return `${extent} ${data.hasModel ? "By people's labels, " : ""}${data.systems[system]} ${tally}.`;
 }
 
 function drawPair({ set, measure, system, against }) {
   const mean = (place) => measure.means.find((each) => each.system === place);
-  const scores = (place) => `${data.systems[place]} scores ${fixed(mean(place).value, measure.digits)}`;
+  const scores = (place) => `${data.systems[place]} scores ${data.hasModel ? "an estimated " : ""}${fixed(mean(place).value, measure.digits)}`;
   const test = testOf(measure, system, against);
   let text = `In ${measure.name} on ${set.name}, ${scores(system)}`;
   if (against !== null) text += ` and ${scores(against)}.`;
@@ -42,10 +54,14 @@ function drawPair({ set, measure, system, against }) {
   }
   let power = "";
   if (test?.detectable) {
-    power = `One uncorrected t test has a chance of ${data.power} to find a true difference of ${fixed(test.detectable, 4)}.`;
+    power = `One unadjusted t test has a chance of ${data.power} to find a true difference of ${fixed(test.detectable, 4)}.`;
   }
   if (test?.needed) power += ` To find one of ${data.detect} takes ${test.needed} queries.`;
   find("#pair").textContent = text;
+  find("#extent").textContent = extentOf(set, measure, system, test);
+  find("#required").replaceChildren(...measure.gate.filter((each) => each.system === system).map((each) => (
+    html("p", { class: `gate ${each.verdict}` }, `The gate ${each.verdict} here: ${each.reason}.`)
+  )));
   find("#power").textContent = power;
 }
 
@@ -59,7 +75,7 @@ function testsTable({ measure, system, against }) {
     const { className, symbol } = outcome(measure, test);
     const name = `${data.systems[test.system]} − ${data.systems[test.other]}`;
     const row = cells("td", [
-      button(`test-${i}`, name, () => choosePair(test.system, test.other)),
+      button(`test-${i}`, breakable(name), () => choosePair(test.system, test.other)),
       `${test.verdict ? symbol : ""} ${signed(test.value, 4)}`,
       span(test, signed),
       test.p,
@@ -97,5 +113,5 @@ function drawPairs(choice) {
   find("#pairs .grid").replaceChildren(isMatrix ? testsMatrix(choice) : testsTable(choice));
   find("#pairs .key span").textContent = isMatrix
     ? `The row's system is significantly ${sides(choice.measure)} than the column's, or else neither. A cell chooses its pair.`
-    : `The first system is significantly ${sides(choice.measure)}. The intervals are not corrected. The last column counts queries.`;
+    : `The first system is significantly ${sides(choice.measure)}. The intervals are not adjusted. The last column counts queries.`;
 }

@@ -57,7 +57,7 @@ function frame(height, x, y, paths) {
 function drawIntervals({ set, measure, against }) {
   const baseline = data.baselines.includes(against) ? against : data.baselines[0];
   const isDifference = measure.tests.some((test) => test.other === baseline);
-  const sets = data.sets.length <= MARKS.length ? data.sets : [...new Set([set, data.sets.at(-1)])];
+  const sets = data.sets.length <= MARKS.length ? data.sets : [...new Set([set, data.sets.at(set.members ? 0 : -1)])];
   const series = sets.flatMap((each) => {
     const own = counterpart(each, measure);
     if (!own) return [];
@@ -81,14 +81,15 @@ function drawIntervals({ set, measure, against }) {
         svg("line", { x1: at(point.low ?? point.value), x2: at(point.high ?? point.value), y1: y, y2: y, "stroke-width": 1.5 }),
         mark(i, at(point.value), y, point.verdict !== 0));
     });
-    return [html("span", {}, data.systems[system]), svg("svg", { height: 12 + 9 * series.length }, lines, intervals)];
+    return [html("span", {}, breakable(data.systems[system])), svg("svg", { height: 12 + 9 * series.length }, lines, intervals)];
   });
   const title = isDifference ? `Difference in ${measure.name} from ${data.systems[baseline]}` : `${measure.name} of each system`;
   let key = `Lines are ${data.confidence} intervals.`;
   if (points.every((point) => point.low === null)) key = "This measure has no intervals.";
-  else if (isDifference) key += " A filled mark is significant after correction; the intervals are not corrected.";
+  else if (isDifference) key += " A filled mark is significant by its adjusted p-value; the intervals are not adjusted.";
   else if (data.systems.length > 1) key += " Systems whose lines overlap can still differ significantly.";
   if (measure.sign < 0) key += " Lower is better.";
+  if (data.hasModel) key += " These are estimates, from a model's labels corrected by people's.";
   find("#intervals").replaceChildren(
     html("figcaption", {}, title),
     html("div", { class: "key" }, series.map((each, i) => legend(`series-${i}`, mark(i, 20, 5, true), each.name))),

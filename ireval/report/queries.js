@@ -1,98 +1,150 @@
-// The table of queries, and one query's rankings.
+// The table of queries.
 const ROWS_AT_FIRST = 200;
 const TOLERANCE = 1e-12; // a smaller difference is floating-point error
-const documents = new Map(data.documents);
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
-const sort = { key: data.systems.length > 1 ? "difference" : "value", direction: 1 };
 let rowLimit = ROWS_AT_FIRST;
 
-function unpacked(text) {
-  return new Float64Array(Uint8Array.from(atob(text), (character) => character.charCodeAt(0)).buffer);
+// The page holds each query once. A group has the places of its members in the list of all.
+const ownerOf = (set) => (set.members ? data.sets[0] : set);
+const listOf = (set) => ownerOf(set).queries;
+const placesOf = (set) => set.members ?? [...(set.queries?.ids.keys() ?? [])];
+const valuesOf = (set, measure) => counterpart(ownerOf(set), measure).values;
+
+const groupNames = []; // by a query's place
+for (const { name, members = [] } of data.sets) {
+  for (const place of members) groupNames[place] = groupNames[place] ? `${groupNames[place]}, ${name}` : name;
 }
 
+function setWith(query, sets = data.sets) {
+  return query ? sets.find((set) => placesOf(set).some((place) => listOf(set).ids[place] === query)) : undefined;
+}
+
+function unpacked(text) {
+  const characters = atob(text);
+  return new Float64Array(new Uint8Array(characters.length).map((_, i) => characters.charCodeAt(i)).buffer);
+}
+
+// A query's effect is its share of the weight times its difference. Of a single system, that is
+// the difference from the mean.
 function queryRows({ set, measure, system, against }) {
-  if (!set.queries.length) return [];
-  const [own, others] = [system, against ?? system].map((each) => unpacked(measure.values[each]));
-  return set.queries.map(([query, text, rankings], place) => {
-    const gap = own[place] - others[place];
-    const difference = Math.abs(gap) < TOLERANCE ? 0 : gap;
-    return { place, query, text, rankings, value: own[place], other: others[place], difference };
+  const values = valuesOf(set, measure);
+  if (!values) return [];
+  const list = listOf(set);
+  const [own, others] = [system, against ?? system].map((each) => unpacked(values[each]));
+  const weights = list.weights && unpacked(list.weights);
+  const mean = measure.means.find((each) => each.system === system);
+  return placesOf(set).map((place) => {
+    const other = against === null ? mean.byPeople ?? mean.value : others[place];
+    const difference = Math.abs(own[place] - other) < TOLERANCE ? 0 : own[place] - other;
+    const weight = weights?.[place] ?? 1;
+    return {
+      place,
+      query: list.ids[place],
+      text: list.texts[place] ?? "",
+      rankings: list.rankings[place],
+      group: groupNames[place] ?? "",
+      weight,
+      value: own[place],
+      other,
+      difference,
+      effect: (weight / set.weight) * difference,
+    };
   });
 }
 
+function effectColumn(rows) {
+  const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.effect)), 0) || 1;
+  const digits = Math.min(Math.max(4, 2 - Math.floor(Math.log10(largest))), 10);
+  return { key: "effect", name: "effect on the mean", show: (row) => signed(row.effect, digits) };
+}
+
+function queryColumns({ set, measure, system, against }, rows) {
+  const { digits } = measure;
+  const [hasWeights, hasGroups] = [listOf(set).weights, groupNames.length];
+  const opener = (row) => (row.rankings ? button(`open-${row.place}`, row.query, () => choose({ query: row.query })) : row.query);
+  return [
+    { key: "query", name: "query", className: "name", show: opener },
+    { key: "value", name: data.systems[system], show: (row) => fixed(row.value, digits) },
+    against !== null && { key: "other", name: data.systems[against], show: (row) => fixed(row.other, digits) },
+    against !== null && { key: "difference", name: "difference", show: (row) => signed(row.difference, digits) },
+    hasWeights && { key: "weight", name: "weight", show: (row) => row.weight.toLocaleString("en", { maximumSignificantDigits: row.weight < 1000 ? 4 : 12 }) },
+    (hasWeights || hasGroups) && measure.isMean && effectColumn(rows),
+    hasGroups && { key: "group", name: "group", className: "name", show: (row) => row.group },
+    rows.some((row) => row.text) && { key: "text", name: "text", className: "name text", show: (row) => row.text },
+  ].filter(Boolean);
+}
+
+// The address has a column's key, after a minus if it descends. By default the worst come first.
+function sortOf({ sort = "", measure, against }, columns) {
+  const has = (key) => columns.some((column) => column.key === key);
+  const key = sort.replace(/^-/, "");
+  if (has(key)) return { key, direction: key === sort ? 1 : -1 };
+  const plain = against === null ? "value" : "difference";
+  return { key: has("effect") ? "effect" : plain, direction: measure.sign };
+}
+
 // The rows that match the search, in the table's order, but with an exact id first.
-function matching(rows, wanted) {
-  const { key, direction } = sort;
+function matching(rows, wanted, { key, direction }) {
   const compare = (a, b) => direction * (typeof a[key] === "string" ? byText(a[key], b[key]) : a[key] - b[key]);
   const found = rows.filter((row) => `${row.query} ${row.text}`.toLowerCase().includes(wanted)).sort(compare);
   const isExact = (row) => row.query.toLowerCase() === wanted;
   return [...found.filter(isExact), ...found.filter((row) => !isExact(row))];
 }
 
-function sortingHeading({ key, name, className = "" }) {
-  const heading = html("th", { class: className }, button(`sort-${key}`, name, () => {
-    sort.direction = sort.key === key ? -sort.direction : 1;
-    sort.key = key;
-    keepingFocus(() => drawQueries(currentChoice()));
-  }));
+function sortingHeading({ key, name, className = "" }, sort) {
+  const next = sort.key === key && sort.direction > 0 ? `-${key}` : key;
+  const heading = html("th", { class: className }, button(`sort-${key}`, breakable(name), () => choose({ sort: next })));
   if (sort.key === key) heading.setAttribute("aria-sort", sort.direction > 0 ? "ascending" : "descending");
   return heading;
 }
 
+function nothingFound(wanted) {
+  const home = setWith(wanted);
+  return home ? `Query ${wanted} is on ${home.name}. Enter opens it.` : `No query matches “${wanted}”.`;
+}
+
 function drawQueries(choice) {
-  const { measure: { digits }, system, against } = choice;
   const rows = queryRows(choice);
-  const opener = (row) => (row.rankings ? button(`open-${row.place}`, row.query, () => choose({ query: row.query })) : row.query);
-  const columns = [
-    { key: "query", name: "query", className: "name", show: opener },
-    { key: "value", name: data.systems[system], show: (row) => fixed(row.value, digits) },
-  ];
-  if (against !== null) {
-    columns.push(
-      { key: "other", name: data.systems[against], show: (row) => fixed(row.other, digits) },
-      { key: "difference", name: "difference", show: (row) => signed(row.difference, digits) },
-    );
-  }
-  if (rows.some((row) => row.text)) columns.push({ key: "text", name: "text", className: "name text", show: (row) => row.text });
-  const wanted = find("#find").value.trim();
-  const found = matching(rows, wanted.toLowerCase());
+  const columns = queryColumns(choice, rows);
+  const sort = sortOf(choice, columns);
+  const wanted = choice.search.trim();
+  const found = matching(rows, wanted.toLowerCase(), sort);
   const shown = found.slice(0, rowLimit);
-  find("#queries").replaceChildren(table(columns.map(sortingHeading), shown.map((row) => (
+  find("#queries").replaceChildren(table(columns.map((column) => sortingHeading(column, sort)), shown.map((row) => (
     html("tr", {}, columns.map(({ className = "", show }) => html("td", { class: className }, show(row))))
   ))));
-  find("#found").textContent = found.length ? `${shown.length} of ${rows.length} shown` : `No query matches “${wanted}”.`;
+  find("#found").textContent = found.length || !wanted ? `${counted(shown.length)} of ${counted(rows.length)} shown` : nothingFound(wanted);
   find("#more").hidden = found.length === shown.length;
+  find("#effect").hidden = !columns.some((column) => column.key === "effect");
 }
 
-function rankingOf(system, value, entries, level) {
-  const items = entries.map(([id, grade]) => {
-    let kind = "";
-    if (grade === null) kind = "unjudged";
-    else if (level === null ? grade > 0 : grade >= level) kind = "relevant";
-    const badge = html("span", { class: `grade ${kind}` }, String(grade ?? "?"));
-    return html("li", {}, badge, ` ${id}`, html("small", {}, documents.get(id) ?? ""));
-  });
-  const list = items.length ? html("ol", {}, items) : html("p", {}, "Nothing was retrieved.");
-  return html("div", {}, html("h4", {}, `${data.systems[system]}: ${value}`), list);
+function drawQueriesFromTheTop(choice) {
+  if (find("#find").value !== choice.search) find("#find").value = choice.search;
+  if (find("#per-query").hidden) return;
+  rowLimit = ROWS_AT_FIRST;
+  drawQueries(choice);
+  find("#queries").scrollTop = 0;
 }
 
-function drawRankings(choice) {
-  const { set, measure, system, against, query } = choice;
-  const row = queryRows(choice).find((each) => each.query === query);
-  if (!row?.rankings) {
-    find("#rankings").close();
-    return;
-  }
-  const level = measure.rel ?? set.rel;
-  let key = `${measure.name} on ${set.name}, and the top ${set.depth} documents with their grades. `
-    + `Filled: relevant, with a grade ${level === null ? "above 0" : `of ${level} or more`}.`;
-  if (measure.rel === null && level > 1) key += ` That level does not apply to ${measure.name}.`;
-  key += " ? is unjudged. A negative grade counts as unjudged in Unjudged, Bpref and infAP.";
-  const sides = [[system, row.value], [against, row.other]].filter(([each]) => each !== null);
-  find("#query").textContent = row.text ? `Query ${query}: ${row.text}` : `Query ${query}`;
-  find("#rankings .key span").textContent = key;
-  find("#rankings .sides").replaceChildren(...sides.map(([each, value]) => (
-    rankingOf(each, fixed(value, measure.digits), row.rankings[each] ?? [], level)
-  )));
-  if (!find("#rankings").open) find("#rankings").showModal();
+function whatIsLeftOut(set, rows) {
+  const opening = rows.filter((row) => row.rankings).length;
+  const parts = [];
+  if (rows.length < set.size) parts.push(`${counted(rows.length)} of the ${counted(set.size)} queries are listed`);
+  if (data.hasRuns && opening < set.size) parts.push(`${counted(opening)} of the ${counted(set.size)} queries have their rankings`);
+  if (!parts.length) return "";
+  return `Only ${parts.join(", and ")}: those with most effect on ${set.measures[0].name}. `
+    + "The others were left out, to keep the page small.";
+}
+
+function drawPerQuery(choice) {
+  const { set, measure, against } = choice;
+  const rows = queryRows(choice);
+  const hasValues = Boolean(valuesOf(set, measure));
+  find("#per-query").hidden = !hasValues;
+  find("#no-values").hidden = hasValues || !set.size;
+  find("#per-query h3").textContent = `${measure.name} of each query of ${set.name}`;
+  find("#effect").textContent = `The effect is a query's share of ${set.name}${listOf(set)?.weights ? ", by weight," : ""} `
+    + `times its ${against === null ? "distance from the mean" : "difference"}.`;
+  find("#left-out").textContent = whatIsLeftOut(set, rows);
+  drawBars(choice, rows);
 }

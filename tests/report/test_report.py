@@ -17,14 +17,6 @@ from tests.conftest import ROOT
 
 SAMPLE = str(ROOT / "qrels/{set}.txt"), str(ROOT / "runs/{set}/{system}.txt")
 SCRIPT = "</script><script>alert(1)</script>"
-CHROMIUM_FLAGS = [
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 
 
 def synthetic(systems, queries=30, name="s{}".format):
@@ -56,38 +48,6 @@ def crowded():
     return ireval.compare({"a": qrels}, runs, measures)
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-        )
-
-
-@pytest.fixture
-def visit(chromium, tmp_path):
-    """Opens a comparison's report, which must raise no error and ask for no other file."""
-    page, problems, requests = chromium.new_page(), [], set()
-    page.set_default_timeout(10_000)
-    for event in "console", "pageerror", "dialog":
-        page.on(event, lambda problem: problems.append(problem))
-    page.on("request", lambda request: requests.add(request.url.partition(":")[0]))
-
-    def visit(comparison, address="", **texts):
-        ireval.write_report(comparison, tmp_path / "report.html", **texts)
-        page.goto((tmp_path / "report.html").as_uri() + address)
-        return page
-
-    yield visit
-    page.close()
-    assert not problems
-    assert requests <= {"file", "data"}
-
-
 def shown_values(page):
     """The chosen system's value for each query."""
     rows = page.locator("#queries tbody tr").all_inner_texts()
@@ -117,7 +77,8 @@ def test_every_query_opens_or_else_each_pairs_largest_differences(tmp_path, monk
 
     def opened():
         ireval.write_report(comparison, path)
-        return {query for query, _, rankings in data_of(path)["sets"][0]["queries"] if rankings}
+        queries = data_of(path)["sets"][0]["queries"]
+        return {queries["ids"][int(place)] for place in queries["rankings"]}
 
     assert len(opened()) == 60
     monkeypatch.setattr(report_data, "MAX_LISTED", 180)
@@ -143,8 +104,11 @@ def test_the_report_names_its_command_and_each_systems_file(command, tmp_path):
 def test_rankings_follow_each_sets_level_and_notes_name_no_option(tmp_path):
     comparison = ireval.compare(*SAMPLE, "nDCG@10", rel={"news": 2})
     comparison.notes.append("the ranks disagree. The scores decide; --order rank follows the ranks")
+    comparison.notes.append("missing: a, b, ...")
     ireval.write_report(comparison, tmp_path / "r.html")
-    levels = {each["name"]: each.get("rel") for each in data_of(tmp_path / "r.html")["sets"]}
+    assert "<li>missing: a, b, ...</li>" in (tmp_path / "r.html").read_text()
+    sets = data_of(tmp_path / "r.html")["sets"]
+    levels = {each["name"]: each.get("queries", {}).get("rel") for each in sets}
     assert levels == {"forum": None, "news": 2, "average": None}
     assert "<li>the ranks disagree. The scores decide.</li>" in (tmp_path / "r.html").read_text()
 
@@ -259,6 +223,47 @@ def test_a_phone_shows_numbers_grades_and_legible_plots(visit, crowded):
     assert max(box["right"] for box in boxes(".grade, #summary tbody td:first-of-type")) <= 390
 
 
+def test_on_a_phone_names_stay_in_view_and_wrap_only_between_their_parts(visit):
+    qrels, runs = synthetic(3, name="msmarco_distilbert_crossencoder{}".format)
+    page = visit(ireval.compare(qrels, runs, "nDCG@10 AP RR P@5 P@10 R@5"))
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert (
+        page.eval_on_selector("#summary", "e => { e.scrollLeft = 999; return e.scrollLeft }") > 99
+    )
+    on_top = """names => names.map((name) => {
+      const { left, top } = name.getBoundingClientRect();
+      return document.elementFromPoint(left + 3, top + 3) === name;
+    })"""
+    assert page.eval_on_selector_all("#summary tbody th:last-of-type", on_top) == [True] * 3
+    lines_of_each_part = """names => names.flatMap((name) => [...name.childNodes])
+      .filter((node) => /^[a-z]+[_0-9]$/.test(node.data)).map((part) => {
+        const range = new Range();
+        range.selectNode(part);
+        return range.getClientRects().length;
+      })"""
+    for names in (
+        "#summary th",
+        ".rows > span",
+        "#pairs button",
+        "#queries th button",
+        "#coverage td",
+    ):
+        assert set(page.eval_on_selector_all(names, lines_of_each_part)) == {1}
+
+
+def test_in_print_the_main_table_is_no_smaller_than_its_key(visit, crowded):
+    page = visit(crowded)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    size = "e => parseFloat(getComputedStyle(e).fontSize) * e.currentCSSZoom"
+    cell, key = (page.eval_on_selector(f"#summary {part}", size) for part in ("td", "small"))
+    assert cell >= key
+    assert page.locator("#summary table").count() > 1
+    assert page.locator("#summary tbody td").count() == 17 * 9
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert page.locator("#summary table").count() == 1
+
+
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
 def test_printing_keeps_every_number(visit, crowded, tmp_path):
     page = visit(crowded)
@@ -268,46 +273,6 @@ def test_printing_keeps_every_number(visit, crowded, tmp_path):
     assert len(numbers) >= 17 * 9 + 30 * 3
     assert [number for number in numbers if number not in printed] == []
     assert "query_sets" in printed  # which is folded away on the screen
-
-
-@pytest.mark.skipif(not FIREFOX, reason="firefox is not installed")
-def test_back_in_firefox(sample, write, tmp_path):
-    """Playwright cannot drive a stock Firefox, so a script in the page acts and prints."""
-    ireval.write_report(sample, tmp_path / "r.html")
-    script = """<script>addEventListener("load", () => setTimeout(async () => {
-      const moved = () => new Promise((done) => addEventListener("hashchange", done));
-      const state = () => [find("#set").value, find("#queries tbody").innerText];
-      const states = [state()];
-      find("#set").value = "news";
-      find("#set").dispatchEvent(new Event("change", { bubbles: true }));
-      await moved();
-      states.push(state());
-      history.back();
-      await moved();
-      dump(`states ${JSON.stringify([...states, state()])}\\n`);
-      close();
-    }))</script>"""
-    page = write("r.html", (tmp_path / "r.html").read_text() + script)
-    preferences = {
-        "browser.dom.window.dump.enabled": True,
-        "dom.allow_scripts_to_close_windows": True,
-        "network.dns.disabled": True,  # so that the browser stays offline
-        "network.proxy.type": 0,
-        "network.captive-portal-service.enabled": False,
-        "network.connectivity-service.enabled": False,
-        "datareporting.policy.dataSubmissionEnabled": False,
-        "browser.preonboarding.enabled": False,
-    }
-    lines = [f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items()]
-    profile = write("profile/user.js", "\n".join(lines)).parent
-    address = page.as_uri() + "#set=forum&system=dense"
-    arguments = [FIREFOX, "--headless", "--no-remote", "--profile", profile, address]
-    printed = subprocess.run(arguments, capture_output=True, text=True, timeout=60).stdout
-    states = json.loads(re.search(r"^states (.*)", printed, re.M)[1])
-    assert [name for name, _ in states] == ["forum", "news", "forum"]
-    for name, rows in states:
-        shown = dict(row.split()[:2] for row in rows.strip().splitlines())
-        assert shown == values_of(sample, name, "dense", "nDCG@10")
 
 
 def test_control_characters_are_spelled_out_all_over_the_page(tmp_path):

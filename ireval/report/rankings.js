@@ -1,0 +1,43 @@
+// One query's rankings, side by side.
+const documents = new Map(data.documents);
+
+function rankingOf(system, value, entries, level) {
+  const heading = html("h4", {}, breakable(`${data.systems[system]}: ${value}`));
+  if (!entries) return html("div", {}, heading);
+  const items = entries.map(([id, grade]) => {
+    let kind = "";
+    if (grade === null) kind = "unjudged";
+    else if (level === null ? grade > 0 : grade >= level) kind = "relevant";
+    const badge = html("span", { class: `grade ${kind}` }, String(grade ?? "?"));
+    return html("li", {}, badge, ` ${id}`, html("small", {}, documents.get(id) ?? ""));
+  });
+  const list = items.length ? html("ol", {}, items) : html("p", {}, "Nothing was retrieved.");
+  return html("div", {}, heading, list);
+}
+
+function rankingsKey(set, measure, row, level) {
+  const what = `${measure.name} on ${set.name}`;
+  if (!data.hasRuns) return `${what}. The scores came without their runs, so there are no rankings.`;
+  if (!row.rankings) return `${what}. This query's rankings were left out, to keep the page small.`;
+  let key = `${what}, and the top ${listOf(set).depth} documents with their grades. `
+    + `Filled: relevant, with a grade ${level === null ? "above 0" : `of ${level} or more`}.`;
+  if (measure.rel === null && level > 1) key += ` That level does not apply to ${measure.name}.`;
+  return `${key} ? is unjudged. A negative grade counts as unjudged in Unjudged, Bpref and infAP.`;
+}
+
+function drawRankings(choice) {
+  const { set, measure, system, against, query } = choice;
+  const row = query && queryRows(choice).find((each) => each.query === query);
+  if (!row) {
+    find("#rankings").close();
+    return;
+  }
+  const level = measure.rel ?? listOf(set).rel;
+  const sides = [[system, row.value], [against, row.other]].filter(([each]) => each !== null);
+  find("#query").textContent = row.text ? `Query ${query}: ${row.text}` : `Query ${query}`;
+  find("#rankings .key span").textContent = rankingsKey(set, measure, row, level);
+  find("#rankings .sides").replaceChildren(...sides.map(([each, value]) => (
+    rankingOf(each, fixed(value, measure.digits), row.rankings && (row.rankings[each] ?? []), level)
+  )));
+  if (!find("#rankings").open) find("#rankings").showModal();
+}
