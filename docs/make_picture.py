@@ -13,7 +13,11 @@ FLAGS = ["--disable-background-networking", "--disable-component-update", "--dis
 
 def main() -> None:
     comparison = ireval.compare(
-        "qrels/{set}.txt", "runs/{set}/{system}.txt", ["nDCG@10", "P@10"], baseline="bm25"
+        "qrels/{set}.txt",
+        "runs/{set}/{system}.txt",
+        ["nDCG@10", "P@10"],
+        baseline="bm25",
+        fail_if_worse=0.01,
     )
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         report = Path(folder, "report.html")
