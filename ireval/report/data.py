@@ -18,7 +18,13 @@ from ireval.output.escapes import for_terminal
 from ireval.output.printable import Requirement, verdict
 from ireval.output.style import Style, confidence, p_value
 from ireval.plots.retrieval import curve_measures
-from ireval.report.listing import Ranking, by_effect, shortened_to_fit, top_documents
+from ireval.report.listing import (
+    Ranking,
+    by_effect,
+    first_that_fit,
+    shortened_to_fit,
+    top_documents,
+)
 from ireval.study.scores import Scores, long_tables
 from ireval.study.scoring import CHANGED, without_level
 from ireval.typing import TextSource
@@ -112,9 +118,8 @@ class PageData:
             groups = {group: _among(scores.model.judged, own) for group, own in groups.items()}
         order = by_effect(scores.values(0), scores.sample.shares, groups.values())
         listed = np.sort(order[: math.ceil(self.share_listed * len(order))])
-        opened = order[: math.ceil(self.share_opened * len(order))]
         whole = self._figures(name, curves)
-        whole["queries"] = self._queries(scores, listed, opened, query_text)
+        whole["queries"] = self._queries(scores, listed, order, query_text)
         for place, measure in enumerate(whole["measures"][: self.max_valued]):
             values = zip(scores.runs, scores.values(place)[:, listed], strict=True)
             measure["values"] = {self.places[system]: _packed(own) for system, own in values}
@@ -138,27 +143,31 @@ class PageData:
         }
 
     def _queries(
-        self, scores: Scores, listed: Ints, opened: Ints, query_text: TextSource | None
+        self, scores: Scores, listed: Ints, order: Ints, query_text: TextSource | None
     ) -> dict[str, Any]:
         ids = [scores.queries[place] for place in listed]
+        ordered = [scores.queries[place] for place in order]
         rankings: dict[str, dict[int, Ranking]] = {}
         depth, levels = TOP, [measure.rel for measure in scores.measures]
         if self.inputs:
             scorer = self.inputs.sets[scores.name].scorer
             systems = {system: self.places[system] for system in scores.runs}
             depth = min(scorer.rules.depth or TOP, TOP)
-            wanted = [scores.queries[place] for place in opened]
-            rankings = top_documents(self.inputs, scores.name, systems, wanted, depth)
+            opened = ordered[: math.ceil(self.share_opened * len(ordered))]
+            rankings = top_documents(self.inputs, scores.name, systems, opened, depth)
             texts = query_texts(query_text, scorer.qrels, ids, notes=[])
             levels.append(scores.settings["rel"])
         else:
             texts = read_texts(query_text, "query", ids)
         for own in rankings.values():
             self.documents |= {doc for ranking in own.values() for doc, _ in ranking}
-        texts = shortened_to_fit(texts, MAX_TEXT // len(self.analysis.study.sets))
+        budget = MAX_TEXT // len(self.analysis.study.sets)
+        # A text is never cut below a few words, so very many of them can still be too much.
+        kept = first_that_fit(shortened_to_fit(texts, budget), ordered, 2 * budget)
         return {
             "ids": list(map(for_terminal, ids)),
-            "texts": [texts.get(query, "") for query in ids] if texts else [],
+            "texts": [kept.get(query, "") for query in ids] if kept else [],
+            "hasAllText": len(kept) == len(texts),
             "weights": None if scores.weights is None else _packed(scores.weights[listed]),
             "rankings": {i: rankings[query] for i, query in enumerate(ids) if query in rankings},
             "depth": depth,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 
@@ -69,3 +69,10 @@ def shortened_to_fit(texts: dict[str, str], budget: int) -> dict[str, str]:
         budget //= 3  # the bytes of a character
     width = max(20, min(300, budget // max(len(texts), 1)))
     return {key: shortened(text, width) for key, text in texts.items()}
+
+
+def first_that_fit(texts: dict[str, str], order: list[str], budget: int) -> dict[str, str]:
+    """As many texts as these bytes hold, taken in the order of their keys."""
+    keys = [key for key in order if key in texts]
+    totals = accumulate(len(texts[key].encode(errors="backslashreplace")) for key in keys)
+    return {key: texts[key] for key, total in zip(keys, totals, strict=True) if total <= budget}

@@ -131,6 +131,7 @@ function whatIsLeftOut(set, rows) {
   const parts = [];
   if (rows.length < set.size) parts.push(`${counted(rows.length)} of the ${counted(set.size)} queries are listed`);
   if (data.hasRuns && opening < set.size) parts.push(`${counted(opening)} of the ${counted(set.size)} queries have their rankings`);
+  if (set.size && !listOf(set).hasAllText) parts.push(`${counted(rows.filter((row) => row.text).length)} have their text`);
   if (!parts.length) return "";
   return `Only ${parts.join(", and ")}: those with most effect on ${set.measures[0].name}. `
     + "The others were left out, to keep the page small.";

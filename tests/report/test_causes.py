@@ -102,6 +102,13 @@ def test_the_queries_with_most_effect_open_and_the_page_says_so(visit, shop, mon
         assert page.locator("#queries td button").count() > 0
 
 
+def test_the_queries_with_most_effect_keep_their_text(visit, shop, monkeypatch):
+    monkeypatch.setattr(report_data, "MAX_TEXT", 1500)
+    page = visit(shop, "#system=s2", query_text=dict.fromkeys(WEIGHTS, "検索" * 5))
+    assert column(page, "text")[0] == "検索" * 5
+    assert page.inner_text("#left-out").startswith("Only 100 have their text")
+
+
 def test_a_measure_without_room_for_its_values_keeps_its_tests(visit, shop, monkeypatch):
     monkeypatch.setattr(report_data, "MAX_VALUES", 5000)
     page = visit(shop, "#set=g7&measure=AP&system=s2")
