@@ -35,7 +35,7 @@ def compare(
 ) -> Comparison:
     """Score every system on every query set, and test the differences.
 
-    Tests are two-sided and paired by query. A family, within which p-values are corrected, is the
+    Tests are two-sided and paired by query. A family, within which p-values are adjusted, is the
     comparisons of one measure on one query set.
 
     Parameters

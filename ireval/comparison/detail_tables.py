@@ -41,7 +41,7 @@ def tests_grids(
     """A table for each measure that is tested."""
     caption = (
         f"* marks a significant difference ({method(analysis, settings)}). The interval is not "
-        "adjusted, so it can exclude 0 where the corrected test does not reject. Effect size: the "
+        "adjusted, so it can exclude 0 where the adjusted test does not reject. Effect size: the "
         "difference over the deviation of the per-query differences. Detectable: the true "
         f"difference that one unadjusted t test would find with probability {settings['power']:g}."
     )

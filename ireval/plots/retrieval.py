@@ -185,7 +185,7 @@ def intervals(
 ) -> Axes:
     """Plot each pair's difference and its interval on each query set.
 
-    A filled marker is significant after correction. The intervals are not corrected.
+    A filled marker is significant by its adjusted p-value. The intervals are not adjusted.
 
     Parameters
     ----------
