@@ -28,7 +28,7 @@ from ireval.report.listing import (
 from ireval.study.scores import Scores, long_tables
 from ireval.study.scoring import CHANGED, without_level
 from ireval.typing import TextSource
-from ireval.util import arrow
+from ireval.util import arrow, cached_property
 from ireval.util.arrays import Floats, Ints
 from ireval.util.tables import Frame, columns_of, frame, having
 
@@ -214,6 +214,16 @@ class PageData:
             table = arrow.where(table, arrow.is_in(table[column], self.systems))
         return table
 
+    @cached_property
+    def _spans(self) -> dict[str, float]:
+        """The largest possible difference in each measure."""
+        measures = (
+            each for scores in self.analysis.study.sets.values() for each in scores.measures
+        )
+        return {
+            each.name: each.definition.bounds[1] - each.definition.bounds[0] for each in measures
+        }
+
     def _test(self, row: dict[str, Any]) -> dict[str, Any]:
         return {
             "system": self.places[row["system"]],
@@ -226,6 +236,7 @@ class PageData:
             "isSame": row["is_same"],
             "tally": [row[each] for each in TALLIES],
             "detectable": _finite(row["detectable"]),
+            "undetectable": (row["detectable"] or 0) > self._spans[row["measure"]],
             "needed": row.get("queries_needed"),
         }
 

@@ -53,14 +53,16 @@ function drawPair({ set, measure, system, against }) {
     text += " This difference was not tested.";
   }
   let power = "";
-  if (test?.detectable) {
+  if (test?.undetectable) {
+    power = `With so few queries, one unadjusted t test has no chance of ${data.power} to find any possible difference.`;
+  } else if (test?.detectable) {
     power = `One unadjusted t test has a chance of ${data.power} to find a true difference of ${fixed(test.detectable, 4)}.`;
   }
   if (test?.needed) power += ` To find one of ${data.detect} takes ${test.needed} queries.`;
   find("#pair").textContent = text;
   find("#extent").textContent = extentOf(set, measure, system, test);
   find("#required").replaceChildren(...measure.gate.filter((each) => each.system === system).map((each) => (
-    html("p", { class: `gate ${each.verdict}` }, `The gate ${each.verdict} here: ${each.reason}.`)
+    html("p", { class: `gate ${each.verdict}` }, `This measure ${each.verdict} the gate here: ${each.reason}.`)
   )));
   find("#power").textContent = power;
 }

@@ -43,7 +43,7 @@ def test_the_first_screen_has_each_verdict_and_leads_to_the_cause(visit, shop):
     page.click("#gate a:has-text('on g7')")
     page.get_by_text("of each query of g7").wait_for()
     assert page.input_value("#system") == "s2"
-    assert "The gate failed here: nDCG@10 is worse" in page.inner_text("#required")
+    assert "This measure failed the gate here: nDCG@10 is worse" in page.inner_text("#required")
 
 
 def test_any_group_shows_its_wins_losses_and_effective_queries(visit, shop):
