@@ -1,18 +1,18 @@
 """Split data, score classifiers and test the differences between them."""
 
-from ireval.classification.comparing import compare
-from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.files import split_file
-from ireval.classification.forecasts import Probabilities
-from ireval.classification.probability_input import probabilities
-from ireval.classification.reports import Report, evaluate
-from ireval.classification.result import Classifiers
-from ireval.classification.round_tests import RoundsComparison, compare_rounds
-from ireval.classification.scores import one_against_rest, roc
-from ireval.classification.splits import Split, holdout
-from ireval.classification.splitters import KFold, RepeatedHoldout
-from ireval.classification.tables import classify
-from ireval.classification.validation import CrossValidation, cross_validate
+from ireval.classification.comparing.classifiers import compare
+from ireval.classification.comparing.result import Classifiers
+from ireval.classification.comparing.tables import classify
+from ireval.classification.reading.numbers import one_against_rest, roc
+from ireval.classification.reading.probabilities import probabilities
+from ireval.classification.scoring.curves import Curve, OneAgainstRest
+from ireval.classification.scoring.probabilities import Probabilities
+from ireval.classification.scoring.reports import Report, evaluate
+from ireval.classification.splitting.files import split_file
+from ireval.classification.splitting.splits import Split, holdout
+from ireval.classification.splitting.splitters import KFold, RepeatedHoldout
+from ireval.classification.validation.cross_validation import CrossValidation, cross_validate
+from ireval.classification.validation.round_tests import RoundsComparison, compare_rounds
 from ireval.counts import FullCounts
 
 __all__ = [

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from ireval import classification
-from ireval.classification.intervals import changes_of
+from ireval.classification.measures.of_labels import changes_of
 from ireval.errors import InputError
 
 pytestmark = pytest.mark.parametrize("kind", ["linear", "quadratic"])

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 
 from ireval import InputError, classification
-from ireval.classification.thresholds import FOLDS, folds_of
+from ireval.classification.comparing.thresholds import FOLDS, folds_of
 
 rng = np.random.default_rng(0)
 TRUTH = rng.integers(2, size=300)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.classification.curves import Curve
-from ireval.classification.weights import effective_size
+from ireval.classification.predictions.sampling import effective_size
+from ireval.classification.scoring.curves import Curve
 from ireval.counts import FullCounts
 from ireval.typing import AucInterval, Label
 from ireval.util import cached_property

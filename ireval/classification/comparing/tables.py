@@ -7,10 +7,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ireval.classification.comparing import compare
-from ireval.classification.outcomes import choose_positive, read_decisions
-from ireval.classification.padding import without_ignored
-from ireval.classification.result import Classifiers
+from ireval.classification.comparing.classifiers import compare
+from ireval.classification.comparing.result import Classifiers
+from ireval.classification.predictions.decisions import choose_positive, read_decisions
+from ireval.classification.reading.items import without_ignored
 from ireval.errors import InputError, examples
 from ireval.labels.classes import find_class
 from ireval.labels.columns import Cells, read_cells

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ireval.classification import measures as known
-from ireval.classification.intervals import interval, value_of
-from ireval.classification.measures import (
+from ireval.classification.measures.of_labels import interval, value_of
+from ireval.classification.measures.ordinal import KAPPAS, spacing_notes
+from ireval.classification.measures.registry import (
     COUNTS,
     PROPORTIONS,
     Measure,
@@ -17,16 +18,15 @@ from ireval.classification.measures import (
     measure_names,
     per_class,
 )
-from ireval.classification.ordinal import KAPPAS, spacing_notes
-from ireval.classification.outcomes import (
+from ireval.classification.predictions.decisions import (
     Decisions,
     Outcomes,
     check_same_classes,
     choose_positive,
     read_decisions,
 )
-from ireval.classification.padding import ignored_caption, without_ignored
-from ireval.classification.weights import CAPTION, aligned_with_weights, conditions_of
+from ireval.classification.predictions.sampling import CAPTION, aligned_with_weights, conditions_of
+from ireval.classification.reading.items import ignored_caption, without_ignored
 from ireval.errors import InputError, count, examples, note
 from ireval.options import checks_keywords
 from ireval.options.labels import ReportOptions

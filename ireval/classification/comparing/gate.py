@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.forecasts import LOSSES
-from ireval.classification.measures import FROM_SCORES, base_and_scope
-from ireval.classification.reports import Report
+from ireval.classification.measures.registry import FROM_SCORES, base_and_scope
+from ireval.classification.scoring.curves import Curve, OneAgainstRest
+from ireval.classification.scoring.probabilities import LOSSES
+from ireval.classification.scoring.reports import Report
 from ireval.errors import InputError
 from ireval.output.printable import Requirement, reaching
 from ireval.typing import Limits

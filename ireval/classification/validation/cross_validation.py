@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from ireval.classification.measures import COUNTS, Measure, MeasureNames, measure_names
-from ireval.classification.outcomes import read_decisions
-from ireval.classification.reports import (
+from ireval.classification.measures.registry import COUNTS, Measure, MeasureNames, measure_names
+from ireval.classification.predictions.decisions import read_decisions
+from ireval.classification.scoring.reports import (
     MEASURES,
     Report,
     with_positive,
 )
-from ireval.classification.rounds import BIASED, Round, Task
-from ireval.classification.splitters import KFold
-from ireval.classification.training import check_model
+from ireval.classification.splitting.splitters import KFold
+from ireval.classification.validation.rounds import BIASED, Round, Task
+from ireval.classification.validation.training import check_model
 from ireval.errors import InputError, note, quote
 from ireval.labels.alignment import aligned
 from ireval.options import checks_keywords

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.outcomes import Decisions, read_decisions
-from ireval.classification.padding import without_ignored
-from ireval.classification.reports import with_positive
-from ireval.classification.weighted_curves import curve_of
-from ireval.classification.weights import aligned_with_weights
+from ireval.classification.predictions.decisions import Decisions, read_decisions
+from ireval.classification.predictions.sampling import aligned_with_weights
+from ireval.classification.predictions.scores import curve_of
+from ireval.classification.reading.items import without_ignored
+from ireval.classification.scoring.curves import Curve, OneAgainstRest
+from ireval.classification.scoring.reports import with_positive
 from ireval.errors import InputError, check_choice, count, examples, note, quote
 from ireval.labels.classes import find_class
 from ireval.labels.columns import as_cells

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.differences import tests_grid
-from ireval.classification.forecasts import Probabilities, probability_measure
-from ireval.classification.padding import ignored_caption
-from ireval.classification.reports import Report
-from ireval.classification.slices import slices_grid
-from ireval.classification.thresholds import FOLDS
-from ireval.classification.weights import CAPTION, conditions_of
+from ireval.classification.comparing.differences import tests_grid
+from ireval.classification.comparing.slices import slices_grid
+from ireval.classification.comparing.thresholds import FOLDS
+from ireval.classification.predictions.sampling import CAPTION, conditions_of
+from ireval.classification.reading.items import ignored_caption
+from ireval.classification.scoring.curves import Curve, OneAgainstRest
+from ireval.classification.scoring.probabilities import Probabilities, probability_measure
+from ireval.classification.scoring.reports import Report
 from ireval.errors import InputError
 from ireval.output.grid import Grid
 from ireval.output.printable import Gated, Requirement

@@ -6,27 +6,31 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from ireval.classification.curves import Curve, OneAgainstRest
-from ireval.classification.differences import (
+from ireval.classification.comparing.differences import (
     NO_TESTS,
     of_probabilities,
     probability_requirements,
     probability_tests,
     score_tests,
 )
-from ireval.classification.forecasts import probability_measure
-from ireval.classification.label_tests import label_tests
-from ireval.classification.limits import limit_requirements
-from ireval.classification.measures import FROM_SCORES, base_and_scope, measure_names
-from ireval.classification.outcomes import check_same_classes, choose_positive, read_decisions
-from ireval.classification.padding import without_ignored
-from ireval.classification.probability_input import probabilities
-from ireval.classification.reports import Report, with_positive
-from ireval.classification.result import Classifiers, by_classifier
-from ireval.classification.scores import one_against_rest, roc
-from ireval.classification.slices import label_measures_on, slices_table
-from ireval.classification.thresholds import cut, with_cutoffs
-from ireval.classification.weights import aligned_with_weights
+from ireval.classification.comparing.gate import limit_requirements
+from ireval.classification.comparing.label_tests import label_tests
+from ireval.classification.comparing.result import Classifiers, by_classifier
+from ireval.classification.comparing.slices import label_measures_on, slices_table
+from ireval.classification.comparing.thresholds import cut, with_cutoffs
+from ireval.classification.measures.registry import FROM_SCORES, base_and_scope, measure_names
+from ireval.classification.predictions.decisions import (
+    check_same_classes,
+    choose_positive,
+    read_decisions,
+)
+from ireval.classification.predictions.sampling import aligned_with_weights
+from ireval.classification.reading.items import without_ignored
+from ireval.classification.reading.numbers import one_against_rest, roc
+from ireval.classification.reading.probabilities import probabilities
+from ireval.classification.scoring.curves import Curve, OneAgainstRest
+from ireval.classification.scoring.probabilities import probability_measure
+from ireval.classification.scoring.reports import Report, with_positive
 from ireval.errors import InputError, note, quote
 from ireval.options import checks_keywords
 from ireval.options.labels import ClassifierKeywords, ClassifierOptions

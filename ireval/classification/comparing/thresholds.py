@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ireval.classification.curves import TARGETS, Curve, OneAgainstRest
-from ireval.classification.outcomes import Decisions
+from ireval.classification.predictions.decisions import Decisions
+from ireval.classification.scoring.curves import TARGETS, Curve, OneAgainstRest
 from ireval.errors import InputError, quote
 from ireval.options.labels import ClassifierOptions
 from ireval.stats import resampling

@@ -9,7 +9,7 @@ from numbers import Integral
 
 import numpy as np
 
-from ireval.classification.splits import TRIES_PER_ROUND, Population, two_shares
+from ireval.classification.splitting.splits import TRIES_PER_ROUND, Population, two_shares
 from ireval.errors import InputError, note
 from ireval.labels.alignment import height
 from ireval.stats.resampling import generator

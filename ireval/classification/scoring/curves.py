@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ireval.classification.reports import MEASURES
-from ireval.classification.weights import CAPTION, conditions_of
+from ireval.classification.predictions.sampling import CAPTION, conditions_of
+from ireval.classification.scoring.reports import MEASURES
 from ireval.counts import FullCounts
 from ireval.errors import InputError, quote
 from ireval.output.grid import Grid

@@ -8,14 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ireval.classification.curves import Curve
-from ireval.classification.forecasts import Probabilities, probability_measure
-from ireval.classification.intervals import pseudo_changes
-from ireval.classification.measures import FROM_SCORES, Measure, base_and_scope, parse
-from ireval.classification.outcomes import Decisions, check_same_classes, read_decisions
-from ireval.classification.probability_input import probabilities
-from ireval.classification.reports import Report
-from ireval.classification.training import Output, train_and_predict
+from ireval.classification.measures.of_labels import pseudo_changes
+from ireval.classification.measures.registry import FROM_SCORES, Measure, base_and_scope, parse
+from ireval.classification.predictions.decisions import (
+    Decisions,
+    check_same_classes,
+    read_decisions,
+)
+from ireval.classification.reading.probabilities import probabilities
+from ireval.classification.scoring.curves import Curve
+from ireval.classification.scoring.probabilities import Probabilities, probability_measure
+from ireval.classification.scoring.reports import Report
+from ireval.classification.validation.training import Output, train_and_predict
 from ireval.errors import InputError, Note, quote
 from ireval.labels.alignment import aligned, take
 from ireval.options.labels import ReportOptions

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ireval.classification.outcomes import has_single_labels
+from ireval.classification.predictions.decisions import has_single_labels
 from ireval.errors import InputError, count, quote
 from ireval.labels.alignment import aligned, take
 from ireval.labels.classes import find_class, from_text

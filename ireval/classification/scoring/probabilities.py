@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ireval.classification.reports import MEASURES
-from ireval.classification.weights import conditions_of
+from ireval.classification.predictions.sampling import conditions_of
+from ireval.classification.scoring.reports import MEASURES
 from ireval.errors import InputError, quote
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable

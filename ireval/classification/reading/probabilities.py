@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ireval.classification.forecasts import Probabilities
-from ireval.classification.outcomes import choose_positive
-from ireval.classification.padding import without_ignored
-from ireval.classification.weights import aligned_with_weights
+from ireval.classification.predictions.decisions import choose_positive
+from ireval.classification.predictions.sampling import aligned_with_weights
+from ireval.classification.reading.items import without_ignored
+from ireval.classification.scoring.probabilities import Probabilities
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.labels.classes import encode, find_class, refuse_scores
 from ireval.labels.columns import Cells, as_cells

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ireval.classification.measures import COUNTS, PROPORTIONS, Measure, trials
-from ireval.classification.ordinal import KAPPAS, kappa, kappa_after
-from ireval.classification.outcomes import Outcomes
-from ireval.classification.weights import without_rounding
+from ireval.classification.measures.ordinal import KAPPAS, kappa, kappa_after
+from ireval.classification.measures.registry import COUNTS, PROPORTIONS, Measure, trials
+from ireval.classification.predictions.decisions import Outcomes
+from ireval.classification.predictions.sampling import without_rounding
 from ireval.stats.intervals import interval_around, jackknife, wilson, with_pseudo_items
 from ireval.util.arrays import Floats, Ints, ratio
 

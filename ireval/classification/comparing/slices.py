@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ireval.classification.limits import LOWER_IS_BETTER
-from ireval.classification.measures import COUNTS
-from ireval.classification.outcomes import Decisions
-from ireval.classification.reports import Report
+from ireval.classification.comparing.gate import LOWER_IS_BETTER
+from ireval.classification.measures.registry import COUNTS
+from ireval.classification.predictions.decisions import Decisions
+from ireval.classification.scoring.reports import Report
 from ireval.errors import count, examples, note
 from ireval.labels.classes import encode
 from ireval.labels.columns import as_cells

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ireval.classification.curves import CurveSummary, OneAgainstRest
-from ireval.classification.forecasts import LOSSES, Probabilities, probability_measure
-from ireval.classification.measures import base_and_scope
+from ireval.classification.measures.registry import base_and_scope
+from ireval.classification.scoring.curves import CurveSummary, OneAgainstRest
+from ireval.classification.scoring.probabilities import LOSSES, Probabilities, probability_measure
 from ireval.errors import InputError, examples, note
 from ireval.options.labels import ClassifierOptions
 from ireval.output.grid import Grid

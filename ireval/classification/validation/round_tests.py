@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.classification.differences import NO_TESTS, statistics_of, tests_grid, tests_table
-from ireval.classification.limits import LOWER_IS_BETTER
-from ireval.classification.measures import MeasureNames, measure_names
-from ireval.classification.validation import CrossValidation
+from ireval.classification.comparing.differences import (
+    NO_TESTS,
+    statistics_of,
+    tests_grid,
+    tests_table,
+)
+from ireval.classification.comparing.gate import LOWER_IS_BETTER
+from ireval.classification.measures.registry import MeasureNames, measure_names
+from ireval.classification.validation.cross_validation import CrossValidation
 from ireval.errors import InputError, note
 from ireval.options import checks_keywords
 from ireval.options.analysis import LEVEL

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ireval.classification.ordinal import KAPPAS, check_ordered
+from ireval.classification.measures.ordinal import KAPPAS, check_ordered
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
 from ireval.labels.classes import find_class

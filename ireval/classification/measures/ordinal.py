@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ireval.classification.outcomes import Outcomes
+from ireval.classification.predictions.decisions import Outcomes
 from ireval.errors import InputError, examples
 from ireval.typing import Label
 from ireval.util.arrays import Array, Bools, Floats, ratio

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
-from ireval.classification.splits import Split, holdout
+from ireval.classification.splitting.splits import Split, holdout
 from ireval.errors import InputError, examples, note
 from ireval.labels.columns import Cells, read_cells
 from ireval.loaders.layouts import number

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ireval.classification.weights import without_rounding
+from ireval.classification.predictions.sampling import without_rounding
 from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
 from ireval.labels.classes import encode, find_class, from_text, refuse_scores

@@ -6,12 +6,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ireval.classification.differences import STATISTICS, pairs_to_test, tests_table
-from ireval.classification.intervals import changes_of, pseudo_changes, pseudo_classes, value_of
-from ireval.classification.measures import COUNTS, Measure
-from ireval.classification.ordinal import KAPPAS, swapped_gaps
-from ireval.classification.outcomes import Decisions, Outcomes
-from ireval.classification.weights import without_rounding
+from ireval.classification.comparing.differences import STATISTICS, pairs_to_test, tests_table
+from ireval.classification.measures.of_labels import (
+    changes_of,
+    pseudo_changes,
+    pseudo_classes,
+    value_of,
+)
+from ireval.classification.measures.ordinal import KAPPAS, swapped_gaps
+from ireval.classification.measures.registry import COUNTS, Measure
+from ireval.classification.predictions.decisions import Decisions, Outcomes
+from ireval.classification.predictions.sampling import without_rounding
 from ireval.counts import FullCounts
 from ireval.errors import count
 from ireval.options.labels import ClassifierOptions

@@ -1,0 +1,1 @@
+"""The measures of classifiers, and how their intervals and tests are made."""

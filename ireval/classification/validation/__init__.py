@@ -1,0 +1,1 @@
+"""Cross-validation, and tests between cross-validated models."""
