@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ireval.errors import examples, quote
-from ireval.labels.classes import Labelled, find_class, from_text
+from ireval.errors import InputError, examples, quote
+from ireval.labels.classes import IF_A_CLASS, MARKERS, Labelled, find_class, from_text
 from ireval.labels.columns import MISSING, Cells
 from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.delimited import Delimited
@@ -102,6 +102,30 @@ def refuse_ids(columns: list[Cells]) -> None:
             raise cells.error(f"this looks like the items' ids. {ADVICE}")
 
 
+def refuse_text_columns(columns: list[Cells]) -> None:
+    """Refuse columns of words beside columns of numbers, such as a query beside its grades."""
+    samples = [arrow.plain(cells.values[:SAMPLE_ROWS]).drop_null().unique() for cells in columns]
+    labels = [{from_text(str(each)) for each in own.to_pylist()} - MARKERS for own in samples]
+    words = [bool(own) and all(isinstance(each, str) for each in own) for own in labels]
+    raters = [cells.name for cells, is_text in zip(columns, words, strict=True) if not is_text]
+    known = set().union(*(own for own, is_text in zip(labels, words, strict=True) if not is_text))
+    for cells, own, is_text in zip(columns, labels, words, strict=True):
+        if is_text and known and own.isdisjoint(known):
+            raise _no_rater(cells, "it has words where others have numbers", raters)
+
+
+def refuse_stray_words(column: Cells, classes: list[Label]) -> None:
+    """Refuse a few words among numbers, which may stand for a vote that was not cast."""
+    words = [label for label in classes if isinstance(from_text(str(label)), str)]
+    if 0 < len(words) < len(classes) / 2:
+        options = " ".join(f"--missing {shlex.quote(str(word))}" for word in words)
+        raise InputError(
+            f"{column.origin.name if column.origin else column.name}: among numbers, "
+            f"{examples(words)} may be a class or a missing vote. If it is missing, give "
+            f"{options} (missing=). {IF_A_CLASS}"
+        )
+
+
 def refuse_repeated_names(table: Table, names: list[str]) -> None:
     """Refuse a header that names a rater twice, as a row of votes would."""
     name, uses = Counter(names).most_common(1)[0]
@@ -171,11 +195,15 @@ def refuse_extra_columns(columns: list[Cells], labelled: Labelled) -> None:
     names = [cells.name for cells in columns]
     raters = [name for name in names if name not in {cells.name for cells in extra}]
     if extra and raters:
-        raise extra[0].error(
-            "this may not be a rater: it has few labels in common with the others, or a name "
-            f"that says so. To leave it out, give --columns {shlex.join(raters)} (columns=). "
-            "If it is a rater, name it there too."
-        )
+        reason = "it has few labels in common with the others, or a name that says so"
+        raise _no_rater(extra[0], reason, raters)
+
+
+def _no_rater(cells: Cells, reason: str, raters: list[str]) -> InputError:
+    return cells.error(
+        f"this may not be a rater: {reason}. To leave it out, give --columns {shlex.join(raters)} "
+        "(columns=). If it is a rater, name it there too."
+    )
 
 
 def _counts_up(column: Column, others: list[Column]) -> bool:

@@ -22,6 +22,8 @@ from ireval.raters.columns import (
     refuse_nameless,
     refuse_repeated_names,
     refuse_second_header,
+    refuse_stray_words,
+    refuse_text_columns,
 )
 from ireval.raters.votes import Ballot, Votes, sparse_counts
 from ireval.sources.cells import as_numbers, is_pandas
@@ -124,7 +126,8 @@ def read_votes(
     is_ordered = classes is not None
     if is_long:
         *ids, raters, labels = read_cells(table, _long_columns(table, keys, columns)).values()
-        votes = _from_long(item_ids(ids), raters, encoded([labels]), is_ordered)
+        cells = [labels]
+        votes = _from_long(item_ids(ids), raters, encoded(cells), is_ordered)
     else:
         names = list(dict.fromkeys(table.named(columns))) or _other_columns(table, [*skip, *keys])
         if not columns and layout == "raters":
@@ -142,6 +145,8 @@ def read_votes(
         if layout == "counts":
             votes = _from_counts(items, cells, classes, no_vote, table)
         else:
+            if not columns:
+                refuse_text_columns(cells)
             labelled = encoded(cells)
             if table.is_file and not exact_labels:
                 refuse_second_header(cells, labelled)
@@ -153,6 +158,8 @@ def read_votes(
             votes = _from_ballots(items, labelled.classes, ballots, is_ordered)
     if votes is None or not votes.counts.nnz:
         raise table.origin.error("there are no votes")
+    if not (exact_labels or is_ordered or layout == "counts"):
+        refuse_stray_words(cells[0], votes.classes)
     return votes
 
 

@@ -28,6 +28,7 @@ MAX_ITERATIONS = 1000
 TOLERANCE = 1e-5  # the fit has converged once no probability moves by more
 FLOOR = 1e-10  # the least expected count, so that no single vote rules a class out
 TIE = 1e-9  # probabilities that are closer than this are equal
+MAX_CLASSES, SMALL = 200, 2_000_000  # any number is taken if votes times classes is this small
 ROWS_SHOWN = 10
 
 
@@ -233,8 +234,11 @@ def _fit(votes: Votes, max_iterations: int) -> tuple[Floats, int, bool]:
     items = np.concatenate([own.items for own in ballots])
     pairs = [rater * width + own.labels.astype(np.int64) for rater, own in enumerate(ballots)]
     answers, columns = np.unique(np.concatenate(pairs), return_inverse=True)
-    if max(len(votes), len(answers)) * width > MAX_DENSE_CELLS:
-        raise InputError(f"too many classes for Dawid-Skene: {votes._describe()}")
+    is_slow = width > MAX_CLASSES and len(items) * width > SMALL
+    if is_slow or max(len(votes), len(answers)) * width > MAX_DENSE_CELLS:
+        raise InputError(
+            f"too many classes for Dawid-Skene: {votes._describe()}. Use the majority."
+        )
     _, starts, raters = np.unique(answers // width, return_index=True, return_inverse=True)
     voted = np.flatnonzero(votes.totals)
     given = csr_array((np.ones(len(items)), (items, columns)), (len(votes), len(answers)))[voted]

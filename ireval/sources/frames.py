@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ireval.errors import InputError, quote
-from ireval.sources.cells import from_arrow, from_list, from_pandas, is_pandas
+from ireval.sources.cells import from_arrow, from_list, from_pandas, from_sequence, is_pandas
 from ireval.sources.files import Origin
 from ireval.sources.table import PART_ROWS, SAMPLE_ROWS, Part, Table
 from ireval.util import arrow
@@ -248,6 +248,8 @@ def from_memory(source: Any, origin: Origin) -> Table:
 
 
 def _from_array(values: Any, rows: slice) -> Column:
+    if hasattr(values, "mask"):
+        return from_sequence(values[rows], "the array")
     return from_arrow(arrow.from_numpy(values[rows]))
 
 
