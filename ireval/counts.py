@@ -29,6 +29,11 @@ class Counts:
         """TP / (TP + FN), the true positive rate."""
         return ratio(self.tp, self.tp + self.fn, self.undefined)
 
+    @property
+    def false_negative_rate(self) -> Floats:
+        """FN / (TP + FN)."""
+        return ratio(self.fn, self.tp + self.fn, self.undefined)
+
     def f_beta(self, beta: float = 1) -> Floats:
         """The F measure, a weighted harmonic mean of precision and recall.
 

@@ -3,10 +3,8 @@
 from ireval.classification.comparing.classifiers import compare
 from ireval.classification.comparing.result import Classifiers
 from ireval.classification.comparing.tables import classify
-from ireval.classification.reading.numbers import one_against_rest, roc
-from ireval.classification.reading.probabilities import probabilities
-from ireval.classification.scoring.curves import Curve, OneAgainstRest
-from ireval.classification.scoring.probabilities import Probabilities
+from ireval.classification.scoring.curves import Curve, OneAgainstRest, one_against_rest, roc
+from ireval.classification.scoring.probabilities import Probabilities, probabilities
 from ireval.classification.scoring.reports import Report, evaluate
 from ireval.classification.splitting.files import split_file
 from ireval.classification.splitting.splits import Split, holdout

@@ -29,8 +29,10 @@ class ClassifyInputs(Options, heading="Input"):
     score: Sequence[str] = _columns(
         "Scores: a column for each classifier, or columns named after the classes."
     )
+    confidence: Sequence[str] = _columns("The confidence in each column of predicted labels.")
     by: str | None = _column("Also print the measures for each value of this column, worst first.")
     weights: str | None = _column("The column of each item's sampling weight.")
+    clusters: str | None = _column("The column of each item's speaker, user or other cluster.")
     separator: str | None = option(None, "What separates the labels in a cell that has several.")
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ireval.comparison.analysis import Analysis
 from ireval.errors import InputError, count, examples, quote
 from ireval.options.analysis import FIRST, ComparisonOptions
-from ireval.output.printable import GROUP, ROUNDING, Requirement, not_scored
+from ireval.output.printable import GROUP, ROUNDING, Requirement, not_scored, within_margin
 from ireval.output.style import p_value
 from ireval.stats.batches import Case, tests_of
 from ireval.stats.estimator import Observations, bounds_of, estimate
@@ -68,17 +68,10 @@ class Gatekeeper:
         found = []
         for pair, row in enumerate(tests.to_pylist()):
             loss = 0.0 - measure.sign * row["difference"]
-            wording = _compared(loss)
-            if self.rule == "unproven":
-                loss, needed, counted = bounds[pair]
-                if not loss <= 0:
-                    amount = "any amount" if math.isnan(loss) else "{value}"
-                    wording += f" here, and may be {amount} worse{counted}"
-            passed = loss <= margin + ROUNDING
-            wording += _against_margin(loss, passed)
-            if self.rule == "significant" and not passed:
-                passed = not row["verdict"]
-                wording += ", but not significantly" if passed else ", and significantly"
+            bound, needed, counted = bounds[pair] if bounds else (math.nan, math.nan, "")
+            loss, _, passed, wording = within_margin(
+                loss, margin, self.rule, bool(row["verdict"]), bound, counted
+            )
             if self.rule == "unproven" and not passed:
                 wording += _advice(needed, scores)
             names, against = (
@@ -107,12 +100,10 @@ class Gatekeeper:
             for system, baseline, gap, p in zip(
                 first, second, tests["difference"], adjusted, strict=True
             ):
-                loss = 0.0 - measure.sign * float(gap)
-                passed = loss <= margin + ROUNDING
-                wording = _compared(loss) + counted + _against_margin(loss, passed)
-                if not passed:
-                    passed = not p <= level
-                    wording += ", but not significantly" if passed else ", and significantly"
+                loss, _, passed, wording = within_margin(
+                    -measure.sign * float(gap), margin, GROUP, p <= level, counted=counted
+                )
+                if loss > margin + ROUNDING:
                     wording += f" (p = {p_value(p)}, adjusted across the groups)"
                 names = group.name, whole.systems[system], measure.name
                 against = whole.systems[baseline], float(gap)
@@ -162,16 +153,6 @@ def _places_of(written: str, sets: Mapping[str, Scores]) -> dict[str, int]:
             )
         measure.require_direction("fail_if_worse")
     return places
-
-
-def _compared(loss: float) -> str:
-    return f"is {'worse' if loss > 0 else 'no worse'} than {{baseline}}'s ({{difference}})"
-
-
-def _against_margin(loss: float, is_within: bool) -> str:
-    if is_within and loss <= 0:
-        return ""
-    return f", {'within' if is_within else 'past'} the margin of {{limit}}"
 
 
 def _advice(needed: float, scores: Scores) -> str:

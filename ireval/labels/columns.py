@@ -47,7 +47,7 @@ class Cells:
     def place(self, row: int) -> str:
         if self.origin and self.lines is not None:
             return f"{self.origin.unit} {self.lines[row]}"
-        return f"position {row}"
+        return f"position {row if self.lines is None else self.lines[row]}"
 
     def error(self, message: str, row: int | None = None) -> InputError:
         where = [self.origin.name] if self.origin else [self.name]

@@ -135,6 +135,16 @@ class GateOptions(LimitOptions, heading="Gate"):
         "Which such loss fails: one in the mean, a significant one, or any that is not ruled out.",
     )
 
+    def check_gate(self, has_baseline: bool) -> None:
+        if self.fail_if_worse is not None and not has_baseline:
+            raise InputError("fail_if_worse needs a baseline to be worse than")
+        if self.fail_if_worse is None:
+            if self.gate != "drop":
+                raise InputError(
+                    f"the gate {self.gate!r} needs a margin: --fail-if-worse (fail_if_worse=)."
+                )
+            self.unused(["gate"], "without a margin")
+
     def margins(self) -> dict[str, float]:
         """The margin of each gated measure, where `FIRST` stands for each set's first."""
         if isinstance(self.fail_if_worse, Mapping):
@@ -190,14 +200,7 @@ class ComparisonOptions(
 
     def check(self) -> None:
         super().check()
-        if self.fail_if_worse is not None and not self.baselines():
-            raise InputError("fail_if_worse needs a baseline to be worse than")
-        if self.fail_if_worse is None:
-            if self.gate != "drop":
-                raise InputError(
-                    f"the gate {self.gate!r} needs a margin: --fail-if-worse (fail_if_worse=)."
-                )
-            self.unused(["gate"], "without a margin")
+        self.check_gate(bool(self.baselines()))
 
 
 class ComparisonKeywords(Keywords, BaselineKeywords, TableKeywords, total=False):

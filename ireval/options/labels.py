@@ -3,10 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypedDict
 
-from ireval.options import Options, by_name, like, option
-from ireval.options.analysis import AgreementOptions, ProcedureOptions
-from ireval.options.scoring import LimitOptions
-from ireval.typing import AucInterval, Correction, Label, Limits, MajorityTies, Scale, TruthMethod
+from ireval.options import Options, by_name, like, option, whole
+from ireval.options.analysis import AgreementOptions, GateOptions, ProcedureOptions
+from ireval.typing import (
+    AucInterval,
+    Correction,
+    Gate,
+    Label,
+    Limits,
+    MajorityTies,
+    Margins,
+    Scale,
+    TruthMethod,
+)
 
 
 class ReportOptions(Options, heading="Scoring"):
@@ -17,7 +26,12 @@ class ReportOptions(Options, heading="Scoring"):
         None, "The positive class. [default: 1 or True, for such labels]", metavar="LABEL"
     )
     level: float = like(ProcedureOptions, "level")
-    samples: int = like(ProcedureOptions, "samples", default=2000)
+    samples: int = like(
+        ProcedureOptions,
+        "samples",
+        default=2000,
+        help="The number of bootstrap draws for --target.",
+    )
     seed: int = like(ProcedureOptions, "seed")
     ignore: Label | None = option(
         None, "Leave out the items with this true label, such as the padding -100.", metavar="LABEL"
@@ -31,7 +45,7 @@ def _targets(words: Sequence[str]) -> dict[str, float]:
     return by_name([word.lower() for word in words], "recall=0.9", float)
 
 
-class ClassifierOptions(ReportOptions, LimitOptions, heading="Statistics"):
+class ClassifierOptions(ReportOptions, GateOptions, heading="Statistics"):
     baseline: str | None = option(
         None, "Test against this classifier. [default: all pairs]", metavar="COL"
     )
@@ -45,6 +59,11 @@ class ClassifierOptions(ReportOptions, LimitOptions, heading="Statistics"):
         parse=_targets,
     )
     auc_interval: AucInterval = option("newcombe", "How to find the AUC's interval.")
+    bins: int = option(10, "The number of bins for ECE.", check=whole("from 1 to 1000", 1, 1000))
+
+    def check(self) -> None:
+        super().check()
+        self.check_gate(self.baseline is not None)
 
 
 class ClassifierKeywords(TypedDict, total=False):
@@ -61,6 +80,9 @@ class ClassifierKeywords(TypedDict, total=False):
     threshold: float | None
     target: Mapping[str, float] | None
     auc_interval: AucInterval
+    bins: int
+    fail_if_worse: Margins | None
+    gate: Gate
 
 
 class TruthOptions(Options, heading="Scoring"):

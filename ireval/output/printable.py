@@ -91,6 +91,35 @@ def reaching(
     return Requirement(query_set, system, measure, "fail_below", value, limit, passed, wording)
 
 
+def within_margin(
+    loss: float,
+    margin: float,
+    rule: str,
+    is_significant: bool,
+    bound: float = math.nan,
+    counted: str = "",
+) -> tuple[float, float, bool, str]:
+    """The value, limit, verdict and wording of `fail_if_worse`. An undefined loss fails.
+
+    `bound` is the largest loss that is not ruled out, and `counted` says how the rule counts.
+    """
+    if math.isnan(loss):
+        return loss, margin, False, "cannot be compared with {baseline}'s, as one is not finite"
+    wording = f"is {'worse' if loss > 0 else 'no worse'} than {{baseline}}'s ({{difference}})"
+    if rule != "unproven":
+        wording += counted
+    elif not (loss := bound) <= 0:
+        wording += f" here, and may be {'any amount' if math.isnan(loss) else '{value}'} worse"
+        wording += counted
+    passed = loss <= margin + ROUNDING
+    if not loss <= 0:
+        wording += f", {'within' if passed else 'past'} the margin of {{limit}}"
+    if rule in ("significant", GROUP) and not passed:
+        passed = not is_significant
+        wording += ", but not significantly" if passed else ", and significantly"
+    return loss + 0.0, margin, passed, wording
+
+
 def verdict(requirements: Sequence[Requirement]) -> str:
     return "passed" if all(each.passed for each in requirements) else "failed"
 

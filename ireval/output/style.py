@@ -60,7 +60,7 @@ OF_THE_MEASURE = re.compile(
 SIGNS = {"difference": "+", "effect": "+", "other_difference": "+", "bias": "+z"}
 # The units of other columns, and of classifiers' and raters' measures.
 SHARES = re.compile(
-    r"((balanced_)?accuracy|(average_)?precision|recall|specificity|FPR|NPV|F[\d.]+|AUC|observed"
+    r"((balanced_)?accuracy|(average_)?precision|recall|specificity|F[PN]R|NPV|F[\d.]+|AUC|observed"
     r"|probability|predicted|from|to|higher|lower|(\w+_)?share(_.*)?)([(@].*)?"
 )
 COUNTS = re.compile(r"[TF][PN](\(.*)?")

@@ -11,6 +11,7 @@ from ireval.errors import InputError
 from ireval.options import checks_keywords
 from ireval.plots.canvas import axes, label, legend, style
 from ireval.util.arrays import Floats, ratio
+from ireval.util.tables import numbers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -175,7 +176,8 @@ def reliability(
     ax.plot([0, 1], [0, 1], color="lightgrey", linewidth=0.8)
     handles = []
     for place, each in enumerate(named.values()):
-        bins = each._calibration.table(each.settings["level"])
+        table = each._reliability()
+        bins = {name: numbers(table, name) for name in table.column_names}
         errors = np.abs([bins["low"], bins["high"]] - bins["observed"])
         look: dict[str, Any] = style(place) | {"elinewidth": 0.8, "capsize": 2}
         handles.append(ax.errorbar(bins["predicted"], bins["observed"], errors, **look).lines[0])

@@ -13,8 +13,7 @@ import numpy as np
 from ireval.stats.intervals import wilson
 from ireval.util.arrays import Array, Bools, Floats, ratio
 
-BINS = 10
-EDGES = np.arange(BINS + 1) / BINS
+SLACK = 1e-7  # a float32 can lie this far above the edge that it stands for
 
 
 class Calibration:
@@ -23,9 +22,10 @@ class Calibration:
     A bin holds its upper edge, and the first one also holds 0.
     """
 
-    def __init__(self, stated: Floats, happened: Bools, weights: Floats | None) -> None:
+    def __init__(self, stated: Floats, happened: Bools, weights: Floats | None, bins: int) -> None:
         self._stated, self._happened = stated, happened
-        self._bins = EDGES[1:-1].searchsorted(stated)
+        self._edges = np.arange(bins + 1) / bins
+        self._bins = (self._edges[1:-1] + SLACK).searchsorted(stated)
         self._shares = np.ones(len(stated)) if weights is None else weights.copy()
         self._shares /= self._shares.sum()
         self._gaps = self._totals(self._shares * (happened - stated))
@@ -37,6 +37,11 @@ class Calibration:
             self._happened - self._stated
         )
         return terms
+
+    def influence(self) -> Floats:
+        """Each item's part in the error of its bin's gap."""
+        usual = ratio(self._gaps, self._totals(self._shares))[self._bins]
+        return np.asarray(self._shares * (self._happened - self._stated - usual))
 
     def variances(self) -> Floats:
         """The variance of each bin's part of the error.
@@ -52,15 +57,18 @@ class Calibration:
         """The most that chance adds to the error on average: what it adds if the error is 0."""
         return float(np.sqrt(self.variances() * 2 / np.pi).sum())
 
-    def table(self, level: float) -> dict[str, Array]:
+    def table(self, level: float, inflation: float = 1) -> dict[str, Array]:
         """The bins that have items. Wilson's interval is on a bin's effective number of items."""
-        items, shares = np.bincount(self._bins, minlength=BINS), self._totals(self._shares)
+        items, shares = (
+            np.bincount(self._bins, minlength=len(self._gaps)),
+            self._totals(self._shares),
+        )
         observed = ratio(self._totals(self._shares * self._happened), shares)
         effective = ratio(np.square(shares), self._totals(np.square(self._shares)))
-        low, high = wilson(observed, effective, level)
+        low, high = wilson(observed, effective / inflation, level)
         columns = {
-            "from": EDGES[:-1],
-            "to": EDGES[1:],
+            "from": self._edges[:-1],
+            "to": self._edges[1:],
             "items": items,
             "share": shares,
             "predicted": ratio(self._totals(self._shares * self._stated), shares),
@@ -71,4 +79,4 @@ class Calibration:
         return {name: values[items > 0] for name, values in columns.items()}
 
     def _totals(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self._bins, values, BINS), dtype=np.float64)
+        return np.bincount(self._bins, values, len(self._edges) - 1).astype(np.float64)

@@ -28,12 +28,13 @@ def newcombe_interval(
     sizes: Sequence[tuple[float, float]],
     level: float,
     is_multilabel: bool = False,
+    inflation: float = 1,
 ) -> tuple[float, float]:
     """Newcombe's score interval for one area, or for the mean of each class's against the rest.
 
     `sizes` has each curve's numbers of positive and of negative items. Newcombe's variance assumes
     a shape of curve, and is too small if the rarer class's scores are the more spread. So it is
-    scaled up to DeLong's `variance` where that is larger.
+    scaled up to DeLong's `variance` where that is larger, and then by `inflation`.
 
     References
     ----------
@@ -51,19 +52,19 @@ def newcombe_interval(
         shape = (1 - true) / (2 - true) + true / (1 + true)
         return true * (1 - true) * (per_pair + per_item * shape)
 
-    critical = NormalDist().inv_cdf(1 - level / 2)
+    critical = NormalDist().inv_cdf(1 - level / 2) * math.sqrt(inflation)
     if variance > variance_at(area) > 0:
         critical *= math.sqrt(variance / variance_at(area))
     return score_interval(area, variance_at, critical, (0, 1))
 
 
-def paired_variance(first: Floats, second: Floats, sizes: Sequence[tuple[float, float]]) -> float:
-    """DeLong's variance of the difference of two areas, from each item's influence on them.
+def paired_variance(influence: Floats, sizes: Sequence[tuple[float, float]]) -> float:
+    """DeLong's variance of the difference of two areas, from each item's influence on it.
 
     It is 0 if no item tells against the difference, though further items could. It is then taken
     as if two items of the smallest class had moved all the way, one up and one down.
     """
-    variance = float(np.square(first - second).sum())
+    variance = float(np.square(influence).sum())
     if variance < 1e-26:  # only floating-point error
         return 2 / min(map(min, sizes)) ** 2
     return variance
@@ -91,7 +92,7 @@ class PrecisionError(NamedTuple):
             weights = np.ones(len(scores))
         order = np.argsort(-scores)
         positive, weight = is_positive[order], weights[order]
-        rows = np.flatnonzero(positive & (weight > 0))
+        rows = np.flatnonzero(positive)
         if not len(rows):
             return cls(np.nan, np.full(len(scores), np.nan), np.nan)
         is_new = changes(scores[order])
@@ -127,23 +128,22 @@ class PrecisionError(NamedTuple):
     @classmethod
     def of_mean(cls, errors: Sequence[PrecisionError]) -> PrecisionError:
         """The error of the mean of several curves on the same items."""
-        curves = len(errors)
+        if (curves := len(errors)) == 1:
+            return errors[0]
         return cls(
             sum(each.bias for each in errors) / curves,
             np.asarray(sum(each.influence for each in errors)) / curves,
             curves**2 / sum(1 / each.trials for each in errors),
         )
 
-    def interval(self, value: float, level: float) -> tuple[float, float]:
-        """Wilson's interval, widened to the items' variance.
+    def interval(self, value: float, level: float, inflation: float = 1) -> tuple[float, float]:
+        """Wilson's interval, widened to the items' variance and then by `inflation`.
 
         The bias is only an estimate, so the interval spans those of the value with and without it.
         """
-        if np.isnan(value):
-            return np.nan, np.nan
         centre = np.clip(value - self.bias, 0, 1)
         trials, variance = self.trials, np.square(self.influence).sum()
         if variance * trials > centre * (1 - centre) > 0:
             trials = centre * (1 - centre) / variance
-        low, high = wilson(np.array([centre, value]), np.array(trials), level)
+        low, high = wilson(np.array([centre, value]), np.array(trials / inflation), level)
         return float(low.min()), float(high.max())

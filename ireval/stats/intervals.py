@@ -12,6 +12,7 @@ import numpy as np
 from ireval.util.arrays import Array, Floats, ratio
 
 BISECTIONS = 36  # gives about ten decimals
+MELDED = 100  # quantiles that stand for a distribution
 
 
 class Estimate(NamedTuple):
@@ -104,6 +105,43 @@ def wilson(share: Floats, trials: Array, level: float) -> tuple[Floats, Floats]:
     margin = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
     low, high = (centre - margin) / (1 + shrinkage), (centre + margin) / (1 + shrinkage)
     return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+def matched_pairs(wins: int, losses: int, items: int, level: float) -> tuple[float, float]:
+    """The interval of (wins - losses) / items that holds 0 just when the sign test says so.
+
+    That is the share of the items that differ, times the lead of the wins among those. The exact
+    confidence distributions of the two are melded.
+
+    References
+    ----------
+    Fay and Lumbard (2021). Confidence intervals for difference in proportions for matched pairs
+    compatible with exact McNemar's or sign tests. Statistics in Medicine 40(5).
+    """
+    from scipy.special import betainc, betaincinv
+
+    differ, quantiles = wins + losses, (np.arange(MELDED) + 0.5) / MELDED
+    most = betaincinv(differ + 1, items - differ, quantiles) if differ < items else np.ones(1)
+    fewest = betaincinv(differ, items - differ + 1, quantiles) if differ else most
+
+    def low_end(wins: int, losses: int) -> float:
+        if not wins:
+            return (
+                -float(betaincinv(differ + 1, items - differ, 1 - level / 2))
+                if differ < items
+                else -1.0
+            )
+        low, high = -1.0, 1.0
+        for _ in range(BISECTIONS):
+            middle = (low + high) / 2
+            shares = np.clip((1 + middle / (fewest if middle > 0 else most)) / 2, 0, 1)
+            if betainc(wins, losses + 1, shares).mean() <= level / 2:
+                low = middle
+            else:
+                high = middle
+        return (low + high) / 2
+
+    return low_end(wins, losses), -low_end(losses, wins)
 
 
 def score_interval(

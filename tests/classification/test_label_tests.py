@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn import metrics
 
 from ireval import Note
 from ireval.classification import compare
+from ireval.classification.measures import Difference
 
 # With 5% positives, the new classifier gains accuracy by hardly ever predicting one.
 TRUTH = np.repeat([1, 0], [50, 950])
@@ -33,7 +33,7 @@ def test_other_measures_are_not_tested():
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex", "json", "csv", "tsv"])
 def test_the_tests_are_in_every_format(format):
-    assert "randomisation" in compare(TRUTH, IMBALANCED, measures="F1").render(format)
+    assert "paired jackknife" in compare(TRUTH, IMBALANCED, measures="F1").render(format)
 
 
 def test_a_difference_is_not_taken_for_a_value_in_csv():
@@ -46,22 +46,39 @@ def test_a_difference_is_not_taken_for_a_value_in_csv():
 
 
 @pytest.mark.parametrize("are_sets", [False, True])
-def test_randomisation_against_every_swap(are_sets):
-    truth = np.array([0, 0, 0, 1, 1, 1, 2, 2, 2, 2])
-    old = np.array([1, 1, 0, 2, 0, 1, 0, 2, 2, 2])
-    new = np.array([0, 0, 0, 1, 2, 1, 2, 1, 2, 2])
-    gaps = []
-    for swaps in product([False, True], repeat=6):
-        swapped = np.zeros(10, dtype=bool)
-        swapped[old != new] = swaps
-        first, second = np.where(swapped, old, new), np.where(swapped, new, old)
-        gaps.append(
-            np.ptp([metrics.f1_score(truth, each, average="macro") for each in (first, second)])
-        )
+def test_the_jackknife_against_leaving_out_each_item(are_sets):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=400)
+    old, new = (
+        np.where(rng.random(400) < skill, truth, rng.integers(3, size=400)) for skill in (0.5, 0.7)
+    )
+
+    def gap(kept):
+        ours, theirs = (confusion_f1(truth[kept], each[kept]) for each in (new, old))
+        return ours - theirs
+
+    def confusion_f1(true, said):
+        matrix = np.bincount(3 * true + said).reshape(3, 3)
+        return np.mean(2 * matrix.diagonal() / (matrix.sum(0) + matrix.sum(1)))
+
+    error = np.sqrt(399 * np.var([gap(np.arange(400) != row) for row in range(400)]))
+    expected = gap(slice(None)) / error
     if are_sets:
         truth, old, new = (np.eye(3, dtype=int)[each] for each in (truth, old, new))
-    tests = compare(truth, {"old": old, "new": new}, measures="F1", samples=50_000).tests
-    assert tests["p"][0] == pytest.approx(np.mean(np.array(gaps) >= gaps[0] - 1e-9), abs=0.01)
+    tests = compare(truth, {"old": old, "new": new}, measures="F1").tests
+    assert tests["statistic"][0] == pytest.approx(expected, rel=0.02)  # pseudo-items add a little
+
+
+def test_mcnemars_interval_has_its_coverage_and_agrees_with_the_test():
+    pairs = [(wins, losses) for wins in range(26) for losses in range(26 - wins)]
+    found = [Difference.of_pairs(*pair, 25, 0.05) for pair in pairs]
+    assert all((each.low > 0 or each.high < 0) == (each.p <= 0.05) for each in found)
+    assert all(-1 <= each.low <= each.difference <= each.high <= 1 for each in found)
+    for gain, loss in product([0, 0.02, 0.1, 0.3, 0.5], repeat=2):
+        chances = stats.multinomial(25, [gain, loss, 1 - gain - loss]).pmf(
+            [(*pair, 25 - sum(pair)) for pair in pairs]
+        )
+        assert chances @ [each.low <= gain - loss <= each.high for each in found] >= 0.95
 
 
 @pytest.mark.parametrize(
@@ -91,8 +108,3 @@ def test_an_undefined_measure_has_no_p():
     with pytest.warns(Note, match="undefined"):
         tests = compare(TRUTH, {"a": TRUTH, "never": 0 * TRUTH}, measures="precision").tests
     assert tests[["difference", "low", "high", "p"]].isna().all(axis=None)
-
-
-def test_too_few_draws_are_noted():
-    with pytest.warns(Note, match="raise --samples"):
-        compare(TRUTH, IMBALANCED, measures="F1", samples=10)

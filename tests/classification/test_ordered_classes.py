@@ -1,13 +1,10 @@
 """Linear and quadratic kappa."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from ireval import classification
-from ireval.classification.measures.of_labels import changes_of
 from ireval.errors import InputError
 
 pytestmark = pytest.mark.parametrize("kind", ["linear", "quadratic"])
@@ -25,7 +22,7 @@ def test_kappa_and_its_jackknife_equal_scikit_learns(kind):
     value = cohen_kappa_score(truth, predicted, weights=kind)
     assert report[f"{kind}_kappa"] == pytest.approx(value)
     outcomes = report._outcomes
-    changes = changes_of(report._measure(f"{kind}_kappa"), outcomes, outcomes, -1)
+    changes = report._measure(f"{kind}_kappa").changes(outcomes)
     left_out = [
         cohen_kappa_score(np.delete(truth, row), np.delete(predicted, row), weights=kind)
         for row in range(60)
@@ -33,20 +30,11 @@ def test_kappa_and_its_jackknife_equal_scikit_learns(kind):
     assert np.sort(value + changes.repeat(outcomes.frequencies)) == pytest.approx(sorted(left_out))
 
 
-def test_the_paired_test_agrees_with_all_swaps(kind):
-    truth, old, new = graded(7)
-
-    def gap(swap):
-        pair = np.where(swap, old, new), np.where(swap, new, old)
-        ours, theirs = (cohen_kappa_score(truth, each, weights=kind) for each in pair)
-        return ours - theirs
-
-    gaps = np.array([gap(swap) for swap in product([False, True], repeat=7)])
-    (test,) = classification.compare(
-        truth, {"old": old, "new": new}, measures=f"{kind}_kappa", samples=20000
-    ).tests.itertuples()
-    assert test.difference == pytest.approx(gaps[0])
-    assert test.p == pytest.approx(np.mean(abs(gaps) >= abs(gaps[0]) - 1e-12), abs=0.015)
+def test_the_difference_is_that_of_scikit_learns(kind):
+    truth, old, new = graded(40)
+    ours, theirs = (cohen_kappa_score(truth, each, weights=kind) for each in (new, old))
+    tests = classification.compare(truth, {"old": old, "new": new}, measures=f"{kind}_kappa").tests
+    assert tests["difference"][0] == pytest.approx(ours - theirs)
 
 
 def test_uneven_classes_get_a_note_and_words_are_refused(kind):

@@ -3,45 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
-from ireval.classification.comparing.differences import (
-    NO_TESTS,
-    of_probabilities,
-    probability_requirements,
-    probability_tests,
-    score_tests,
-)
-from ireval.classification.comparing.gate import limit_requirements
-from ireval.classification.comparing.label_tests import label_tests
+import numpy as np
+
+from ireval.classification.comparing.differences import tests_table
+from ireval.classification.comparing.entrants import GIVEN_BY, Entrants
+from ireval.classification.comparing.gate import limit_requirements, margin_requirements
 from ireval.classification.comparing.result import Classifiers, by_classifier
-from ireval.classification.comparing.slices import label_measures_on, slices_table
-from ireval.classification.comparing.thresholds import cut, with_cutoffs
-from ireval.classification.measures.registry import FROM_SCORES, base_and_scope, measure_names
-from ireval.classification.predictions.decisions import (
-    check_same_classes,
-    choose_positive,
-    read_decisions,
-)
-from ireval.classification.predictions.sampling import aligned_with_weights
-from ireval.classification.reading.items import without_ignored
-from ireval.classification.reading.numbers import one_against_rest, roc
-from ireval.classification.reading.probabilities import probabilities
-from ireval.classification.scoring.curves import Curve, OneAgainstRest
-from ireval.classification.scoring.probabilities import probability_measure
-from ireval.classification.scoring.reports import Report, with_positive
-from ireval.errors import InputError, note, quote
+from ireval.classification.comparing.slices import slices_table
+from ireval.classification.measures import Measure, parse, parse_all
+from ireval.classification.reading.items import Items
+from ireval.errors import InputError, examples, note
 from ireval.options import checks_keywords
+from ireval.options.analysis import FIRST
 from ireval.options.labels import ClassifierKeywords, ClassifierOptions
-from ireval.stats.paired import Procedure, pairs_of
-from ireval.typing import AucInterval, Labels, Numbers
-from ireval.util import arrow
-from ireval.util.arrays import Ints
-from ireval.util.tables import (
-    Frame,
-    stacked,
-)
+from ireval.stats.paired import pairs_of
+from ireval.typing import Labels, Numbers
+from ireval.util.tables import Frame, stacked
 
 
 @checks_keywords(ClassifierKeywords)
@@ -50,8 +29,10 @@ def compare(
     predicted: Mapping[str, Labels] | None = None,
     scores: Mapping[str, Numbers | Mapping[Any, Numbers]] | None = None,
     *,
+    confidence: Mapping[str, Numbers] | None = None,
     by: Labels | None = None,
     weights: Numbers | None = None,
+    clusters: Labels | None = None,
     **options: Unpack[ClassifierKeywords],
 ) -> Classifiers:
     """Score classifiers on one test set, and test their differences.
@@ -65,11 +46,16 @@ def compare(
     scores : mapping, optional
         Each classifier's scores, by name: one column for the positive class, or a column for
         each class.
+    confidence : mapping, optional
+        For classifiers in `predicted`, the stated probability that each label is right. It gives
+        their `ECE`.
     by : array-like, optional
         Each item's slice, such as its language. `slices` then has the measures for each.
     weights : array-like, optional
         Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
         by one number changes no rate, interval or test.
+    clusters : array-like, optional
+        Each item's cluster, such as its speaker. Items of one cluster need not be independent.
     **options
         Those below.
 
@@ -77,8 +63,8 @@ def compare(
     -------
     Classifiers
         The measures and their tests: McNemar's for accuracy and for one class's recall,
-        specificity and FPR, DeLong's for AUC, a delta-method t test for average precision, and a
-        paired randomisation test for the other rates of labels. Counts are not tested.
+        specificity, FPR and FNR, the paired jackknife for the other rates of labels, DeLong's for
+        AUC, and t tests for the rest. Counts are not tested.
 
     Other Parameters
     ----------------
@@ -101,10 +87,17 @@ def compare(
         interval, which is too narrow for a high AUC or a small class.
     fail_below : dict, optional
         The worst value that each measure may have, as in `{"F1": 0.7}`, for `failures`.
+    fail_if_worse : float or dict, optional
+        How much worse than the baseline's the first measure may be, or each named one.
+    gate : {"drop", "significant", "unproven"}, default "drop"
+        Which loss past that margin fails: one on these items, a significant one, or any that the
+        interval does not rule out.
+    bins : int, default 10
+        The number of bins of equal width, for `ECE`.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     samples : int, default 2000
-        The number of draws in a randomisation test.
+        The number of bootstrap draws that find the thresholds for `target` again.
     seed : int, default 0
         The seed of those draws, and of the folds for `target`.
     ignore : label, optional
@@ -117,8 +110,6 @@ def compare(
     McNemar (1947). Note on the sampling error of the difference between correlated proportions
     or percentages. Psychometrika 12(2).
 
-    Yeh (2000). More accurate tests for the statistical significance of result differences. COLING.
-
     DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
     receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
 
@@ -130,188 +121,90 @@ def compare(
     >>> result.tests["p"].tolist()
     [0.5]
     """
-    if not all(each is None or hasattr(each, "items") for each in (predicted, scores)):
-        raise InputError("predicted and scores must map each classifier's name to its values")
-    labels, numbers = _by_name(predicted), _by_name(scores)
+    labels, numbers, confident = map(_by_name, (predicted, scores, confidence))
     if not labels and not numbers:
         raise InputError("give predicted labels (--predicted) or scores (--score)")
+    if strays := [name for name in confident if name not in labels]:
+        raise InputError(f"a confidence needs predicted labels, and {examples(strays)} has none")
     chosen = ClassifierOptions(**options)
-    asked = None if chosen.measures is None else measure_names(chosen.measures)
-    chosen = chosen.but(measures=asked, target=dict(chosen.target) if chosen.target else None)
-    positive, baseline, level = chosen.positive, chosen.baseline, chosen.level
-    fail_below, exact_labels = chosen.fail_below, chosen.exact_labels
-    procedure = Procedure(test="sign", correction=chosen.correction, level=level)
-    pairs_of(list(labels | numbers), baseline)
-    probability_measures = of_probabilities(asked)
-    others = [name for name in asked or () if not probability_measure(name)]
-    other_limits = {
-        n: limit for n, limit in (fail_below or {}).items() if not probability_measure(n)
-    }
-    score_measures = [name for name in others if base_and_scope(name)[0] in FROM_SCORES]
-    label_measures = (
-        None if asked is None else [name for name in others if name not in score_measures]
-    )
-    if (needing_scores := score_measures + probability_measures) and not numbers:
-        raise InputError(f"{needing_scores[0]} needs scores (--score)")
-    has_threshold = chosen.threshold is not None or bool(chosen.target)
-    if label_measures == [] and has_threshold:
-        label_measures = [
-            name for name in other_limits if base_and_scope(name)[0] not in FROM_SCORES
-        ]
-    if label_measures and not (labels or has_threshold):
-        raise InputError(
-            f"{label_measures[0]} needs predicted labels (--predicted), or a threshold for the "
-            "scores (--threshold or --target)"
-        )
+    pairs_of(list(labels | numbers), chosen.baseline)  # refuses an unknown baseline
+    asked = None if chosen.measures is None else parse_all(chosen.measures)
+    names = None if asked is None else [measure.name for measure in asked]
+    chosen = chosen.but(measures=names, target=dict(chosen.target) if chosen.target else None)
+    margins = {name: parse(name) for name in chosen.margins() if name != FIRST}
+    limits = [(parse(name), float(limit)) for name, limit in (chosen.fail_below or {}).items()]
+    named = [*(asked or ()), *margins.values(), *(measure for measure, _ in limits)]
 
-    if not numbers:
-        chosen.unused(["auc_interval"], "without scores")
-    by_name = None if by is None else str(getattr(by, "name", None) or "by")
-    reports, tests = {}, [NO_TESTS]
-    notes: list[str] = []
-    truth, labels, numbers, by, weights = without_ignored(
-        {"truth": truth, "predicted": labels, "scores": numbers, "by": by, "weights": weights},
-        chosen.ignore,
-        notes,
-        exact_labels,
-    )
-    curves = {
-        name: _curves_of(truth, each, positive, level, exact_labels, chosen.auc_interval, weights)
-        for name, each in numbers.items()
-    }
-    cutoffs, thresholds = cut(curves, chosen, notes) if has_threshold else ([], None)
-    if label_measures and not (labels or cutoffs):
-        raise InputError(notes[0])
-    # The decisions of a baseline's scores are baselines too.
-    baselines = [baseline, *(each.name for each in cutoffs if each.classifier == baseline)]
-    if (labels or cutoffs) and label_measures != []:
-        columns = {f"predicted {quote(name)}": each for name, each in labels.items()}
-        columns, item_weights = aligned_with_weights({"truth": truth} | columns, weights, notes)
-        decisions = replace(read_decisions(columns, exact_labels, notes), weights=item_weights)
-        decisions, index = with_positive(decisions, positive, notes)
-        if cutoffs:
-            decisions, index = with_cutoffs(decisions, index, cutoffs, notes)
-        names = [*labels, *(each.name for each in cutoffs)]
-        for number, name in enumerate(names):
-            outcomes = decisions.outcomes(number)
-            check_same_classes(outcomes, quote(name), notes, exact=exact_labels)
-            reports[name] = Report(outcomes, index, chosen.but(measures=label_measures), [])
-            notes += [f"{name}: {message}" for message in reports[name].notes]
-        first = next(iter(reports.values()))
-        tested = [first._measure("accuracy")] if asked is None else first._measures
-        against = next((name for name in baselines if name in names), None)
-        tests += label_tests(decisions, names, tested, chosen.but(baseline=against), notes)
-    for message in notes:
-        note(message)
-    tests += score_tests(curves, ["AUC"] if asked is None else score_measures, baseline, procedure)
-
-    forecasts = {}
-    if probability_measures or of_probabilities(fail_below):
-        forecasts = {
-            name: probabilities(
-                truth, each, positive, weights, level=level, exact_labels=exact_labels
-            )
-            for name, each in numbers.items()
-        }
-    tests += probability_tests(forecasts, chosen, notes)
-
-    values = {name: [each._tables()["measures"]] for name, each in reports.items()}
-    for name, scored in curves.items():
-        notes += [f"{name}: {message}" for message in scored.notes]
-        if asked is None or score_measures:
-            values.setdefault(name, []).append(_score_measures(scored, score_measures))
-    for name, forecast in forecasts.items():
-        notes += [f"{name}: {each}" for each in forecast.notes if each not in curves[name].notes]
-        values.setdefault(name, []).append(forecast._measures(probability_measures))
-    frames = {
-        "measures": by_classifier({name: stacked(own) for name, own in values.items()}),
-        "tests": stacked(tests),
-    }
-    if not len(frames["tests"]):
-        chosen.unused(["correction"], "where nothing is tested")
-    if "randomisation" not in frames["tests"]["test"].to_pylist():
-        drawing = ["samples"] if chosen.target else ["samples", "seed"]
-        chosen.unused(drawing, "without a randomisation test")
-    if "ECE" in probability_measures:
-        frames["calibration"] = by_classifier(
-            {n: each._reliability() for n, each in forecasts.items()}
-        )
-    if thresholds is not None:
-        frames["thresholds"] = thresholds
+    items = Items(truth, weights, clusters, chosen.ignore, chosen.exact_labels)
+    entrants = Entrants(items, chosen, asked and [*asked, *margins.values()])
+    entrants.add_scores(numbers, not confident and any(m.needs == "probabilities" for m in named))
+    entrants.add_labels(labels, confident)
+    leading = asked or _usual(entrants, bool(confident))
+    margins[FIRST] = leading[0]
+    frames = _tables(entrants, [*leading, *margins.values()])
     if by is not None:
+        frames["slices"] = slices_table(entrants, by, leading)
 
-        def measures_on(rows: Ints) -> Frame:
-            tables = []
-            if reports:
-                wanted = label_measures or ["accuracy"]
-                tables.append(by_classifier(label_measures_on(rows, decisions, reports, wanted)))
-            if curves and (asked is None or score_measures):
-                wanted = score_measures or ["AUC"]
-                own = {n: _score_measures(each._take(rows), wanted) for n, each in curves.items()}
-                tables.append(by_classifier(own))
-            if probability_measures:
-                own = {
-                    n: each._take(rows)._measures(probability_measures)
-                    for n, each in forecasts.items()
-                }
-                tables.append(by_classifier(own))
-            return stacked(tables)
-
-        columns, item_weights = aligned_with_weights({"truth": truth, "by": by}, weights, [])
-        frames["slices"] = slices_table(
-            columns["by"], item_weights, measures_on, exact_labels, notes
-        )
-    requirements = limit_requirements(reports, curves, other_limits, baselines)
-    requirements += probability_requirements(forecasts, chosen)
-    settings = chosen.settings() | {"by": by_name}
-    if weights is not None:
-        settings["weighted"] = True
-    return Classifiers(reports, curves, forecasts, notes, settings, frames, requirements)
+    requirements = [each for limit in limits for each in limit_requirements(entrants, *limit)]
+    for name, margin in chosen.margins().items():
+        requirements += margin_requirements(entrants, frames["tests"], margins[name], margin)
+    _tell_of_unused(entrants, frames, [*leading, *named])
+    for message in (notes := entrants.notes()):
+        note(message)
+    settings = chosen.settings() | items.settings
+    settings["by"] = None if by is None else str(getattr(by, "name", None) or "by")
+    results = entrants.reports, entrants.curves, entrants.probabilities
+    return Classifiers(*results, notes, settings, frames, requirements)
 
 
 def _by_name(columns: Mapping[str, Any] | None) -> dict[str, Any]:
+    if columns is not None and not hasattr(columns, "items"):
+        raise InputError(
+            "predicted, scores and confidence must map each classifier's name to its values"
+        )
     return {} if columns is None else {str(name): values for name, values in columns.items()}
 
 
-def _curves_of(
-    truth: Any,
-    scores: Any,
-    positive: Any,
-    level: float,
-    exact: bool,
-    auc_interval: AucInterval,
-    weights: Numbers | None,
-) -> Curve | OneAgainstRest:
-    """One curve for one column of scores or a named positive class, else one for each class."""
-    first = next(iter(scores), None) if isinstance(scores, list) else None
-    shape = (0, len(first)) if isinstance(first, list | tuple) else getattr(scores, "shape", ())
-    if not isinstance(scores, Mapping) and shape[1:] in ((), (1,)):
-        return roc(
-            truth,
-            scores,
-            positive,
-            level=level,
-            auc_interval=auc_interval,
-            exact_labels=exact,
-            weights=weights,
-        )
-    one_per_class = one_against_rest(
-        truth, scores, level=level, auc_interval=auc_interval, exact_labels=exact, weights=weights
+def _usual(entrants: Entrants, has_confidence: bool) -> list[Measure]:
+    """The measures that are tested, and given for each slice, if none is named."""
+    usual = parse_all(["accuracy", "AUC", "ECE"] if has_confidence else ["accuracy", "AUC"])
+    return [measure for measure in usual if entrants.of(measure.needs)]
+
+
+def _tables(entrants: Entrants, tested: list[Measure]) -> dict[str, Frame]:
+    families = {own.measure.name: own for own in map(entrants.family, tested)}
+    tests = tests_table(
+        (own for own in families.values() if own.measure.is_tested), entrants.options.correction
     )
-    if positive is None:
-        return one_per_class
-    notes: list[str] = []
-    classes, index = choose_positive(positive, list(one_per_class.curves), notes)
-    for message in notes:
-        note(message)
-    result = one_per_class.curves.get(classes[index or 0], one_per_class)
-    result.notes = one_per_class.notes + notes
-    return result
+    for measure, pairs, _ in families.values():
+        results = entrants.of(measure.needs).items()
+        if pairs and (infinite := [n for n, own in results if np.isinf(own._value(measure))]):
+            entrants.items.notes.append(
+                f"{measure.name} is not tested where it is infinite: {examples(infinite)}"
+            )
+    summaries: dict[str, list[Frame]] = {}
+    for needs in GIVEN_BY:
+        for name, result in entrants.of(needs).items():
+            summaries.setdefault(name, []).append(result._summary)
+    frames = {
+        "measures": by_classifier({name: stacked(own) for name, own in summaries.items()}),
+        "tests": tests,
+    }
+    if "ECE" in families:
+        tables = {name: own._reliability() for name, own in entrants.probabilities.items()}
+        frames["calibration"] = by_classifier(tables)
+    if entrants.thresholds is not None:
+        frames["thresholds"] = entrants.thresholds
+    return frames
 
 
-def _score_measures(scored: Curve | OneAgainstRest, names: list[str]) -> Frame:
-    table = scored._tables()["measures"]
-    wanted = [f"{base}({scope or scored._scope})" for base, scope in map(base_and_scope, names)]
-    if unavailable := sorted(set(wanted) - set(table["measure"].to_pylist())):
-        raise InputError(f"these scores give no {unavailable[0]}")
-    return arrow.where(table, arrow.is_in(table["measure"], wanted)) if wanted else table
+def _tell_of_unused(entrants: Entrants, frames: dict[str, Frame], used: list[Measure]) -> None:
+    options = entrants.options
+    if not entrants.curves:
+        options.unused(["auc_interval"], "without scores")
+    if not len(frames["tests"]):
+        options.unused(["correction"], "where nothing is tested")
+    if not options.target:
+        options.unused(["samples", "seed"], "without a target")
+    if all(measure.name != "ECE" for measure in used):
+        options.unused(["bins"], "without the measure ECE")

@@ -1,50 +1,51 @@
-"""`fail_below` for classifiers: the worst value that each measure may have."""
+"""`fail_below` and `fail_if_worse` for classifiers."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import math
 
-from ireval.classification.measures.registry import FROM_SCORES, base_and_scope
-from ireval.classification.scoring.curves import Curve, OneAgainstRest
-from ireval.classification.scoring.probabilities import LOSSES
-from ireval.classification.scoring.reports import Report
-from ireval.errors import InputError
-from ireval.output.printable import Requirement, reaching
-from ireval.typing import Limits
-from ireval.util.tables import rows_of
-
-LOWER_IS_BETTER = ("FPR", "FP", "FN", *LOSSES)
+from ireval.classification.comparing.entrants import GIVEN_BY, Entrants
+from ireval.classification.measures import Measure
+from ireval.errors import InputError, quote
+from ireval.output.printable import Requirement, reaching, within_margin
+from ireval.util.tables import Frame, having
 
 
-def limit_requirements(
-    reports: Mapping[str, Report],
-    curves: Mapping[str, Curve | OneAgainstRest],
-    fail_below: Limits | None,
-    baselines: Collection[str | None],
-) -> list[Requirement]:
-    """A requirement for each limit and each classifier that has its measure, but the baseline."""
-    requirements = []
-    for written, limit in (fail_below or {}).items():
-        base = base_and_scope(written)[0]
-        results = curves if base in FROM_SCORES else reports
-        gated = {name: result for name, result in results.items() if name not in baselines}
-        if not gated:
-            needs = "scores (--score)" if base in FROM_SCORES else "predicted labels (--predicted)"
-            raise InputError(f"a limit on {written} needs {needs}, besides any baseline's")
-        for name, result in gated.items():
-            value = _value(result, written)
-            requirements.append(
-                reaching(None, name, written, value, float(limit), base in LOWER_IS_BETTER)
+def limit_requirements(entrants: Entrants, measure: Measure, limit: float) -> list[Requirement]:
+    """One for each classifier that has what the measure needs, but the baseline."""
+    found = []
+    for name, result in entrants.of(measure.needs).items():
+        if not entrants.is_baseline(name):
+            own = measure.on(result._data)
+            found.append(
+                reaching(None, name, own.name, result._value(own), limit, own.lower_is_better)
             )
-    return requirements
+    if not found:
+        raise InputError(
+            f"a limit on {measure.name} needs {GIVEN_BY[measure.needs]}, besides any baseline's"
+        )
+    return found
 
 
-def _value(result: Report | Curve | OneAgainstRest, written: str) -> float:
-    if isinstance(result, Report):
-        return result[written]
-    base, scope = base_and_scope(written)
-    values = dict(rows_of(result._tables()["measures"], "measure", "value"))
-    name = f"{base}({scope or result._scope})"
-    if name not in values:
-        raise InputError(f"these scores give no {name}")
-    return float(values[name])
+def margin_requirements(
+    entrants: Entrants, tests: Frame, measure: Measure, margin: float
+) -> list[Requirement]:
+    """One for each test of the measure against the baseline."""
+    options, (measure, pairs, _) = entrants.options, entrants.family(measure)
+    if not measure.is_tested:
+        raise InputError(f"fail_if_worse needs a measure that is tested, and not {measure.name}")
+    if not pairs or not entrants.is_baseline(pairs[0][1]):
+        raise InputError(
+            f"fail_if_worse on {measure.name} needs {GIVEN_BY[measure.needs]} of the baseline "
+            f"{quote(options.baseline)} and of another classifier"
+        )
+    found = []
+    for row in having(tests, measure=measure.name).to_pylist():
+        gap, bound = row["difference"], row["high"] if measure.lower_is_better else -row["low"]
+        if gap == 0 and math.isnan(bound):  # they are the same on every item
+            bound = 0.0
+        is_significant = row["p_adjusted"] <= options.level
+        verdict = within_margin(-measure.sign * gap, margin, options.gate, is_significant, bound)
+        names = None, str(row["classifier"]), measure.name, options.gate
+        found.append(Requirement(*names, *verdict, baseline=row["baseline"], difference=gap))
+    return found

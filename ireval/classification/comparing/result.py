@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 from ireval.classification.comparing.differences import tests_grid
 from ireval.classification.comparing.slices import slices_grid
 from ireval.classification.comparing.thresholds import FOLDS
-from ireval.classification.predictions.sampling import CAPTION, conditions_of
-from ireval.classification.reading.items import ignored_caption
+from ireval.classification.predictions.sampling import caption_of, conditions_of
 from ireval.classification.scoring.curves import Curve, OneAgainstRest
-from ireval.classification.scoring.probabilities import Probabilities, probability_measure
+from ireval.classification.scoring.probabilities import Probabilities
 from ireval.classification.scoring.reports import Report
 from ireval.errors import InputError
 from ireval.output.grid import Grid
@@ -43,7 +42,7 @@ class Classifiers(Gated):
     probabilities : dict of str to Probabilities
         The same scores as probabilities, if a measure such as `log_loss` was asked for.
     failures : list of str
-        The values that miss `fail_below`.
+        What misses `fail_below` or `fail_if_worse`.
     notes : list of str
         What a reader of the result should know. Each was also issued as a `Note`.
     settings : dict
@@ -124,16 +123,10 @@ class Classifiers(Gated):
 
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
         frames = self._frames
-        captions = [report._caption() for report in self.reports.values()][:1]
-        if not captions and self.settings["ignore"] is not None:
-            captions.append(ignored_caption(self.settings["ignore"]))
-        asked = self.settings["measures"]
-        if self.curves and not (asked and all(map(probability_measure, asked))):
-            captions.append(next(iter(self.curves.values()))._caption)
-        captions += [each._caption for each in self.probabilities.values()][:1]
-        if self.settings.get("weighted") and not self.reports:
-            captions.append(CAPTION)
-        grids = [style.grid(frames["measures"], caption=" ".join(captions))]
+        kinds = self.reports, self.curves, self.probabilities
+        firsts = [each for kind in kinds for each in list(kind.values())[:1] if each._measures]
+        captions = [*(each._caption for each in firsts), caption_of(self.settings)]
+        grids = [style.grid(frames["measures"], caption=" ".join(captions).strip())]
         if details or (len(self.reports) == 1 and self.settings["measures"] is None):
             grids += [
                 grid
@@ -152,7 +145,8 @@ class Classifiers(Gated):
                 caption += (
                     f" Cross-validated: each of {FOLDS} folds is decided at the threshold found on "
                     "the others. Expect those rates on new items, as a threshold flatters the "
-                    "items that it was found on."
+                    "items that it was found on. Intervals and tests on all the items allow for "
+                    "finding it."
                 )
             grids.append(style.grid(frames["thresholds"], "Thresholds", caption))
         if len(frames["tests"]):

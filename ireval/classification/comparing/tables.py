@@ -9,8 +9,8 @@ import numpy as np
 
 from ireval.classification.comparing.classifiers import compare
 from ireval.classification.comparing.result import Classifiers
-from ireval.classification.predictions.decisions import choose_positive, read_decisions
-from ireval.classification.reading.items import without_ignored
+from ireval.classification.reading.items import Items
+from ireval.classification.reading.labels import choose_positive
 from ireval.errors import InputError, examples
 from ireval.labels.classes import find_class
 from ireval.labels.columns import Cells, read_cells
@@ -28,8 +28,10 @@ def classify(
     predicted: str | Sequence[str] = (),
     score: str | Sequence[str] = (),
     *,
+    confidence: str | Sequence[str] = (),
     by: str | None = None,
     weights: str | None = None,
+    clusters: str | None = None,
     separator: str | None = None,
     **options: Unpack[ClassifierKeywords],
 ) -> Classifiers:
@@ -46,10 +48,14 @@ def classify(
     score : str or list of str, optional
         The columns of scores, one for each classifier. Columns that are named after the classes
         belong to one classifier.
+    confidence : str or list of str, optional
+        For each column of predicted labels, that of the confidence in them.
     by : str, optional
         The column that names each item's slice. `slices` then has the measures for each.
     weights : str, optional
         The column of sampling weights.
+    clusters : str, optional
+        The column that names each item's cluster, such as its speaker.
     separator : str, optional
         What separates the labels in a cell, if an item can have several. The brackets and
         quotes of a list such as `['a', 'b']` are dropped.
@@ -72,15 +78,15 @@ def classify(
     predicted, score = table.named(predicted), table.named(score)
     # Without another column, a row of empty cells may be an item that has no labels and got none.
     table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
-    numeric = [*score] if weights is None else [*score, weights]
-    slices = table.named(by) if by else []
-    if len(slices) > 1:
-        raise InputError("give one column to slice by")
-    cells = read_cells(
-        table, [truth, *predicted, *numeric, *slices], numbers=set(numeric) - {truth, *predicted}
-    )
-    by_cells = cells[slices[0]] if slices else None
-    weight_cells: Any = None if weights is None else cells[weights]
+    confidence = table.named(confidence)
+    if confidence and len(confidence) != len(predicted):
+        raise InputError("give one column of confidence for each column of --predicted")
+    about = {"by": by, "weights": weights, "clusters": clusters}
+    about = {role: _one(table.named(name), role) for role, name in about.items() if name}
+    numeric = {*score, *confidence, about.get("weights")} - {truth, *predicted, by, clusters}
+    names = [truth, *predicted, *score, *confidence, *filter(None, about.values())]
+    cells: dict[Any, Any] = read_cells(table, names, [name for name in names if name in numeric])
+    others: dict[str, Any] = {role: cells[name] for role, name in about.items()}
     if separator:
         cells |= {name: as_sets(cells[name], separator) for name in (truth, *predicted)}
     elif not options.get("exact_labels"):
@@ -88,20 +94,20 @@ def classify(
     scores: dict[str, Any] = {name: cells[name] for name in score}
     if score:
         exact = options.get("exact_labels", False)
-        labels, kept = without_ignored(
-            {"truth": cells[truth], "scores": scores}, options.get("ignore"), [], exact
-        )
-        classes = read_decisions({"truth": labels}, exact, []).classes
-        if _are_of_one_classifier(kept, classes, options.get("positive")):
+        items = Items(cells[truth], ignore=options.get("ignore"), exact=exact)
+        if _are_of_one_classifier(
+            items.read(scores), items.labels.classes, options.get("positive")
+        ):
             scores = {predicted[0] if len(predicted) == 1 else "scores": scores}
-    return compare(
-        cells[truth],
-        {name: cells[name] for name in predicted},
-        scores,
-        by=by_cells,
-        weights=weight_cells,
-        **options,
-    )
+    if confidence:
+        others["confidence"] = {n: cells[own] for n, own in zip(predicted, confidence, strict=True)}
+    return compare(cells[truth], {n: cells[n] for n in predicted}, scores, **others, **options)
+
+
+def _one(names: list[str], role: str) -> str:
+    if len(names) > 1:
+        raise InputError(f"give one column for --{role}")
+    return names[0]
 
 
 def _are_of_one_classifier(scores: dict[str, Cells], classes: list[Label], positive: Any) -> bool:

@@ -1,159 +1,182 @@
-"""The confidence intervals of measures of predicted labels. None of them draws at random."""
+"""The intervals and tests of measures of labels: Wilson's, McNemar's and the jackknife's."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ireval.classification.measures.ordinal import KAPPAS, kappa, kappa_after
-from ireval.classification.measures.registry import COUNTS, PROPORTIONS, Measure, trials
-from ireval.classification.predictions.decisions import Outcomes
-from ireval.classification.predictions.sampling import without_rounding
-from ireval.stats.intervals import interval_around, jackknife, wilson, with_pseudo_items
-from ireval.util.arrays import Floats, Ints, ratio
-
-# What TP, FP, FN and TN each add to the share, and to the rest of its denominator.
-SIDES = {
-    "precision": ([1, 0, 0, 0], [0, 1, 0, 0]),
-    "recall": ([1, 0, 0, 0], [0, 0, 1, 0]),
-    "specificity": ([0, 0, 0, 1], [0, 1, 0, 0]),
-    "FPR": ([0, 1, 0, 0], [0, 0, 0, 1]),
-    "NPV": ([0, 0, 0, 1], [0, 0, 1, 0]),
-}
+from ireval.classification.measures.registry import Difference, Measure
+from ireval.classification.predictions.decisions import Decisions, Outcomes
+from ireval.errors import InputError, quote
+from ireval.stats.intervals import Estimate, interval_around, jackknife, wilson, with_pseudo_items
+from ireval.util.arrays import Array, Bools, Floats, Ints, ratio
 
 
-def weighted_share_interval(
-    measure: Measure, outcomes: Outcomes, level: float
-) -> tuple[Floats, Floats]:
-    """The ends of the interval. With equal weights they are those without weights.
+class Share(NamedTuple):
+    """A measure as `inside / (inside + outside)`.
 
-    It is Wilson's, for accuracy or for one class's proportion or F measure. The items for and
-    against the share may differ in weight, as when one class is undersampled. So each side is
-    counted in items of its own typical weight, Σw² / Σw, and the interval is mapped back.
+    `cells` sorts the kinds of item, with a row for each cell. `sides` has what an item of each cell
+    adds to the inside and to the outside, and `usual` its usual weight.
     """
-    if isinstance(measure.scope, int):
-        sums, squares = (
-            np.array([each.tp, each.fp, each.fn, each.tn])[:, measure.scope]
-            for each in (outcomes.totals, outcomes.counts(outcomes.squares))
+
+    cells: Bools
+    sides: Floats
+    usual: Floats
+    is_fixed: bool  # whether the truth alone says which items count
+
+    @classmethod
+    def of_items(cls, counts_for: Bools, outcomes: Outcomes) -> Share:
+        usual = np.full(2, outcomes.squares.sum() / outcomes.total)
+        return cls(np.array([counts_for, ~counts_for]), np.eye(2), usual, True)
+
+    def interval(self, outcomes: Outcomes, level: float, inflation: float) -> tuple[Floats, Floats]:
+        """Wilson's interval. For F1 it is that of J = TP / (TP + errors), mapped by 2J / (1 + J).
+
+        The two sides may differ in weight, as when one class is undersampled or errors count half.
+        So each side is counted in items of its own typical weight, and the interval is mapped back.
+        """
+        sums, squares = self.cells @ outcomes.frequencies, self.cells @ outcomes.squares
+        # One more item of the usual weight in each cell gives an empty side a typical one too.
+        typical = self.sides**2 @ (squares + self.usual**2) / (self.sides @ (sums + self.usual))
+        inside, outside = self.sides @ sums / typical
+        low, high = (
+            end * typical[0] / (end * typical[0] + (1 - end) * typical[1])
+            for end in wilson(inside / (inside + outside), (inside + outside) / inflation, level)
         )
-        own, others = (each[measure.scope] for each in outcomes.class_weights)
-        usual, sides = np.array([own, others, own, others]), _sides(measure.base)
-    else:
-        cells = np.array([outcomes.is_right, ~outcomes.is_right])
-        sums, squares = cells @ outcomes.frequencies, cells @ outcomes.squares
-        usual, sides = np.full(2, squares.sum() / sums.sum()), np.eye(2)
-    # One more item of the usual weight in each cell gives a typical weight to an empty side too.
-    typical = sides**2 @ (squares + usual**2) / (sides @ (sums + usual))
-    inside, outside = sides @ sums / typical
-    low, high = (
-        end * typical[0] / (end * typical[0] + (1 - end) * typical[1])
-        for end in wilson(inside / (inside + outside), inside + outside, level)
-    )
-    return low, high
+        return low, high
 
 
-def _sides(base: str) -> Floats:
-    if base in SIDES:
-        return np.array(SIDES[base], dtype=np.float64)
-    cost = 1 / (1 + float(base[1:]) ** 2)  # of an FP, in an F measure
-    return np.array([[1, 0, 0, 0], [0, cost, 1 - cost, 0]])
+@dataclass(frozen=True, kw_only=True)
+class OfLabels(Measure):
+    """A measure of predicted labels. Unless it is a `share`, the jackknife finds its error."""
 
+    needs = "labels"
 
-def interval(measure: Measure, outcomes: Outcomes, level: float) -> tuple[float, float]:
-    """Wilson's interval where the measure is a function of a proportion, else the jackknife's."""
-    value, counts = value_of(measure, outcomes), outcomes.totals
-    if measure.base in COUNTS or np.isnan(value):
-        return np.nan, np.nan
-    is_accuracy = measure.is_accuracy(outcomes.is_multilabel)
-    if outcomes.weights is not None and (is_accuracy or isinstance(measure.scope, int)):
-        low, high = weighted_share_interval(measure, outcomes, level)
-    elif is_accuracy:
-        low, high = wilson(np.array(value), np.array(outcomes.items), level)
-    elif not isinstance(measure.scope, int):
-        changes = changes_of(measure, outcomes, outcomes, -1)
-        estimate = jackknife(value, changes, outcomes.sizes)
-        estimate = with_pseudo_items(estimate, pseudo_changes(measure, outcomes), level)
-        return interval_around(value, estimate, level, measure.limits)
-    elif measure.base in PROPORTIONS:
-        low, high = wilson(np.array(value), trials(measure.base, counts)[measure.scope], level)
-    else:
-        tp, fp, fn = (each[measure.scope] for each in (counts.tp, counts.fp, counts.fn))
-        low, high = _f_interval(tp, fp, fn, float(measure.base[1:]), level)
-    return min(float(low), value), max(float(high), value)
+    @abstractmethod
+    def at(self, outcomes: Outcomes) -> Floats:
+        """The value, or one for each draw."""
 
+    @abstractmethod
+    def after(self, outcomes: Outcomes, kinds: Outcomes, step: float) -> Floats:
+        """For each kind of item, the value if its frequency changes by `step`."""
 
-def value_of(measure: Measure, outcomes: Outcomes) -> float:
-    """A measure's value. Class counts cannot tell whether an item's whole set is right."""
-    if measure.base == "accuracy":
-        return float(outcomes.frequencies[outcomes.is_right].sum()) / outcomes.total
-    if measure.base in KAPPAS:
-        return kappa(measure.base, outcomes)
-    return float(measure.of(outcomes.totals))
+    def as_share(self, outcomes: Outcomes) -> Share | None:
+        return None
 
-
-def changes_of(measure: Measure, outcomes: Outcomes, kinds: Outcomes, step: int) -> Floats:
-    """How a measure changes if one item of each kind is added (step 1) or left out (step -1)."""
-    if kinds.weights is None:
-        return _changes_by(measure, outcomes, kinds, step)
-    # An item has its kind's typical weight. Kinds within a fifth of each other share one pass.
-    weights = kinds.squares / kinds.frequencies
-    bands, changes = np.floor(4 * np.log2(weights)), np.empty(len(weights))
-    for band in np.unique(bands):
-        rows = bands == band
-        least = weights[rows].min()
-        changes[rows] = _changes_by(measure, outcomes, kinds.where(rows), step * least)
-        changes[rows] *= weights[rows] / least
-    return changes
-
-
-def _changes_by(measure: Measure, outcomes: Outcomes, kinds: Outcomes, step: float) -> Floats:
-    """How a measure changes if the frequency of each kind changes by `step`.
-
-    An item moves one of the four counts of each class, and that is TN for all but its own classes.
-    So the work grows with the number of kinds plus the number of classes, not with their product.
-    """
-    value, counts = value_of(measure, outcomes), outcomes.totals
-    if measure.base == "accuracy":
-        return ratio(step * (kinds.is_right - value), outcomes.total + step)
-    if measure.base in KAPPAS:
-        return np.nan_to_num(kappa_after(measure.base, outcomes, kinds, step)) - value
-    tp, fp, fn, tn = (
-        np.column_stack(
-            measure.terms(without_rounding(replace(counts, **{name: getattr(counts, name) + step})))
+    def used_classes(self, *outcomes: Outcomes) -> Ints:
+        """The classes that pseudo-items may have."""
+        return np.flatnonzero(
+            sum(own.totals.tp + own.totals.fp + own.totals.fn for own in outcomes)
         )
-        for name in ("tp", "fp", "fn", "tn")
-    )
-    sums = tn.sum(axis=0) + kinds.truth @ (fn - tn) + kinds.predicted @ (fp - tn)
-    sums += kinds.hits @ (tp - fn - fp + tn)
-    return np.asarray(np.nan_to_num(measure.from_sums(*sums.T)) - value)
+
+    def value(self, data: Decisions) -> float:
+        return float(self.at(data.outcomes))
+
+    def interval(self, data: Decisions, level: float) -> tuple[float, float]:
+        value, outcomes = self.value(data), data.outcomes
+        if np.isnan(value) or not self.is_tested:
+            return np.nan, np.nan
+        if not (share := self.as_share(outcomes)):
+            estimate = self._estimate(data, outcomes, value, self.changes(outcomes), level)
+            return interval_around(value, self._redrawn(estimate, data), level, self.bounds)
+        effect = data.sampling.design_effect(lambda: outcomes.influence(self.changes(outcomes)))
+        inflation = effect.inflation(level)
+        if data.found:
+            fixed = jackknife(value, self.changes(outcomes), outcomes.sizes)
+            inflation = max(inflation, float(ratio(self._redrawn(fixed, data)[1], fixed.variance)))
+        low, high = share.interval(outcomes, level, inflation)
+        return min(float(low), value), max(float(high), value)
+
+    def difference(self, first: Decisions, second: Decisions, level: float) -> Difference:
+        own, other = first.beside(second)
+        gap, is_found = float(self.at(own) - self.at(other)), first.found or second.found
+        test = "paired bootstrap" if is_found else "paired jackknife"
+        if np.isnan(gap):
+            return Difference(test)
+        ours, theirs = self.as_share(own), self.as_share(other)
+        if ours and theirs and ours.is_fixed and first.sampling.is_plain and not is_found:
+            inside, outside = ours.sides @ ours.cells
+            gains = inside - theirs.sides[0] @ theirs.cells
+            wins, losses, items = np.array([gains > 0, gains < 0, inside + outside > 0]) @ own.sizes
+            return Difference.of_pairs(round(wins), round(losses), round(items), level)
+        # On half of the pseudo-items only one of the two is right, and the rest change nothing.
+        classes = self.used_classes(own, other)
+        added, taken = (self._pseudo_changes(each, classes) for each in (own, other))
+        pseudo = np.append(added - taken[::-1], np.zeros_like(added))
+        changes = self.changes(own) - self.changes(other)
+        estimate = self._estimate(first, own, gap, changes, level, pseudo)
+        return Difference.of(test, gap, self._redrawn(estimate, first, second), level, self.bounds)
+
+    def pseudo_changes(self, data: Decisions) -> Floats:
+        return self._pseudo_changes(data.outcomes, self.used_classes(data.outcomes))
+
+    def changes(self, outcomes: Outcomes, added: Outcomes | None = None) -> Floats:
+        """The change if an item of each kind is left out, or if one of each of these is added."""
+        kinds, step = (outcomes, -1) if added is None else (added, 1)
+        value = self.at(outcomes)
+        if kinds.weights is None:
+            return np.nan_to_num(self.after(outcomes, kinds, step)) - value
+        # An item has its kind's typical weight. Kinds within a fifth of each other share one pass.
+        weights = kinds.squares / kinds.frequencies
+        bands, changes = np.floor(4 * np.log2(weights)), np.empty(len(weights))
+        for band in np.unique(bands):
+            rows = bands == band
+            least = weights[rows].min()
+            changed = np.nan_to_num(self.after(outcomes, kinds.where(rows), step * least))
+            changes[rows] = (changed - value) * weights[rows] / least
+        return changes
+
+    def _pseudo_changes(self, outcomes: Outcomes, classes: Ints) -> Floats:
+        classes = classes if len(classes) else np.arange(len(outcomes.classes))
+        return self.changes(outcomes, outcomes.right_and_wrong(classes)).reshape(2, -1)
+
+    def _estimate(
+        self,
+        data: Decisions,
+        outcomes: Outcomes,
+        value: float,
+        changes: Floats,
+        level: float,
+        pseudo: Floats | None = None,
+    ) -> Estimate:
+        effect = data.sampling.design_effect(lambda: outcomes.influence(changes))
+        estimate = effect.applied_to(jackknife(value, changes, outcomes.sizes))
+        pseudo = self.pseudo_changes(data) if pseudo is None else pseudo
+        return with_pseudo_items(estimate, pseudo * effect.factor, level)
+
+    def _redrawn(self, estimate: Estimate, *classifiers: Decisions) -> Estimate:
+        """With at least the variance of a bootstrap that finds their thresholds again."""
+        if not any(each.found for each in classifiers):
+            return estimate
+        values, *others = (self.at(each.draws) for each in classifiers if each.draws)
+        drawn: Array = values - others[0] if others else values
+        return estimate._replace(variance=np.maximum(estimate.variance, np.nan_to_num(drawn).var()))
+
+    def _of_the_whole(self, is_refused: bool) -> Self:
+        if self.scope or is_refused:
+            raise InputError(
+                f"{quote(self.name)}: {self.base} comes from the whole confusion matrix of single "
+                "labels"
+            )
+        return self
 
 
-def pseudo_changes(measure: Measure, outcomes: Outcomes, classes: Ints | None = None) -> Floats:
-    """The changes from one more item of each class: a row if it is right, and a row if wrong."""
-    if classes is None:
-        classes = pseudo_classes(measure, outcomes)
-    return changes_of(measure, outcomes, outcomes.right_and_wrong(classes), 1).reshape(2, -1)
+class ShareOfItems(OfLabels):
+    """`function(outcomes)` says which kinds of item count for it."""
 
+    def on(self, data: Decisions) -> Self:
+        return self._of_the_whole(False)
 
-def pseudo_classes(measure: Measure, *outcomes: Outcomes) -> Ints:
-    """The classes that occur. For a measure of one class, it and one other stand for them all."""
-    occurring = np.flatnonzero(
-        sum(each.totals.tp + each.totals.fp + each.totals.fn for each in outcomes)
-    )
-    if isinstance(measure.scope, int):
-        return np.append(occurring[occurring != measure.scope][:1], measure.scope)
-    return occurring if len(occurring) else np.arange(len(outcomes[0].classes))
+    def at(self, outcomes: Outcomes) -> Floats:
+        frequencies = outcomes.frequencies
+        return ratio(frequencies @ self.function(outcomes), frequencies.sum(axis=-1), np.nan)
 
+    def after(self, outcomes: Outcomes, kinds: Outcomes, step: float) -> Floats:
+        value = self.at(outcomes)
+        return value + ratio(step * (self.function(kinds) - value), outcomes.total + step)
 
-def _f_interval(tp: int, fp: int, fn: int, beta: float, level: float) -> tuple[Floats, Floats]:
-    """Wilson's interval for J = TP / (TP + errors), mapped to F. For F1 that is 2J / (1 + J).
-
-    F is TP / (TP + cost), where an FP costs 1 / (1 + β²) and an FN the rest of 1. The cost is
-    counted in errors of a typical size, so that it varies as much as a count does.
-    """
-    costs, errors = np.array([1, beta**2]) / (1 + beta**2), np.array([fp, fn])
-    typical = np.average(costs, weights=costs * (errors + 1))
-    size = tp + costs @ errors / typical
-    low, high = wilson(tp / size, size, level)
-    return low / (low + typical * (1 - low)), high / (high + typical * (1 - high))
+    def as_share(self, outcomes: Outcomes) -> Share:
+        return Share.of_items(self.function(outcomes), outcomes)

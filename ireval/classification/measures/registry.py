@@ -1,128 +1,139 @@
-"""The measures of a classifier, on counts whose last axis is the class."""
+"""What a classifier's measure is, and how one is found by its name."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
-from ireval.classification.measures.ordinal import KAPPAS, check_ordered
-from ireval.counts import FullCounts
 from ireval.errors import InputError, examples, quote, suggest
 from ireval.labels.classes import find_class
-from ireval.sources.table import plain
+from ireval.stats.estimator import TOLERANCE, Bounds
+from ireval.stats.intervals import Estimate, interval_around, matched_pairs
+from ireval.stats.paired import sign_test
 from ireval.typing import Label
-from ireval.util.arrays import Array, Floats, ratio
+from ireval.util.arrays import Floats
 
-COUNTS = ("TP", "FP", "FN", "TN")
+Needs: TypeAlias = Literal["labels", "scores", "probabilities"]
+MeasureNames: TypeAlias = str | Iterable[str]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 AVERAGES = ("macro", "micro", "weighted")
-# Each proportion: its name in the counting core, and the two counts in its denominator.
-PROPORTIONS = {
-    "precision": ("precision", "tp", "fp"),
-    "recall": ("recall", "tp", "fn"),
-    "specificity": ("specificity", "tn", "fp"),
-    "FPR": ("false_positive_rate", "tn", "fp"),
-    "NPV": ("negative_predictive_value", "tn", "fn"),
-}
-FROM_SCORES = ("AUC", "average_precision")
-ALIASES = {
-    "ppv": "precision",
-    "tpr": "recall",
-    "truepositiverate": "recall",
-    "sensitivity": "recall",
-    "tnr": "specificity",
-    "falsepositiverate": "FPR",
-    "negativepredictivevalue": "NPV",
-    "cohenkappa": "kappa",
-    "cohenskappa": "kappa",
-    "qwk": "quadratic_kappa",
-    "rocauc": "AUC",
-    "ap": "average_precision",
-}
+MEASURES: dict[str, Measure] = {}
 
 
-OVERALL = ("accuracy", "balanced_accuracy", "MCC", "kappa")
-NAMES = (*OVERALL, *KAPPAS, *PROPORTIONS, *COUNTS, *FROM_SCORES, "F1")
+class Difference(NamedTuple):
+    """One classifier's value minus another's. Its interval holds 0 unless `p` is significant."""
+
+    test: str
+    difference: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    statistic: float = np.nan
+    p: float = np.nan
+
+    @classmethod
+    def of(
+        cls, test: str, gap: float, estimate: Estimate, level: float, bounds: Bounds
+    ) -> Difference:
+        """The estimate may be corrected for bias, but is no evidence against the sign of `gap`."""
+        if not np.isfinite(gap):
+            return cls(test)
+        gap, span = 0.0 if abs(gap) < TOLERANCE else gap, bounds[1] - bounds[0]
+        low, high = interval_around(gap, estimate, level, (-span, span))
+        if estimate.mean * gap <= 0:
+            estimate = estimate._replace(mean=np.zeros(()))
+        if low == high:
+            low = high = np.nan
+        return cls(test, gap, low, high, float(estimate.t), float(estimate.p))
+
+    @classmethod
+    def of_pairs(cls, wins: int, losses: int, items: int, level: float) -> Difference:
+        """Between two shares of the same items, from those that count for only one of the two."""
+        p = float(np.maximum(sign_test(np.array(wins), np.array(losses)), np.finfo(float).tiny))
+        ends = matched_pairs(wins, losses, items, level)
+        return cls("exact McNemar", (wins - losses) / items, *ends, wins - losses, p)
 
 
-class Measure(NamedTuple):
-    """`scope` is a class's index, one of the averages, or None for the whole confusion matrix."""
+@dataclass(frozen=True, kw_only=True)
+class Measure(ABC):
+    """A registered measure. Its class says what it needs, and how its interval and test are made.
+
+    `spellings` is a pattern for its other names, in lower case and without blanks. A group in it
+    is a number for `function`, as in F2. `scope` is an average, or a class as `class=LABEL`.
+    """
+
+    needs: ClassVar[Needs]
+    is_tested: ClassVar[bool] = True
+    is_biased: ClassVar[bool] = False  # on few items, however many rounds there are
 
     base: str
-    scope: int | str | None
-    name: str
+    function: Callable[..., Any]
+    bounds: Bounds = (0, 1)
+    lower_is_better: bool = False
+    spellings: str = ""
+    arguments: tuple[float, ...] = ()
+    scope: str | None = None
+    index: int | None = None  # of the scope's class
 
     @property
-    def limits(self) -> tuple[float, float]:
-        """The lowest and the highest value that the measure can have."""
-        if self.base in COUNTS:
-            return 0, np.inf
-        return (-1, 1) if self.base in ("MCC", "kappa", *KAPPAS) else (0, 1)
+    def name(self) -> str:
+        return f"{self.base}({self.scope})" if self.scope else self.base
 
-    def is_accuracy(self, is_multilabel: bool) -> bool:
-        """With single labels, some averages are the accuracy under other names."""
-        if is_multilabel or self.scope is None:
-            return self.base == "accuracy"
-        if self.scope == "micro":
-            return self.base not in (*COUNTS, "specificity", "FPR", "NPV")
-        return self.scope == "weighted" and self.base == "recall"
+    @property
+    def sign(self) -> int:
+        return -1 if self.lower_is_better else 1
 
-    def of(self, counts: FullCounts) -> Floats:
-        return self.from_sums(*(term.sum(axis=-1) for term in self.terms(counts)))
+    @abstractmethod
+    def on(self, data: Any) -> Self:
+        """The measure with its scope settled for these predictions, which it may refuse."""
 
-    def terms(self, counts: FullCounts) -> list[Array]:
-        """What each class adds to the few sums that the measure is a function of."""
-        true, predicted = counts.tp + counts.fn, counts.tp + counts.fp
-        if self.base == "balanced_accuracy":  # the mean recall of the classes in the truth
-            return _weighted(counts.recall, true > 0)
-        if self.scope is None:
-            true, predicted = true.astype(np.float64), predicted.astype(np.float64)
-            return [counts.tp, true, true * predicted, true**2, predicted**2]
-        if self.scope == "weighted":
-            return _weighted(per_class(self.base, counts), true)
-        included = true + predicted > 0
-        if self.scope == "macro":
-            return _weighted(per_class(self.base, counts), included)
-        if self.scope != "micro":
-            included = np.arange(true.shape[-1]) == self.scope
-        return [each * included for each in (counts.tp, counts.fp, counts.fn, counts.tn)]
+    @abstractmethod
+    def value(self, data: Any) -> float: ...
 
-    def from_sums(self, *sums: Array) -> Floats:
-        """The measure, from its `terms` summed over the classes."""
-        if self.base == "balanced_accuracy" or self.scope in ("macro", "weighted"):
-            total, weight = sums
-            return ratio(total, weight, np.nan)
-        if self.scope is not None:
-            tp, fp, fn, tn = sums
-            return per_class(self.base, FullCounts(tp, fp, fn, tn=tn))
-        right, items, chance, true_squares, predicted_squares = sums
-        if self.base == "accuracy":
-            return ratio(right, items, np.nan)
-        if self.base == "kappa":  # Cohen (1960)
-            return ratio(right * items - chance, items**2 - chance, np.nan)
-        # Matthews' (1975) correlation, as Gorodkin (2004) extends it to several classes.
-        spread = np.sqrt((items**2 - true_squares) * (items**2 - predicted_squares))
-        return ratio(right * items - chance, spread, np.nan)
+    @abstractmethod
+    def interval(self, data: Any, level: float) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def difference(self, first: Any, second: Any, level: float) -> Difference: ...
+
+    @abstractmethod
+    def pseudo_changes(self, data: Any) -> Floats:
+        """The changes from one more item: a row if it is right, and a row if it is wrong."""
+
+    def notes(self, data: Any) -> list[str]:
+        return []
+
+    def _scoped(self, classes: Sequence[Label], positive: int | None) -> Self:
+        """As it was written, or else for the positive class, or else the macro average."""
+        index = positive
+        if self.scope in AVERAGES or (self.scope is None and positive is None):
+            return replace(self, scope=self.scope or "macro", index=None)
+        if self.scope:
+            index = find_class(self.scope.removeprefix("class="), classes)
+        if index is None:
+            raise InputError(f"{quote(self.name)}: the classes are {examples(classes, 20)}")
+        return replace(self, scope=f"class={classes[index]}", index=index)
 
 
-def per_class(base: str, counts: FullCounts) -> Floats:
-    if base in COUNTS:
-        return np.asarray(getattr(counts, base.lower()), dtype=np.float64)
-    if base in PROPORTIONS:
-        return np.asarray(getattr(counts, PROPORTIONS[base][0]))
-    return counts.f_beta(float(base[1:]))
+def classifier_measure(
+    name: str, kind: type[Measure], **details: Any
+) -> Callable[[Function], Function]:
+    """Register a function as a measure of some kind. `{}` in the name stands for a number."""
+
+    def register(function: Function) -> Function:
+        MEASURES[name] = kind(base=name, function=function, **details)
+        return function
+
+    return register
 
 
-def trials(base: str, counts: FullCounts) -> Array:
-    """The denominator of a proportion, for each class."""
-    _, first, second = PROPORTIONS[base]
-    return np.asarray(getattr(counts, first) + getattr(counts, second))
-
-
-def base_and_scope(written: str) -> tuple[str, str | None]:
-    """Split a name like `F1(macro)`, `macro F1` or `F1(class=cat)` into measure and scope."""
+def parse(written: str) -> Measure:
+    """The measure with a name such as `F1(macro)`, `macro F1` or `F1(class=cat)`."""
     text, scope = str(written).strip(), None
     if found := re.fullmatch(r"(?s)(.+?)\((.+)\)", text):
         text, scope = found[1], found[2].removeprefix("average=")
@@ -130,63 +141,32 @@ def base_and_scope(written: str) -> tuple[str, str | None]:
         text, scope = text.replace(found[0], ""), found[1] or found[2]
     if scope and not scope.startswith("class=") and (scope := scope.lower()) not in AVERAGES:
         raise InputError(f"{quote(written)}: write (macro), (micro), (weighted) or (class=LABEL)")
-    if (beta := re.fullmatch(r"[Ff](\d{0,6}\.?\d+)(?:[ _-]score)?", text)) and float(beta[1]):
-        return f"F{float(beta[1]):g}", scope
-    known = ALIASES | {plain(name): name for name in NAMES}
-    if plain(text) not in known:
-        raise InputError(
-            f"unknown measure {quote(written)}.{suggest(text, NAMES)} There are {', '.join(NAMES)} "
-            "and F2, F0.5 and so on. Probabilities give log_loss, Brier, ECE and accuracy@k."
-        )
-    return known[plain(text)], scope
+    for name, measure in MEASURES.items():
+        if _plain(name) == _plain(text) and "{}" not in name:
+            return replace(measure, scope=scope)
+        if found := re.fullmatch(measure.spellings or "(?!)", _plain(text)):
+            numbers = tuple(float(each) for each in found.groups() if each)
+            base = name.format(*(f"{number:g}" for number in numbers))
+            return replace(measure, base=base, arguments=numbers, scope=scope)
+    names = [name.format(1) for name in MEASURES]
+    raise InputError(
+        f"unknown measure {quote(written)}.{suggest(text, names)} There are {', '.join(names)}, "
+        "and others with a number, such as F2."
+    )
 
 
-def parse(written: str, classes: list[Label], positive: int | None, is_multilabel: bool) -> Measure:
-    base, average = base_and_scope(written)
-    if base in FROM_SCORES:
-        raise InputError(f"{base} needs scores, not predicted labels")
-    if base in OVERALL or base in KAPPAS:
-        if average or (is_multilabel and base != "accuracy"):
-            raise InputError(
-                f"{quote(written)}: {base} comes from the whole confusion matrix of single labels"
-            )
-        if base in KAPPAS:
-            check_ordered(base, classes)
-        return Measure(base, None, base)
-    scope: int | str | None = average or positive
-    if average and average.startswith("class="):
-        if (scope := find_class(average.removeprefix("class="), classes)) is None:
-            raise InputError(f"{quote(written)}: the classes are {examples(classes, 20)}")
-    elif base in COUNTS and scope in (None, "macro", "weighted"):
-        raise InputError(
-            f"{base} is counted for one class: give a positive class, "
-            f"or write {base}(class=LABEL) or {base}(micro)"
-        )
-    scope = "macro" if scope is None else scope
-    written_scope = f"class={classes[scope]}" if isinstance(scope, int) else scope
-    return Measure(base, scope, f"{base}({written_scope})")
-
-
-def defaults(positive: int | None, is_multilabel: bool) -> list[str]:
-    overall = ["accuracy"] if is_multilabel else list(OVERALL)
-    if positive is not None:
-        return [*overall, *PROPORTIONS, "F1", *COUNTS]
-    return overall + [
-        f"{base}({average})" for average in AVERAGES for base in ("precision", "recall", "F1")
-    ]
-
-
-def _weighted(values: Floats, weights: Array) -> list[Array]:
-    """The terms of a weighted mean, in which an undefined value counts as 0."""
-    return [np.where(np.isnan(values), 0, values) * weights, weights]
-
-
-MeasureNames: TypeAlias = str | Iterable[str]
-
-
-def measure_names(measures: MeasureNames) -> list[str]:
-    """Turn one name or several into a list that is not empty."""
+def parse_all(measures: MeasureNames) -> list[Measure]:
+    """From one name or several, but not none."""
     names = [measures] if isinstance(measures, str) else list(map(str, measures))
     if not names:
         raise InputError("no measure was given")
-    return names
+    return list(map(parse, names))
+
+
+def settled(measures: Iterable[Measure], data: Any) -> list[Measure]:
+    """The measures on these predictions, each once."""
+    return list({own.name: own for own in (each.on(data) for each in measures)}.values())
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9.@]", "", name).lower()

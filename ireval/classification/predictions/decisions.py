@@ -1,23 +1,18 @@
-"""Truth and predictions, reduced to their distinct combinations and how often each occurs."""
+"""Predicted labels, reduced to their distinct pairs with the truth and how often each occurs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
-from ireval.classification.predictions.sampling import without_rounding
+from ireval.classification.predictions.sampling import Sampling
 from ireval.counts import FullCounts
-from ireval.errors import InputError, examples, quote, suggest
-from ireval.labels.classes import encode, find_class, from_text, refuse_scores
-from ireval.labels.columns import Cells, as_cells
 from ireval.typing import Label
 from ireval.util import arrow, cached_property
-from ireval.util.arrays import Array, Bools, Floats, Ints, changes, offsets, owners, ratio
+from ireval.util.arrays import Array, Bools, Floats, Ints, changes, offsets, ratio
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -26,12 +21,62 @@ DENSE_CELLS = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
+class Decisions:
+    """Each item's true and predicted class code or, for sets of labels, its row of a matrix.
+
+    `draws` are the outcomes on resampled items. Where a threshold was `found` on these items,
+    each draw finds it again.
+    """
+
+    classes: list[Label]
+    truth: Any
+    predicted: Any
+    positive: int | None = None
+    is_multilabel: bool = False
+    sampling: Sampling = field(default_factory=Sampling)
+    is_slice: bool = False
+    found: bool = False
+    draws: Outcomes | None = None
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return self.beside()[0]
+
+    def beside(self, *others: Decisions) -> list[Outcomes]:
+        """Its outcomes and the others', with a row for each combination of all their labels."""
+        columns = [self.truth, *(each.predicted for each in (self, *others))]
+        distinct = _distinct_sets if self.is_multilabel else _distinct_labels
+        frequencies, (truth, *predictions), keys = distinct(columns, len(self.classes))
+        weights = rows = None
+        if self.sampling.weights is not None or self.sampling.clusters is not None:
+            rows = np.unique(keys, return_inverse=True)[1]
+            if self.sampling.weights is not None:
+                weights = _by_row(rows, self.sampling.weights)
+                frequencies = weights.sum(axis=1)
+        return [
+            Outcomes(self.classes, frequencies, truth, predicted, self.is_multilabel, weights, rows)
+            for predicted in predictions
+        ]
+
+    def take(self, rows: Ints) -> Decisions:
+        """A slice of the items, at the same threshold."""
+        truth, predicted, sampling = (
+            self.truth[rows],
+            self.predicted[rows],
+            self.sampling.take(rows),
+        )
+        return Decisions(
+            self.classes, truth, predicted, self.positive, self.is_multilabel, sampling, True
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Outcomes:
     """The distinct pairs of true and predicted labels, and how often each occurs.
 
     `truth` and `predicted` have a row for each pair, with a 1 in the column of each of its
     classes. With sampling weights, a frequency is the sum of a row of `weights`, which holds
-    the weight of each item that has this pair.
+    the weight of each item that has this pair. Resampled frequencies have a row for each draw.
     """
 
     classes: list[Label]
@@ -40,6 +85,7 @@ class Outcomes:
     predicted: csr_array
     is_multilabel: bool
     weights: csr_array | None = None
+    rows: Ints | None = None  # each item's, if there are weights or clusters
 
     @cached_property
     def hits(self) -> csr_array:
@@ -48,11 +94,7 @@ class Outcomes:
 
     @cached_property
     def is_right(self) -> Bools:
-        return _same_rows(self.truth, self.predicted)
-
-    @cached_property
-    def items(self) -> int:
-        return int(self.total if self.weights is None else self.weights.nnz)
+        return np.asarray(abs(self.truth - self.predicted).sum(axis=1) == 0)
 
     @cached_property
     def total(self) -> float:
@@ -87,9 +129,12 @@ class Outcomes:
     def totals(self) -> FullCounts:
         return self.counts(self.frequencies)
 
-    def differs_from(self, other: Outcomes) -> Bools:
-        """Where the predictions differ from another classifier's, in the same rows."""
-        return ~_same_rows(self.predicted, other.predicted)
+    def influence(self, changes: Floats) -> Floats:
+        """Each item's part in a statistic's error, from the change if one like it is left out."""
+        own = changes[self.rows]
+        if self.weights is not None:
+            own = own * self.weights.sum(axis=0) / (self.squares / self.frequencies)[self.rows]
+        return np.asarray(own.mean() - own)
 
     def where(self, rows: Bools) -> Outcomes:
         return replace(
@@ -105,8 +150,8 @@ class Outcomes:
         size = len(self.classes)
         if len(classes) == 1:  # no label stands for any other class
             classes = np.append(classes, size)
-        truth = _one_hot(np.tile(classes, 2), size)
-        predicted = _one_hot(np.append(classes, np.roll(classes, 1)), size)
+        truth = one_hot(np.tile(classes, 2), size)
+        predicted = one_hot(np.append(classes, np.roll(classes, 1)), size)
         items = replace(self, truth=truth, predicted=predicted)
         if self.weights is None:
             return replace(items, frequencies=np.ones(2 * len(classes), dtype=np.int64))
@@ -127,36 +172,18 @@ class Outcomes:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    """The truth, then each classifier's predictions: class codes, or for label sets a matrix."""
+def without_rounding(counts: FullCounts) -> FullCounts:
+    """Set to 0 the counts that are only floating-point error, so that 0/0 stays undefined."""
+    if counts.tp.dtype.kind != "f":
+        return counts
+    error = 1e-13 * (counts.tp + counts.fp + counts.fn + counts.tn)
 
-    classes: list[Label]
-    columns: list[Any]
-    is_multilabel: bool = False
-    weights: Floats | None = None
+    def cleaned(values: Array) -> Array:
+        return np.where(np.abs(values) < error, 0.0, values)
 
-    def outcomes(self, classifier: int) -> Outcomes:
-        """Count the distinct pairs of true and predicted labels for one classifier."""
-        return self.joint_outcomes([classifier])[0]
-
-    def joint_outcomes(self, classifiers: Sequence[int]) -> list[Outcomes]:
-        """Each classifier's outcomes, with a row for each combination of all their labels."""
-        columns = [self.columns[0], *(self.columns[1 + number] for number in classifiers)]
-        distinct = _distinct_sets if self.is_multilabel else _distinct_labels
-        if self.weights is not None:
-            columns = [column[self.weights > 0] for column in columns]
-        frequencies, (truth, *predictions), rows = distinct(columns, len(self.classes))
-        weights = None
-        if self.weights is not None:
-            weights = _by_row(
-                np.unique(rows, return_inverse=True)[1], self.weights[self.weights > 0]
-            )
-            frequencies = weights.sum(axis=1)
-        return [
-            Outcomes(self.classes, frequencies, truth, predicted, self.is_multilabel, weights)
-            for predicted in predictions
-        ]
+    return FullCounts(
+        cleaned(counts.tp), cleaned(counts.fp), cleaned(counts.fn), tn=cleaned(counts.tn)
+    )
 
 
 def _distinct_labels(columns: list[Array], size: int) -> tuple[Array, list[csr_array], Array]:
@@ -174,7 +201,7 @@ def _distinct_labels(columns: list[Array], size: int) -> tuple[Array, list[csr_a
         cells, frequencies = frequencies.nonzero()[0], frequencies[frequencies > 0]
     else:
         cells, frequencies = np.unique(cells, return_counts=True)
-    return frequencies, [_one_hot(codes, size) for codes in np.unravel_index(cells, shape)], keys
+    return frequencies, [one_hot(codes, size) for codes in np.unravel_index(cells, shape)], keys
 
 
 def _distinct_sets(columns: list[csr_array], size: int) -> tuple[Array, list[csr_array], Array]:
@@ -194,172 +221,7 @@ def _by_row(rows: Array, weights: Floats) -> csr_array:
     return csr_array((weights, (rows, np.arange(len(rows)))))
 
 
-def read_decisions(columns: dict[str, Any], exact: bool, notes: list[str]) -> Decisions:
-    """Encode the truth and the predictions, adding any notes to `notes`."""
-    kinds = set(map(_kind, columns.values()))
-    if kinds == {"indicators", "sets"} and all(isinstance(each, list) for each in columns.values()):
-        kinds = {"sets"}  # lists of labels that happen to be 0 and 1 in one column
-    if len(kinds) > 1:
-        raise InputError(
-            "the truth and the predictions must have one form: a label, a set of labels or a row "
-            "of 0 and 1 for each item. Scores go to roc or one_against_rest, "
-            "and vote shares cannot be scored as labels."
-        )
-    if kinds == {"indicators"}:
-        return _from_indicators(columns)
-    if kinds == {"sets"}:
-        return _from_sets(columns, exact, notes)
-    cells = [as_cells(values, name) for name, values in columns.items()]
-    classes, codes = encode(cells, exact=exact, on_note=notes.append)
-    refuse_scores(classes, cells[-1])
-    return Decisions(classes, codes)
-
-
-def check_same_classes(
-    outcomes: Outcomes,
-    name: str,
-    notes: list[str],
-    known: Sequence[Label] = (),
-    exact: bool = False,
-) -> None:
-    """Refuse predictions that are coded differently from the truth, which would score too low."""
-    counts, classes = outcomes.totals, outcomes.classes
-    if outcomes.weights is not None:  # how labels are coded shows in the items, not their weights
-        counts = outcomes.counts(np.diff(outcomes.weights.indptr))
-    true = list(known) or [classes[index] for index in np.flatnonzero(counts.tp + counts.fn)]
-    predicted = [classes[index] for index in np.flatnonzero(counts.tp + counts.fp)]
-    truth_has_fractions = any(isinstance(label, float) for label in true)
-    predicted_has_fractions = any(isinstance(label, float) for label in predicted)
-    if truth_has_fractions and not predicted_has_fractions:
-        notes.append(
-            f"the truth has fractional labels that {name} never has, and each counts as a class"
-        )
-    are_disjoint = min(len(true), len(predicted)) > 1 and set(true).isdisjoint(predicted)
-    # Taken as written, a truth of 1.10 is text, though it is as fractional as a predicted 1.1.
-    truth_has_fractions |= any(isinstance(from_text(str(label)), float) for label in true)
-    if are_disjoint or (predicted_has_fractions and not truth_has_fractions):
-        raise InputError(
-            f"{name} does not hold the truth's classes: it has {examples(predicted)}, and the "
-            f"truth has {examples(true)}. Is it a column of scores, or coded in another way?"
-        )
-    if not (exact or known or outcomes.is_multilabel) and _is_recoded(classes, counts):
-        raise InputError(
-            f"{name} may be coded in another way: it has {examples(predicted)}, and the truth "
-            f"has {examples(true)}. Write each class the same way in both. If they are all "
-            "different classes, give --exact-labels (exact_labels=True)."
-        )
-
-
-def _is_recoded(classes: list[Label], counts: FullCounts) -> bool:
-    """Whether a class goes by two names, as in 0/1 against -1/1, or the numbers are off by one."""
-    in_truth, in_predictions = counts.tp + counts.fn, counts.tp + counts.fp
-    true, predicted = (
-        {classes[index] for index in np.flatnonzero(each)} for each in (in_truth, in_predictions)
-    )
-    if len(true) < 2 or len(true) != len(predicted) or len(true - predicted) != 1:
-        return False
-    if true | predicted == {-1, 0, 1} and 1 in true & predicted:
-        return True
-    if min(in_truth[in_predictions == 0].sum(), in_predictions[in_truth == 0].sum()) < 2:
-        return False  # one stray label is an ordinary mistake
-    numbers = [label for label in true if isinstance(label, int)]
-    return len(true) == 2 or any({each + step for each in numbers} == predicted for step in (-1, 1))
-
-
-def choose_positive(
-    positive: Any, classes: list[Label], notes: list[str]
-) -> tuple[list[Label], int | None]:
-    """Return the classes, with the positive one added if it never occurs, and its index."""
-    is_binary = set(classes) <= {0, 1}
-    if positive is None and not is_binary:
-        return classes, None
-    if positive is None:
-        positive = True if classes and isinstance(classes[0], bool) else 1
-    if (index := find_class(positive, classes)) is not None:
-        return classes, index
-    if is_binary and (absent := find_class(positive, [0, 1])) is not None:
-        return [*classes, type(classes[0])(absent)], len(classes)
-    if len(classes) > 1 or str(positive).casefold() == str(classes[0]).casefold():
-        raise InputError(
-            f"the positive class {quote(positive)} is not among the labels: "
-            f"{examples(classes, 20)}." + suggest(str(positive), map(str, classes))
-        )
-    notes.append(f"the positive class {quote(positive)} never occurs")
-    return [*classes, positive], len(classes)
-
-
-def has_single_labels(values: Any) -> bool:
-    return _kind(values) == "labels"
-
-
-def _is_row(value: Any) -> bool:
-    """Whether this is several labels or indicators: a collection, an array or a Series."""
-    return isinstance(value, Set | list | tuple) or len(getattr(value, "shape", ())) > 0
-
-
-def _kind(values: Any) -> str:
-    if isinstance(values, Cells):
-        return "sets" if pa.types.is_large_list(values.values.type) else "labels"
-    if len(getattr(values, "shape", ())) == 2:
-        return "labels" if values.shape[1] == 1 else "indicators"
-    if not _is_row(first := next(iter(values))):
-        return "labels"
-    is_grid = (
-        not isinstance(first, Set)
-        and len(first) > 1
-        and all(isinstance(row, type(first)) and len(row) == len(first) for row in values)
-    )
-    return (
-        "indicators"
-        if is_grid and all(cell in (0, 1) for row in values for cell in row)
-        else "sets"
-    )
-
-
-def _from_indicators(columns: dict[str, Any]) -> Decisions:
-    from scipy.sparse import csr_array
-
-    names = [list(values.columns) for values in columns.values() if hasattr(values, "columns")]
-    matrices = []
-    for name, values in columns.items():
-        if hasattr(values, "tocsr"):
-            grid = values
-        else:
-            grid = np.asarray(values if len(getattr(values, "shape", ())) == 2 else list(values))
-        matrix = csr_array(grid) if grid.dtype.kind in "biuf" else None
-        if matrix is None or not np.isin(matrix.data, (0, 1)).all():
-            raise InputError(f"{name}: a matrix of labels must hold only 0 and 1")
-        matrices.append(matrix.astype(np.int64))
-    if len({matrix.shape for matrix in matrices}) > 1 or any(own != names[0] for own in names):
-        raise InputError("the truth and the predictions must have the same columns, in one order")
-    return Decisions(names[0] if names else list(range(matrices[0].shape[1])), matrices, True)
-
-
-def _from_sets(columns: dict[str, Any], exact: bool, notes: list[str]) -> Decisions:
-    flat, sizes = [], []
-    for name, values in columns.items():
-        if isinstance(values, Cells):
-            sizes.append(np.diff(arrow.to_numpy(values.values.offsets)))
-            lines = None if values.lines is None else values.lines.repeat(sizes[-1])
-            flat.append(replace(values, values=values.values.flatten(), lines=lines))
-            continue
-        rows: Sequence[Any] = list(values)
-        if not all(map(_is_row, rows)):
-            raise InputError(f"{name}: each item must have a set of labels, which may be empty")
-        sizes.append(np.fromiter(map(len, rows), np.int64, len(rows)))
-        flat.append(as_cells(list(chain.from_iterable(rows)), name))
-    classes, codes = encode(flat, exact=exact, on_note=notes.append)
-    if not classes:
-        raise InputError("no item has a label")
-    refuse_scores(classes, flat[-1])
-    matrices = [
-        _indicator_matrix(owners(n), own, (len(n), len(classes)))
-        for n, own in zip(sizes, codes, strict=True)
-    ]
-    return Decisions(classes, matrices, True)
-
-
-def _one_hot(codes: Array, size: int) -> csr_array:
+def one_hot(codes: Array, size: int) -> csr_array:
     """A row for each class code, with a 1 in that column. The code `size` gives an empty row."""
     from scipy.sparse import csr_array
 
@@ -368,13 +230,3 @@ def _one_hot(codes: Array, size: int) -> csr_array:
     return csr_array(
         (np.ones_like(columns), columns, offsets(has_label.astype(np.int64))), (len(codes), size)
     )
-
-
-def _indicator_matrix(rows: Array, classes: Array, shape: tuple[int, int]) -> csr_array:
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(len(rows), dtype=np.bool_), (rows, classes)), shape).astype(np.int64)
-
-
-def _same_rows(truth: csr_array, predicted: csr_array) -> Bools:
-    return np.asarray(abs(truth - predicted).sum(axis=1) == 0)

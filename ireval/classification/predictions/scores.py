@@ -1,113 +1,149 @@
-"""The curves of items that have sampling weights."""
+"""Scores: the items in their order, for one class against the rest."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from ireval.classification.predictions.sampling import effective_size
-from ireval.classification.scoring.curves import Curve
+from ireval.classification.predictions.sampling import Sampling, effective_size
 from ireval.counts import FullCounts
+from ireval.stats.curves import PrecisionError
 from ireval.typing import AucInterval, Label
 from ireval.util import cached_property
-from ireval.util.arrays import Bools, Floats, Ints
+from ireval.util.arrays import Array, Bools, Floats, Ints, changes
 
 
-def curve_of(
-    is_positive: Bools,
-    scores: Floats,
-    positive: Label,
-    level: float,
-    auc_interval: AucInterval,
-    weights: Floats | None,
-) -> Curve:
-    """The curve of these items, with weights or without."""
-    if weights is None:
-        return Curve(is_positive, scores, positive, level, auc_interval)
-    return WeightedCurve(is_positive, scores, positive, level, auc_interval, weights)
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A curve for the positive class, or for each class, by its index."""
+
+    classes: list[Label]
+    curves: dict[int, Ranked]
+    positive: int | None
+    sampling: Sampling
+    auc_interval: AucInterval = "newcombe"
+    is_multilabel: bool = False
+    is_slice: bool = False
+
+    def of_class(self, index: int) -> Scores:
+        return replace(self, curves={index: self.curves[index]}, positive=index)
+
+    def take(self, rows: Ints) -> Scores:
+        curves = {index: curve.take(rows) for index, curve in self.curves.items()}
+        return replace(self, curves=curves, sampling=self.sampling.take(rows), is_slice=True)
 
 
-class WeightedCurve(Curve):
-    """A curve whose counts are sums of weights. Its class sizes are Kish's effective ones."""
+class Ranked:
+    """The sorted scores of the positive items, which are side 0, and of the others, side 1."""
 
-    _weights: Floats
+    def __init__(self, is_positive: Bools, scores: Floats, weights: Floats | None = None) -> None:
+        self.is_positive, self.scores, self.weights = is_positive, scores.copy(), weights
+        self._sides = [scores.compress(is_positive), scores.compress(~is_positive)]
+        for side in self._sides:
+            side.sort()
+        self._weights: list[Floats | None] = [None, None]
+        if weights is not None:
+            self._weights = [weights[rows] for rows in self._rows]
 
-    def __init__(
-        self,
-        is_positive: Bools,
-        scores: Floats,
-        positive: Label,
-        level: float,
-        auc_interval: AucInterval,
-        weights: Floats,
-    ) -> None:
-        self._weights = weights.copy()
-        super().__init__(is_positive, scores, positive, level, auc_interval)
-        self.settings["weighted"] = True
-
-    def _take(self, rows: Ints, scores: Floats | None = None) -> Curve:
-        scores = self._scores[rows] if scores is None else scores
-        level, auc_interval = self.settings["level"], self.settings["auc_interval"]
-        return WeightedCurve(
-            self._is_positive[rows], scores, self.positive, level, auc_interval, self._weights[rows]
-        )
-
-    def _sort(self) -> tuple[Floats, Floats]:
-        counted = self._weights > 0
-        sides = (
-            np.flatnonzero(counted & self._is_positive),
-            np.flatnonzero(counted & ~self._is_positive),
-        )
-        positives, negatives = (rows[self._scores[rows].argsort()] for rows in sides)
-        self._sorted_weights = self._weights[positives], self._weights[negatives]
-        self._weight_below = [np.append(0.0, side.cumsum()) for side in self._sorted_weights]
-        self._sorted_rows = positives, negatives
-        return self._scores[positives], self._scores[negatives]
-
-    def _area(self) -> float:
-        return float(np.average(self._share_beaten(0), weights=self._sorted_weights[0]))
-
-    def _counts_at(self, threshold: float | Floats) -> FullCounts:
-        fn, tn = (
-            np.asarray(below[scores.searchsorted(threshold)])
-            for scores, below in zip(self._sorted_scores, self._weight_below, strict=True)
-        )
-        positives, negatives = (below[-1] for below in self._weight_below)
-        return FullCounts(positives - fn, negatives - tn, fn, tn=tn)
+    def take(self, rows: Ints) -> Ranked:
+        weights = None if self.weights is None else self.weights[rows]
+        return Ranked(self.is_positive[rows], self.scores[rows], weights)
 
     @cached_property
-    def average_precision(self) -> float:  # type: ignore[override]
-        """The weighted mean precision at the positive items' scores, without interpolation."""
-        if not len(self._sorted_scores[0]):
-            return np.nan
-        precision = self.at(self._sorted_scores[0]).precision
-        return float(np.average(precision, weights=self._sorted_weights[0]))
+    def sizes(self) -> tuple[float, float]:
+        """The number of items on each side, or with weights Kish's effective number."""
+        positives, negatives = (
+            len(side) if weights is None else effective_size(weights)
+            for side, weights in zip(self._sides, self._weights, strict=True)
+        )
+        return positives, negatives
 
-    @property
-    def _influence(self) -> Floats:
-        influence = np.zeros(len(self._scores))
-        for side, rows in enumerate(self._sorted_rows):
+    @cached_property
+    def thresholds(self) -> Floats:
+        """The distinct scores, falling."""
+        merged = np.sort(np.concatenate(self._sides), kind="stable")
+        return merged[changes(merged)][::-1]
+
+    @cached_property
+    def counts(self) -> FullCounts:
+        return self.at(self.thresholds)
+
+    def at(self, threshold: float | Floats) -> FullCounts:
+        fn, tn = (self._lowest(side, self._sides[side].searchsorted(threshold)) for side in (0, 1))
+        return FullCounts(self._total(0) - fn, self._total(1) - tn, fn, tn=tn)
+
+    @cached_property
+    def area(self) -> float:
+        if not all(self.sizes):
+            return np.nan
+        doubled = np.average(self._doubled_wins(0), weights=self._weights[0])
+        return float(doubled / (2 * self._total(1)))
+
+    @cached_property
+    def average_precision(self) -> float:
+        if not self.sizes[0]:
+            return np.nan
+        return float(np.average(self.at(self._sides[0]).precision, weights=self._weights[0]))
+
+    @cached_property
+    def precision_error(self) -> PrecisionError:
+        return PrecisionError.of(self.is_positive, self.scores, self.weights)
+
+    def area_influence(self) -> Floats:
+        """Each item's part in the area's error. The squares add up to DeLong's variance."""
+        influence = np.empty(len(self.scores))
+        for side, rows in enumerate(self._rows):
             influence[rows] = self._sorted_influence(side)
         return influence
 
-    @property
-    def _class_sizes(self) -> list[tuple[float, float]]:
-        positives, negatives = map(effective_size, self._sorted_weights)
-        return [(positives, negatives)]
+    def area_variance(self) -> float:
+        """The same, without putting the items back in their order."""
+        return float(sum(np.square(self._sorted_influence(side)).sum() for side in (0, 1)))
 
-    def _share_beaten(self, side: int) -> Floats:
-        """For each score of one side, the share of the other's weight below it. Ties count half."""
-        own, other = self._sorted_scores[side], self._sorted_scores[1 - side]
-        below = self._weight_below[1 - side]
+    @cached_property
+    def _rows(self) -> list[Ints]:
+        sides = np.flatnonzero(self.is_positive), np.flatnonzero(~self.is_positive)
+        return [rows[self.scores[rows].argsort()] for rows in sides]
+
+    @cached_property
+    def _cumulative(self) -> list[Floats | None]:
+        return [None if own is None else np.append(0.0, own.cumsum()) for own in self._weights]
+
+    def _lowest(self, side: int, items: Array | int) -> Array:
+        """The weight of so many of a side's lowest items."""
+        cumulative = self._cumulative[side]
+        return np.asarray(items if cumulative is None else cumulative[items])
+
+    def _total(self, side: int) -> Array:
+        return self._lowest(side, len(self._sides[side]))
+
+    def _doubled_wins(self, side: int) -> Array:
+        """For each score of one side, twice the other side's weight below it, plus that at it."""
+        own, other = self._sides[side], self._sides[1 - side]
         places = other.searchsorted(own)
-        beaten = below[places]
         tied = (other.take(places, mode="clip") == own).nonzero()[0]
-        beaten[tied] = (beaten[tied] + below[other.searchsorted(own[tied], side="right")]) / 2
-        return np.asarray(beaten / below[-1])
+        wins = self._lowest(1 - side, places)
+        at = self._lowest(1 - side, other.searchsorted(own[tied], side="right")) - wins[tied]
+        wins *= 2
+        wins[tied] += at
+        return wins
 
     def _sorted_influence(self, side: int) -> Floats:
-        weights = self._sorted_weights[side]
-        if len(weights) < 2 or np.isnan(self.auc):
-            return np.full(len(weights), np.nan)
-        share, total = self._share_beaten(side), weights.sum()
-        errors = (1 - share if side else share) - self.auc
-        return np.asarray(weights * errors / np.sqrt(total * (total - weights)))
+        size, total = len(self._sides[side]), self._total(side).astype(np.float64)
+        if size < 2 or np.isnan(self.area):
+            return np.full(size, np.nan)
+        weights = 1 if (own := self._weights[side]) is None else own
+        share = self._doubled_wins(side) / (2 * self._total(1 - side))
+        errors = (1 - share if side else share) - self.area
+        return np.asarray(errors * (weights / np.sqrt(total * (total - weights))))
+
+
+def place_of_target(counts: FullCounts, rate: str, wanted: float) -> Ints:
+    """Among falling thresholds on the last axis, the one for a target, or -1 if none reaches it.
+
+    For a recall it is the first that reaches it, and otherwise the one with the most recall.
+    """
+    meets = getattr(counts, rate) >= wanted - 1e-12
+    best = meets if rate == "recall" else np.where(meets, counts.tp, -1)
+    return np.where(meets.any(axis=-1), best.argmax(axis=-1), -1)

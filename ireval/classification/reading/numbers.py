@@ -1,239 +1,186 @@
-"""Reading scores and their true labels into curves."""
+"""Reading scores and probabilities: one column for the positive class, or one for each class."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ireval.classification.predictions.decisions import Decisions, read_decisions
-from ireval.classification.predictions.sampling import aligned_with_weights
-from ireval.classification.predictions.scores import curve_of
-from ireval.classification.reading.items import without_ignored
-from ireval.classification.scoring.curves import Curve, OneAgainstRest
-from ireval.classification.scoring.reports import with_positive
-from ireval.errors import InputError, check_choice, count, examples, note, quote
+from ireval.classification.predictions.decisions import Decisions
+from ireval.classification.predictions.forecasts import Forecasts
+from ireval.classification.predictions.scores import Ranked, Scores
+from ireval.classification.reading.items import Items
+from ireval.classification.reading.labels import Encoded, choose_positive
+from ireval.errors import InputError, count, examples, quote
 from ireval.labels.classes import find_class
-from ireval.labels.columns import as_cells
-from ireval.options import checks_keywords
-from ireval.options.analysis import LEVEL
-from ireval.typing import AucInterval, Label, Labels, Numbers, choices
-from ireval.util.arrays import Bools
+from ireval.labels.columns import Cells
+from ireval.typing import AucInterval, Label
+from ireval.util.arrays import Bools, Floats
+
+SUM_TOLERANCE = 1e-3
 
 
-@checks_keywords()
-def roc(
-    truth: Labels,
-    scores: Numbers,
-    positive: Label | None = None,
-    *,
-    weights: Numbers | None = None,
-    level: float = 0.05,
-    auc_interval: AucInterval = "newcombe",
-    ignore: Label | None = None,
-    exact_labels: bool = False,
-) -> Curve:
-    """Compute the ROC and precision-recall curves of a classifier's scores.
+class Columns(NamedTuple):
+    """One classifier's numbers. `names` has their classes, unless there is only one column."""
 
-    Parameters
-    ----------
-    truth : array-like
-        For each item a true label, a set of labels, or a row of 0 and 1.
-    scores : array-like
-        Each item's score. A higher score must mean the positive class.
-    positive : label, optional
-        The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
-        guessed otherwise.
-    weights : array-like, optional
-        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
-        by one number changes no rate, interval or test.
-    level : float, default 0.05
-        The significance level. Intervals cover `1 - level`.
-    auc_interval : {"newcombe", "delong"}, default "newcombe"
-        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
-        interval, which is too narrow for a high AUC or a small class.
-    ignore : label, optional
-        Leave out the items with this true label, such as the padding -100.
-    exact_labels : bool, default False
-        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+    cells: list[Cells]
+    names: list[Any] | None
 
-    Returns
-    -------
-    Curve
-        The AUC and the average precision with their intervals, and the counts at each threshold.
+    @classmethod
+    def read(
+        cls, items: Items, given: Any, what: str, classes: Sequence[Label] | None = None
+    ) -> Columns:
+        if isinstance(given, Mapping):
+            columns = items.read({f"{what} of {quote(key)}": own for key, own in given.items()})
+            return cls([items.cells(own, name) for name, own in columns.items()], list(given))
+        values = items.read({what: given})[what]
+        if isinstance(values, list | tuple) and isinstance(values[0], list | tuple | np.ndarray):
+            if len({np.shape(row) for row in values}) > 1:
+                raise InputError(f"each row of {what} must have the same length")
+            values = np.ma.array(values) if np.ma.isMaskedArray(values[0]) else np.array(values)
+        if getattr(values, "shape", ())[1:] in ((), (1,)):
+            return cls([items.cells(values, what)], None)
+        matrix = values if np.ma.is_masked(values) else np.asarray(values)
+        names = getattr(given, "columns", range(matrix.shape[1])) if classes is None else classes
+        return cls([items.cells(column, what) for column in matrix.T], list(names))
 
-    References
-    ----------
-    Fawcett (2006). An introduction to ROC analysis. Pattern Recognition Letters 27(8).
-
-    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
-    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
-
-    Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
-    statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25(4).
-
-    Examples
-    --------
-    >>> from ireval import classification
-    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
-    >>> curve.auc, round(curve.average_precision, 4)
-    (0.75, 0.8333)
-    """
-    LEVEL.require("level", level)
-    check_choice("auc_interval", auc_interval, choices(AucInterval))
-    notes: list[str] = []
-    truth, scores, weights = without_ignored(
-        {"truth": truth, "scores": scores, "weights": weights}, ignore, notes, exact_labels
-    )
-    given, weights = aligned_with_weights({"truth": truth, "scores": scores}, weights, notes)
-    truth, scores = given.values()
-    labels, index = with_positive(_truth(truth, exact_labels, notes), positive, notes)
-    classes = labels.classes
-    if index is None:
-        raise InputError(
-            "say which class the scores are for, with --positive (positive=): "
-            f"{examples(classes, 20)}"
-        )
-    curve = curve_of(
-        _has_class(labels, index),
-        as_cells(scores, "scores").numbers("score"),
-        classes[index],
-        level,
-        auc_interval,
-        weights,
-    )
-    curve.settings["ignore"] = ignore
-    _add_notes(curve, notes)
-    return curve
+    def classes_in(self, known: list[Label], what: str) -> list[int | None]:
+        """Each column's place among the true classes, all of which need one."""
+        assert self.names is not None
+        indexes = [find_class(name, known) for name in self.names]
+        matched = sorted(index for index in indexes if index is not None)
+        if len(indexes) != len(self.cells) or matched != list(range(len(known))):
+            raise InputError(
+                f"each class needs one column of {what}. The classes are {examples(known, 20)}, "
+                f"and the columns {examples(self.names, 20)}. Name an array's columns with "
+                "classes=, or give a frame."
+            )
+        return indexes
 
 
-@checks_keywords()
-def one_against_rest(
-    truth: Labels,
-    scores: Numbers | Mapping[Any, Numbers],
-    classes: Sequence[Label] | None = None,
-    *,
-    weights: Numbers | None = None,
-    level: float = 0.05,
-    auc_interval: AucInterval = "newcombe",
-    ignore: Label | None = None,
-    exact_labels: bool = False,
-) -> OneAgainstRest:
-    """Compute a curve for each class against all the others.
-
-    Parameters
-    ----------
-    truth : array-like
-        For each item a true label, a set of labels, or a row of 0 and 1.
-    scores : frame, mapping or 2-D array
-        A column of scores for each class.
-    classes : sequence of labels, optional
-        The class of each column. By default a frame's column names, or 0, 1, 2 and so on.
-    weights : array-like, optional
-        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
-        by one number changes no rate, interval or test.
-    level : float, default 0.05
-        The significance level. Intervals cover `1 - level`.
-    auc_interval : {"newcombe", "delong"}, default "newcombe"
-        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
-        interval, which is too narrow for a high AUC or a small class.
-    ignore : label, optional
-        Leave out the items with this true label, such as the padding -100.
-    exact_labels : bool, default False
-        Take labels as written, even if two look alike, such as `cat` and `Cat`.
-
-    Returns
-    -------
-    OneAgainstRest
-        The curves, and their macro-averaged AUC and average precision.
-
-    References
-    ----------
-    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
-    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
-
-    Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
-    statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25(4).
-
-    Examples
-    --------
-    >>> from ireval import classification
-    >>> scores = {"cat": [0.9, 0.4, 0.3], "dog": [0.1, 0.6, 0.7]}
-    >>> result = classification.one_against_rest(["cat", "dog", "cat"], scores)
-    >>> result.auc, result.curves["dog"].auc
-    (0.5, 0.5)
-    """
-    LEVEL.require("level", level)
-    check_choice("auc_interval", auc_interval, choices(AucInterval))
-    notes: list[str] = []
-    truth, scores, weights = without_ignored(
-        {"truth": truth, "scores": scores, "weights": weights}, ignore, notes, exact_labels
-    )
-    if isinstance(scores, Mapping):
-        given = {f"scores of {quote(k)}": v for k, v in scores.items()}
-        given, weights = aligned_with_weights({"truth": truth} | given, weights, notes)
-        truth, *columns = given.values()
-        names = list(scores)
+def read_scores(
+    items: Items, columns: Columns, positive: Label | None, auc_interval: AucInterval
+) -> Scores:
+    """A curve for one column or for a named positive class, or else one for each class."""
+    truth = items.labels
+    if columns.names is None:
+        truth = _with_positive(items, positive, "scores")
+        indexes = [truth.positive]
     else:
-        given, weights = aligned_with_weights({"truth": truth, "scores": scores}, weights, notes)
-        truth, scores = given.values()
-        if np.asarray(scores, dtype=None if hasattr(scores, "shape") else object).ndim != 2:
-            raise InputError("the scores must have a column for each class")
-        columns = list(np.asarray(scores).T)
-        names = list(
-            getattr(scores, "columns", range(len(columns))) if classes is None else classes
-        )
-    labels = _truth(truth, exact_labels, notes)
-    known = labels.classes
-    indexes = [find_class(name, known) for name in names]
-    matched = sorted(index for index in indexes if index is not None)
-    if len(names) != len(columns) or matched != list(range(len(known))):
-        raise InputError(
-            f"each class needs one column of scores. The classes are {examples(known, 20)}, "
-            "and the "
-            f"columns {examples(names, 20)}. Name an array's columns with classes=, "
-            "or give a frame."
-        )
-    if unused := [name for name, index in zip(names, indexes, strict=True) if index is None]:
-        notes.append(
-            f"{count(len(unused), 'column')} of scores left out, for classes not in the truth: "
-            f"{examples(unused)}"
-        )
+        indexes = columns.classes_in(truth.classes, "scores")
+        if unused := [name for name, at in zip(columns.names, indexes, strict=True) if at is None]:
+            items.notes.append(
+                f"{count(len(unused), 'column')} of scores left out, for classes not in the truth: "
+                f"{examples(unused)}"
+            )
+        if positive is not None:
+            named = truth.with_positive(positive, items.notes)
+            truth = named if named.positive in indexes else truth
+    labels = truth.columns[0].tocsc() if truth.is_multilabel else truth.columns[0]
+
+    def has_class(index: int) -> Bools:
+        found = labels[:, [index]].toarray().ravel() > 0 if truth.is_multilabel else labels == index
+        return np.asarray(found)
+
     curves = {
-        known[index]: curve_of(
-            _has_class(labels, index),
-            as_cells(column, "scores").numbers("score"),
-            known[index],
-            level,
-            auc_interval,
-            weights,
-        )
-        for index, column in zip(indexes, columns, strict=True)
-        if index is not None
+        index: Ranked(has_class(index), cells.numbers("score"), items.sampling.weights)
+        for index, cells in zip(indexes, columns.cells, strict=True)
+        if index is not None and truth.positive in (None, index)
     }
-    result = OneAgainstRest(curves, level, auc_interval, labels.is_multilabel)
-    result.settings["ignore"] = ignore
-    _add_notes(result, notes)
-    return result
+    return Scores(
+        truth.classes, curves, truth.positive, items.sampling, auc_interval, truth.is_multilabel
+    )
 
 
-def _add_notes(result: Curve | OneAgainstRest, notes: list[str]) -> None:
-    """Put the notes about the input before the result's own, and issue them all."""
-    result.notes = notes + result.notes
-    for message in result.notes:
-        note(message)
+def read_probabilities(
+    items: Items, columns: Columns, positive: Label | None, bins: int
+) -> Forecasts:
+    if items.labels.is_multilabel:
+        raise InputError("a measure of probabilities needs one true label for each item")
+    if columns.names is None:
+        truth = _with_positive(items, positive, "probabilities")
+        label = truth.classes[truth.positive or 0]
+        is_positive = truth.columns[0] == truth.positive
+        stated, of_truth = _of_an_event(columns.cells[0], is_positive)
+        found = Forecasts(is_positive, stated, of_truth, items.sampling, bins, label)
+    else:
+        found = _of_each_class(items, columns, positive, bins)
+    if not found.of_truth.all():
+        rows = np.flatnonzero(found.of_truth == 0)
+        items.notes.append(
+            "log loss is infinite: the true class has a probability of 0 for "
+            f"{count(len(rows), 'item')}, first at {columns.cells[0].place(int(rows[0]))}"
+        )
+    return found
 
 
-def _truth(truth: Any, exact: bool, notes: list[str]) -> Decisions:
-    decisions = read_decisions({"truth": truth}, exact, notes)
+def read_confidence(decisions: Decisions, cells: Cells, bins: int) -> Forecasts:
+    """The stated probability that each predicted label is right."""
     if decisions.is_multilabel:
-        return replace(decisions, columns=[decisions.columns[0].tocsc()])
-    return decisions
+        raise InputError("a confidence needs one true and one predicted label for each item")
+    is_right = decisions.truth == decisions.predicted
+    stated, of_truth = _of_an_event(cells, is_right)
+    return Forecasts(is_right, stated, of_truth, decisions.sampling, bins, is_confidence=True)
 
 
-def _has_class(truth: Decisions, index: int) -> Bools:
-    if truth.is_multilabel:
-        return np.asarray(truth.columns[0][:, [index]].toarray().ravel() > 0)
-    return np.asarray(truth.columns[0] == index)
+def _with_positive(items: Items, positive: Label | None, what: str) -> Encoded:
+    truth = items.labels.with_positive(positive, items.notes)
+    if truth.positive is None:
+        raise InputError(
+            f"say which class the {what} are for, with --positive (positive=): "
+            f"{examples(truth.classes, 20)}. If each is the confidence in its item's predicted "
+            "label, give them with --confidence (confidence= in compare) instead."
+        )
+    return truth
+
+
+def _checked(cells: Cells) -> Floats:
+    numbers = cells.numbers("probability")
+    if numbers.min() < 0 or numbers.max() > 1:
+        row = int(((numbers < 0) | (numbers > 1)).argmax())
+        raise cells.error(f"a probability must be from 0 to 1, not {numbers[row]}", row)
+    return numbers
+
+
+def _of_an_event(cells: Cells, happened: Bools) -> tuple[Floats, Floats]:
+    stated = _checked(cells).copy()
+    return stated, np.where(happened, stated, 1 - stated)
+
+
+def _of_each_class(items: Items, columns: Columns, positive: Label | None, bins: int) -> Forecasts:
+    """A column may be for a class that is not in the truth: its probability still counts."""
+    known, (codes,), *_ = items.labels
+    indexes = columns.classes_in(known, "probabilities")
+    matrix = np.column_stack([_checked(cells) for cells in columns.cells])
+    _require_sums_of_1(matrix, columns.cells[0])
+    actual = np.array([indexes.index(index) for index in range(len(known))])[codes]
+    of_truth = matrix[np.arange(len(actual)), actual]
+    names = zip(columns.names or (), indexes, strict=True)
+    labels = [name if at is None else known[at] for name, at in names]
+    place = None
+    if positive is not None or len(labels) == 2:
+        place = choose_positive(positive, labels, [])[1]
+    if place is None:
+        return Forecasts(actual, matrix, of_truth, items.sampling, bins)
+    # The sum of the others keeps a tiny probability, which 1 - p would round to 0.
+    rest = np.delete(matrix, place, axis=1).sum(axis=1).clip(max=1)
+    is_positive = actual == place
+    of_truth = np.where(is_positive, of_truth, rest)
+    return Forecasts(is_positive, matrix[:, place], of_truth, items.sampling, bins, labels[place])
+
+
+def _require_sums_of_1(matrix: Floats, cells: Cells) -> None:
+    totals = matrix.sum(axis=1)
+    errors, allowed = np.abs(totals - 1), SUM_TOLERANCE + 1e-12
+    if errors.max() > allowed:
+        for decimals in range(1, 7):
+            if np.allclose(matrix.round(decimals), matrix, rtol=1e-6, atol=0):
+                allowed = max(allowed, min(matrix.shape[1] / 2 / 10**decimals, 0.5) - 1e-6)
+                break
+    if (is_off := errors > allowed).any():
+        row = int(is_off.argmax())
+        raise InputError(
+            f"the probabilities at {cells.place(row)} add up to {totals[row]:.6g}, not 1. Give a "
+            "column for every class, or divide each row by its sum."
+        )

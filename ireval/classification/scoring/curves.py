@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.classification.predictions.sampling import CAPTION, conditions_of
-from ireval.classification.scoring.reports import MEASURES
+from ireval.classification.predictions.scores import Ranked, Scores, place_of_target
+from ireval.classification.reading.items import Items
+from ireval.classification.reading.numbers import Columns, read_scores
+from ireval.classification.scoring.scored import Scored
 from ireval.counts import FullCounts
-from ireval.errors import InputError, quote
-from ireval.output.grid import Grid
-from ireval.output.printable import Printable
-from ireval.output.style import Style
-from ireval.stats.curves import INTERVAL_NAMES, PrecisionError, delong_interval, newcombe_interval
-from ireval.typing import AucInterval, Label
+from ireval.errors import InputError, check_choice
+from ireval.options import checks_keywords
+from ireval.options.analysis import LEVEL
+from ireval.stats.curves import INTERVAL_NAMES
+from ireval.typing import AucInterval, Label, Labels, Numbers, choices
 from ireval.util import cached_property
-from ireval.util.arrays import Array, Bools, Floats, Ints, changes
-from ireval.util.tables import (
-    Frame,
-    frame,
-    from_records,
-    stacked,
-    to_pandas,
-)
+from ireval.util.arrays import Array, Floats
+from ireval.util.tables import frame, to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,70 +27,51 @@ if TYPE_CHECKING:
 TARGETS = ("recall", "precision", "specificity")
 
 
-class CurveSummary(Printable):
-    """The AUC, its interval and the average precision, of one curve or a mean of curves."""
+class Ends(tuple[float, float]):
+    """The AUC's interval, which can also be called for that of any measure."""
 
-    _scope: str
-    _is_multilabel = False
-    _weights: Floats | None = None
-    auc: float
-    average_precision: float
+    of: Callable[[str], tuple[float, float]]
 
-    @property
-    @abstractmethod
-    def _influence(self) -> Floats:
-        """Each item's part in the AUC's error. The squares add up to DeLong's variance."""
+    def __call__(self, measure: str = "AUC") -> tuple[float, float]:
+        return self.of(measure)
 
-    @property
-    def _variance(self) -> float:
-        return float(np.square(self._influence).sum())
+
+class CurveSummary(Scored[Scores]):
+    """The AUC and the average precision, of one curve or a mean of curves."""
+
+    _needs = "scores"
 
     @property
-    @abstractmethod
-    def _class_sizes(self) -> list[tuple[float, float]]:
-        """Each curve's numbers of positive and of negative items."""
+    def auc(self) -> float:
+        """The area under the ROC curve. It is NaN unless both classes occur."""
+        return self._value(self._measure("AUC"))
 
     @property
-    @abstractmethod
-    def _precision_error(self) -> PrecisionError:
-        """The bias of the average precision, and each item's part in its error."""
+    def average_precision(self) -> float:
+        """The mean precision at the positive items' scores, without interpolation."""
+        return self._value(self._measure("average_precision"))
 
     @property
-    def _caption(self) -> str:
-        return f"The AUC's interval is {INTERVAL_NAMES[self.settings['auc_interval']]}."
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The AUC's interval, by the method that `auc_interval` named."""
-        level = self.settings["level"]
-        if self.settings["auc_interval"] == "delong":
-            return delong_interval(self.auc, self._variance, level)
-        return newcombe_interval(
-            self.auc, self._variance, self._class_sizes, level, self._is_multilabel
-        )
+    def interval(self) -> Ends:  # type: ignore[override]
+        """`interval(measure)` is a measure's interval. Without the call, it is the AUC's."""
+        ends = Ends(super().interval("AUC"))
+        ends.of = super().interval
+        return ends
 
     @property
     def average_precision_interval(self) -> tuple[float, float]:
         """Wilson's interval on the positive items, widened for the value's variance and bias."""
-        return self._precision_error.interval(self.average_precision, self.settings["level"])
+        return super().interval("average_precision")
 
-    def _tables(self, details: bool = False) -> dict[str, Frame]:
-        rows = [
-            (f"AUC({self._scope})", self.auc, *self.interval),
-            (
-                f"average_precision({self._scope})",
-                self.average_precision,
-                *self.average_precision_interval,
-            ),
-        ]
-        return {"measures": from_records(rows, MEASURES)}
+    def _usual(self) -> list[str]:
+        scopes = [f"class={self._data.classes[index]}" for index in self._data.curves]
+        if self._data.positive is None:
+            scopes.insert(0, "macro")
+        return [f"{base}({scope})" for scope in scopes for base in ("AUC", "average_precision")]
 
-    def _conditions(self) -> str:
-        return conditions_of(self.settings)
-
-    def _grids(self, style: Style, details: bool = False) -> list[Grid]:
-        caption = self._caption if self._weights is None else f"{self._caption} {CAPTION}"
-        return [style.grid(self._tables()["measures"], caption=caption)]
+    @property
+    def _caption(self) -> str:
+        return f"The AUC's interval is {INTERVAL_NAMES[self._data.auc_interval]}."
 
 
 class Curve(CurveSummary):
@@ -105,10 +81,8 @@ class Curve(CurveSummary):
 
     Attributes
     ----------
-    auc : float
-        The area under the ROC curve. It is NaN unless both classes occur.
-    positive : label
-        The class that high scores stand for.
+    auc, average_precision : float
+        The areas under the two curves.
     notes : list of str
         What a reader of the result should know. Each was also issued as a `Note`.
     settings : dict
@@ -122,47 +96,24 @@ class Curve(CurveSummary):
     (0.75, [0.8, 0.5, 0.4, 0.1])
     """
 
-    def __init__(
-        self,
-        is_positive: Bools,
-        scores: Floats,
-        positive: Label,
-        level: float,
-        auc_interval: AucInterval,
-    ) -> None:
-        self._is_positive, self._scores, self.positive = is_positive, scores.copy(), positive
-        self._scope = f"class={positive}"
-        self.settings = {"positive": positive, "level": level, "auc_interval": auc_interval}
-        self.notes = []
-        # Side 0 holds the positive items, and side 1 the negative ones.
-        self._sorted_scores = self._sort()
-        positives, negatives = map(len, self._sorted_scores)
-        if positives and negatives:
-            self.auc = self._area()
-        else:
-            self.auc = np.nan
-            which = "every" if positives else "no"
-            self.notes.append(f"AUC is undefined: {which} item is of class {quote(positive)}")
+    @property
+    def positive(self) -> Label:
+        """The class that high scores stand for."""
+        return self._data.classes[self._data.positive or 0]
 
-    @cached_property
+    @property
+    def _ranked(self) -> Ranked:
+        return self._data.curves[self._data.positive or 0]
+
+    @property
     def thresholds(self) -> Floats:
         """The distinct scores, falling."""
-        merged = np.sort(np.concatenate(self._sorted_scores), kind="stable")
-        return merged[changes(merged)][::-1]
+        return self._ranked.thresholds
 
-    @cached_property
+    @property
     def counts(self) -> FullCounts:
         """The counts at each of the thresholds."""
-        return self.at(self.thresholds)
-
-    @cached_property
-    def average_precision(self) -> float:  # type: ignore[override]
-        """The mean precision at the positive items' scores, without interpolation."""
-        return (
-            float(self.at(self._sorted_scores[0]).precision.mean())
-            if len(self._sorted_scores[0])
-            else np.nan
-        )
+        return self._ranked.counts
 
     @property
     def points(self) -> pd.DataFrame:
@@ -171,32 +122,7 @@ class Curve(CurveSummary):
         The columns are `threshold`, `TP`, `FP`, `FN`, `TN`, `recall`, `precision`, `specificity`
         and `FPR`.
         """
-        return to_pandas(self._rates(self.thresholds))
-
-    @property
-    def _influence(self) -> Floats:
-        if np.isnan(self.auc):
-            return np.full(len(self._scores), np.nan)
-        influence = np.empty(len(self._scores))
-        sides = np.flatnonzero(self._is_positive), np.flatnonzero(~self._is_positive)
-        for side, rows in enumerate(sides):
-            influence[rows[self._scores[rows].argsort()]] = self._sorted_influence(side)
-        return influence
-
-    @property
-    def _variance(self) -> float:
-        if np.isnan(self.auc):
-            return np.nan
-        return float(sum(np.square(self._sorted_influence(side)).sum() for side in (0, 1)))
-
-    @property
-    def _class_sizes(self) -> list[tuple[float, float]]:
-        positives, negatives = self._sorted_scores
-        return [(len(positives), len(negatives))]
-
-    @cached_property
-    def _precision_error(self) -> PrecisionError:
-        return PrecisionError.of(self._is_positive, self._scores, self._weights)
+        return to_pandas(frame({"threshold": self.thresholds} | rates_of(self.counts)))
 
     def at(self, threshold: float | Floats) -> FullCounts:
         """Count the right and wrong decisions at a threshold.
@@ -220,7 +146,7 @@ class Curve(CurveSummary):
         """
         if np.asarray(threshold).dtype.kind not in "iuf" or np.isnan(threshold).any():
             raise InputError("the threshold must be a number")
-        return self._counts_at(threshold)
+        return self._ranked.at(threshold)
 
     def threshold_for(
         self,
@@ -257,63 +183,12 @@ class Curve(CurveSummary):
         if len(given) != 1 or not all(0 <= value <= 1 for value in given.values()):
             raise InputError("give one of recall, precision and specificity, from 0 to 1")
         ((name, wanted),) = given.items()
-        rates = getattr(self.counts, name)
-        meets = (rates >= wanted - 1e-12).nonzero()[0]
-        if not len(meets):
+        if (place := place_of_target(self.counts, name, wanted)) < 0:
             raise InputError(
                 f"no threshold reaches a {name} of {wanted:g}; "
-                f"the most is {np.fmax.reduce(rates):.4f}"
+                f"the most is {np.fmax.reduce(getattr(self.counts, name)):.4f}"
             )
-        best = 0 if name == "recall" else self.counts.tp[meets].argmax()
-        return float(self.thresholds[meets[best]])
-
-    def _take(self, rows: Ints, scores: Floats | None = None) -> Curve:
-        """The curve of some of the items, with their own scores or with others."""
-        scores = self._scores[rows] if scores is None else scores
-        level, auc_interval = self.settings["level"], self.settings["auc_interval"]
-        return Curve(self._is_positive[rows], scores, self.positive, level, auc_interval)
-
-    def _sort(self) -> tuple[Floats, Floats]:
-        sides = self._scores.compress(self._is_positive), self._scores.compress(~self._is_positive)
-        for side in sides:
-            side.sort()
-        return sides
-
-    def _area(self) -> float:
-        positives, negatives = map(len, self._sorted_scores)
-        return int(self._doubled_wins(0).sum()) / (2 * positives * negatives)
-
-    def _counts_at(self, threshold: float | Floats) -> FullCounts:
-        positives, negatives = self._sorted_scores
-        fn, tn = (np.asarray(side.searchsorted(threshold)) for side in self._sorted_scores)
-        return FullCounts(len(positives) - fn, len(negatives) - tn, fn, tn=tn)
-
-    def _rates(self, thresholds: Floats) -> Frame:
-        counts = self.at(thresholds)
-        tallies = {name: getattr(counts, name.lower()) for name in ("TP", "FP", "FN", "TN")}
-        rates = {name: getattr(counts, name) for name in TARGETS}
-        return frame(
-            {"threshold": thresholds} | tallies | rates | {"FPR": counts.false_positive_rate}
-        )
-
-    def _doubled_wins(self, side: int) -> Array:
-        """For each score of one side, twice the other side's lower scores, plus its equal ones."""
-        own, other = self._sorted_scores[side], self._sorted_scores[1 - side]
-        wins = other.searchsorted(own)
-        tied = (other.take(wins, mode="clip") == own).nonzero()[0]
-        above = other.searchsorted(own[tied], side="right") - wins[tied]
-        wins *= 2
-        wins[tied] += above
-        return wins
-
-    def _sorted_influence(self, side: int) -> Floats:
-        size, others = len(self._sorted_scores[side]), len(self._sorted_scores[1 - side])
-        if size < 2 or not others:
-            return np.full(size, np.nan)
-        share = self._doubled_wins(side) / (2 * others)
-        return np.asarray(
-            ((1 - share if side else share) - self.auc) / np.sqrt(size * (size - 1.0))
-        )
+        return float(self.thresholds[place])
 
 
 class OneAgainstRest(CurveSummary):
@@ -339,46 +214,158 @@ class OneAgainstRest(CurveSummary):
     (0.5, 0.5)
     """
 
-    _scope = "macro"
-
-    def __init__(
-        self,
-        curves: dict[Label, Curve],
-        level: float,
-        auc_interval: AucInterval,
-        is_multilabel: bool = False,
-    ) -> None:
-        self._is_multilabel = is_multilabel
-        self.curves, self.settings = curves, {"level": level, "auc_interval": auc_interval}
-        self._weights = next(iter(curves.values()))._weights
-        if self._weights is not None:
-            self.settings["weighted"] = True
-        self.notes = [message for curve in curves.values() for message in curve.notes]
-        self.auc = float(np.mean([curve.auc for curve in curves.values()]))
-        self.average_precision = float(
-            np.mean([curve.average_precision for curve in curves.values()])
-        )
-
     @cached_property
-    def _precision_error(self) -> PrecisionError:
-        return PrecisionError.of_mean([curve._precision_error for curve in self.curves.values()])
+    def curves(self) -> dict[Label, Curve]:
+        """Each class against all the others."""
+        return {
+            label: Curve(self._data.of_class(index), self.settings | {"positive": label})
+            for index, label in ((each, self._data.classes[each]) for each in self._data.curves)
+        }
 
-    @cached_property
-    def _influence(self) -> Floats:
-        return np.asarray(
-            sum(curve._influence for curve in self.curves.values()) / len(self.curves)
-        )
 
-    @property
-    def _class_sizes(self) -> list[tuple[float, float]]:
-        return [sizes for curve in self.curves.values() for sizes in curve._class_sizes]
+def rates_of(counts: FullCounts) -> dict[str, Array]:
+    """The columns of a table of thresholds."""
+    tallies = {name: getattr(counts, name.lower()) for name in ("TP", "FP", "FN", "TN")}
+    rates = {name: getattr(counts, name) for name in TARGETS}
+    return tallies | rates | {"FPR": counts.false_positive_rate}
 
-    def _take(self, rows: Ints) -> OneAgainstRest:
-        """The curves of some of the items."""
-        curves = {label: curve._take(rows) for label, curve in self.curves.items()}
-        level, auc_interval = self.settings["level"], self.settings["auc_interval"]
-        return OneAgainstRest(curves, level, auc_interval, self._is_multilabel)
 
-    def _tables(self, details: bool = False) -> dict[str, Frame]:
-        each = [curve._tables()["measures"] for curve in self.curves.values()]
-        return {"measures": stacked([super()._tables()["measures"], *each])}
+@checks_keywords()
+def roc(
+    truth: Labels,
+    scores: Numbers,
+    positive: Label | None = None,
+    *,
+    weights: Numbers | None = None,
+    clusters: Labels | None = None,
+    level: float = 0.05,
+    auc_interval: AucInterval = "newcombe",
+    ignore: Label | None = None,
+    exact_labels: bool = False,
+) -> Curve:
+    """Compute the ROC and precision-recall curves of a classifier's scores.
+
+    Parameters
+    ----------
+    truth : array-like
+        For each item a true label, a set of labels, or a row of 0 and 1.
+    scores : array-like
+        Each item's score. A higher score must mean the positive class.
+    positive : label, optional
+        The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
+        guessed otherwise.
+    weights : array-like, optional
+        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
+        by one number changes no rate, interval or test.
+    clusters : array-like, optional
+        Each item's cluster, such as its speaker. Items of one cluster need not be independent.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    auc_interval : {"newcombe", "delong"}, default "newcombe"
+        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
+        interval, which is too narrow for a high AUC or a small class.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    Curve
+        The AUC and the average precision with their intervals, and the counts at each threshold.
+
+    References
+    ----------
+    Fawcett (2006). An introduction to ROC analysis. Pattern Recognition Letters 27(8).
+
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
+
+    Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+    statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25(4).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> curve = classification.roc([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> curve.auc, round(curve.average_precision, 4)
+    (0.75, 0.8333)
+    """
+    items = Items(truth, weights, clusters, ignore, exact_labels)
+    columns = Columns([items.cells(items.read({"scores": scores})["scores"], "scores")], None)
+    data = read_scores(items, columns, positive, auc_interval)
+    settings = {"positive": data.classes[data.positive or 0]} | _checked(level, auc_interval)
+    return Curve(data, settings)._told(items)
+
+
+@checks_keywords()
+def one_against_rest(
+    truth: Labels,
+    scores: Numbers | Mapping[Any, Numbers],
+    classes: Sequence[Label] | None = None,
+    *,
+    weights: Numbers | None = None,
+    clusters: Labels | None = None,
+    level: float = 0.05,
+    auc_interval: AucInterval = "newcombe",
+    ignore: Label | None = None,
+    exact_labels: bool = False,
+) -> OneAgainstRest:
+    """Compute a curve for each class against all the others.
+
+    Parameters
+    ----------
+    truth : array-like
+        For each item a true label, a set of labels, or a row of 0 and 1.
+    scores : frame, mapping or 2-D array
+        A column of scores for each class.
+    classes : sequence of labels, optional
+        The class of each column. By default a frame's column names, or 0, 1, 2 and so on.
+    weights : array-like, optional
+        Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
+        by one number changes no rate, interval or test.
+    clusters : array-like, optional
+        Each item's cluster, such as its speaker. Items of one cluster need not be independent.
+    level : float, default 0.05
+        The significance level. Intervals cover `1 - level`.
+    auc_interval : {"newcombe", "delong"}, default "newcombe"
+        Newcombe's score interval, widened where DeLong's variance is larger, or DeLong's
+        interval, which is too narrow for a high AUC or a small class.
+    ignore : label, optional
+        Leave out the items with this true label, such as the padding -100.
+    exact_labels : bool, default False
+        Take labels as written, even if two look alike, such as `cat` and `Cat`.
+
+    Returns
+    -------
+    OneAgainstRest
+        The curves, and their macro-averaged AUC and average precision.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach. Biometrics 44(3).
+
+    Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+    statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25(4).
+
+    Examples
+    --------
+    >>> from ireval import classification
+    >>> scores = {"cat": [0.9, 0.4, 0.3], "dog": [0.1, 0.6, 0.7]}
+    >>> result = classification.one_against_rest(["cat", "dog", "cat"], scores)
+    >>> result.auc, result.curves["dog"].auc
+    (0.5, 0.5)
+    """
+    items = Items(truth, weights, clusters, ignore, exact_labels)
+    columns = Columns.read(items, scores, "scores", classes)
+    if columns.names is None:
+        raise InputError("the scores must have a column for each class")
+    data = read_scores(items, columns, None, auc_interval)
+    return OneAgainstRest(data, _checked(level, auc_interval))._told(items)
+
+
+def _checked(level: float, auc_interval: AucInterval) -> dict[str, Any]:
+    LEVEL.require("level", level)
+    check_choice("auc_interval", auc_interval, choices(AucInterval))
+    return {"level": level, "auc_interval": auc_interval}

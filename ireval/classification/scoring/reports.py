@@ -2,56 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from ireval.classification import measures as known
-from ireval.classification.measures.of_labels import interval, value_of
-from ireval.classification.measures.ordinal import KAPPAS, spacing_notes
-from ireval.classification.measures.registry import (
-    COUNTS,
-    PROPORTIONS,
-    Measure,
-    MeasureNames,
-    measure_names,
-    per_class,
-)
-from ireval.classification.predictions.decisions import (
-    Decisions,
-    Outcomes,
-    check_same_classes,
-    choose_positive,
-    read_decisions,
-)
-from ireval.classification.predictions.sampling import CAPTION, aligned_with_weights, conditions_of
-from ireval.classification.reading.items import ignored_caption, without_ignored
-from ireval.errors import InputError, count, examples, note
+from ireval.classification.measures import Measure, MeasureNames, parse_all
+from ireval.classification.measures.of_classes import Rate
+from ireval.classification.predictions.decisions import Decisions
+from ireval.classification.reading.items import Items
+from ireval.classification.reading.labels import check_same_classes, read_labels
+from ireval.classification.scoring.scored import Scored
+from ireval.errors import InputError, count
 from ireval.options import checks_keywords
 from ireval.options.labels import ReportOptions
 from ireval.output.grid import Column, Grid
-from ireval.output.printable import Printable
 from ireval.output.style import Style, confidence
 from ireval.typing import Label, Labels, Numbers
-from ireval.util import arrow, cached_property
+from ireval.util import arrow
 from ireval.util.arrays import Array
-from ireval.util.tables import (
-    Frame,
-    frame,
-    from_records,
-    to_pandas,
-)
+from ireval.util.tables import Frame, frame, to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MEASURES = {"measure": str, "value": float, "low": float, "high": float}
+COUNTS = ["TP", "FP", "FN", "TN"]
+RATES = ["precision", "recall", "specificity", "FPR", "NPV", "F1"]
 CLASSES_SHOWN = 30
 MAX_MATRIX_CLASSES = 10_000
 
 
-class Report(Printable):
+class Report(Scored[Decisions]):
     """One classifier's scores, from `evaluate`. `report[name]` gives any measure.
 
     Attributes
@@ -75,75 +56,33 @@ class Report(Printable):
     (0.8, 1.0)
     """
 
+    _needs = "labels"
+
     def __init__(
-        self, outcomes: Outcomes, positive: int | None, options: ReportOptions, notes: list[str]
+        self, data: Decisions, settings: dict[str, Any], measures: Sequence[Measure] | None = None
     ) -> None:
-        self._outcomes, self._positive, self._options = outcomes, positive, options
-        self.classes = outcomes.classes
-        self.counts = outcomes.totals
-        self.items = outcomes.items
-        names = options.measures or known.defaults(positive, outcomes.is_multilabel)
-        self._measures = list(dict.fromkeys(map(self._measure, names)))
-        self.notes = notes + self._undefined(self._measures)
-        self.settings = options.settings() | {
+        super().__init__(data, settings, measures)
+        self._outcomes = data.outcomes
+        self.classes, self.counts = data.classes, data.outcomes.totals
+        self.items = int(data.truth.shape[0])
+        self.settings = settings | {
             "measures": [measure.name for measure in self._measures],
-            "positive": None if positive is None else self.classes[positive],
+            "positive": None if data.positive is None else data.classes[data.positive],
         }
-        if outcomes.weights is not None:
-            self.settings["weighted"] = True
 
-    def __getitem__(self, key: str) -> float:
-        measure = self._measure(key)
-        if measure not in self._measures:
-            for message in self._undefined([measure]):
-                note(message)
-        return self._value(measure)
+    def _usual(self) -> list[str]:
+        names = ["accuracy"]
+        if not self._data.is_multilabel:
+            names += ["balanced_accuracy", "MCC", "kappa"]
+        if self._data.positive is not None:
+            return [*names, *RATES, *COUNTS]
+        averages, rates = ("macro", "micro", "weighted"), ("precision", "recall", "F1")
+        return names + [f"{rate}({average})" for average in averages for rate in rates]
 
-    def _measure(self, key: str) -> Measure:
-        return known.parse(key, self.classes, self._positive, self._outcomes.is_multilabel)
-
-    def _value(self, measure: Measure) -> float:
-        return value_of(measure, self._outcomes)
-
-    def interval(self, key: str) -> tuple[float, float]:
-        """The confidence interval of a measure.
-
-        It is Wilson's for a proportion and for one class's F measure. Otherwise it is the
-        bias-corrected jackknife's, with about two right and two wrong pseudo-items added.
-
-        Parameters
-        ----------
-        key : str
-            A measure, such as `accuracy`, `F1(macro)` or `recall(class=cat)`.
-
-        Returns
-        -------
-        low, high : float
-            The ends of the interval. They are NaN for a count or an undefined value.
-
-        References
-        ----------
-        Wilson (1927). Probable inference, the law of succession, and statistical inference. Journal
-        of the American Statistical Association 22(158).
-
-        Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 11. Chapman and Hall.
-
-        Agresti and Coull (1998). Approximate is better than "exact" for interval estimation of
-        binomial proportions. The American Statistician 52(2).
-
-        Examples
-        --------
-        >>> from ireval import classification
-        >>> report = classification.evaluate([1, 1, 1, 0, 0], [1, 1, 0, 0, 0])
-        >>> report.interval("accuracy")
-        (0.375..., 0.963...)
-        """
-        return interval(self._measure(key), self._outcomes, self._options.level)
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        """A row for each measure, with its `value` and its interval from `low` to `high`."""
-        return to_pandas(self._summary).set_index("measure")
+    def _notes_on(self, measures: Sequence[Measure]) -> list[str]:
+        undefined = ", ".join(each.name for each in measures if np.isnan(self._value(each)))
+        notes = [f"undefined (0/0), so NaN: {undefined}"] if undefined else []
+        return notes + super()._notes_on(measures)
 
     @property
     def per_class(self) -> pd.DataFrame:
@@ -190,25 +129,16 @@ class Report(Printable):
             tables["confusion"] = frame(cells | {"items": outcomes.frequencies})
         return {"per_class": tables["per_class"]} | tables if details else tables
 
-    def _conditions(self) -> str:
-        return conditions_of(self.settings)
-
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
-        return [
-            style.grid(self._summary, caption=self._caption()),
-            *self._class_grids(style, details),
-        ]
+        return [*super()._grids(style), *self._class_grids(style, details)]
 
+    @property
     def _caption(self) -> str:
         sentences = [f"{count(self.items, 'item')}."]
-        if self._options.ignore is not None:
-            sentences.append(ignored_caption(self._options.ignore))
-        if self._outcomes.weights is not None:
-            sentences.append(CAPTION)
-        if self._outcomes.is_multilabel:
+        if self._data.is_multilabel:
             sentences.append("Accuracy counts an item only if its whole set is right.")
         sentences.append(
-            f"{confidence(self._options.level)} intervals: Wilson's for proportions and for "
+            f"{confidence(self.settings['level'])} intervals: Wilson's for proportions and for "
             "one class's F, else the jackknife's."
         )
         return " ".join(sentences)
@@ -227,51 +157,15 @@ class Report(Printable):
             grids.append(Grid([Column("truth", names), *cells], f"Confusion{suffix}", caption))
         return grids
 
-    @cached_property
-    def _summary(self) -> Frame:
-        rows = [
-            (m.name, self._value(m), *interval(m, self._outcomes, self._options.level))
-            for m in self._measures
-        ]
-        return from_records(rows, MEASURES)
-
     def _names(self) -> arrow.Column:
         return arrow.from_strings(list(map(str, self.classes)))
 
     def _per_class(self) -> Frame:
         counts = self.counts
-        tallies = {name: getattr(counts, name.lower()) for name in COUNTS}
-        rates = {name: per_class(name, counts) for name in (*PROPORTIONS, "F1")}
-        return frame({"class": self._names(), "support": counts.tp + counts.fn} | tallies | rates)
-
-    def _undefined(self, measures: list[Measure]) -> list[str]:
-        counts, notes = self.counts, []
-        if undefined := [m.name for m in measures if np.isnan(self._value(m))]:
-            notes.append(f"undefined (0/0), so NaN: {', '.join(undefined)}")
-        if any(m.base in KAPPAS for m in measures):
-            notes += spacing_notes(self.classes)
-        for base in dict.fromkeys(m.base for m in measures if m.scope in ("macro", "weighted")):
-            zeroed = np.isnan(per_class(base, counts)) & (counts.tp + counts.fp + counts.fn > 0)
-            if zeroed.any():
-                classes = examples(self.classes[index] for index in zeroed.nonzero()[0])
-                notes.append(
-                    f"{base} is undefined (0/0) for {count(int(zeroed.sum()), 'class')} "
-                    f"({classes}), and counts as 0 in averages"
-                )
-        return notes
-
-
-def with_positive(
-    decisions: Decisions, positive: Label | None, notes: list[str]
-) -> tuple[Decisions, int | None]:
-    if decisions.is_multilabel and positive is None:
-        return decisions, None
-    classes, index = choose_positive(positive, decisions.classes, notes)
-    if decisions.is_multilabel and len(classes) > len(decisions.classes):
-        raise InputError(
-            f"the positive class is not among the labels: {examples(decisions.classes, 20)}"
-        )
-    return replace(decisions, classes=classes), index
+        columns: dict[str, Any] = {"class": self._names(), "support": counts.tp + counts.fn}
+        for measure in parse_all([*COUNTS, *RATES]):
+            columns[measure.name] = cast(Rate, measure).per_class(counts)
+        return frame(columns)
 
 
 @checks_keywords()
@@ -282,6 +176,7 @@ def evaluate(
     *,
     measures: MeasureNames | None = None,
     weights: Numbers | None = None,
+    clusters: Labels | None = None,
     level: float = 0.05,
     samples: int = 2000,
     seed: int = 0,
@@ -304,6 +199,8 @@ def evaluate(
     weights : array-like, optional
         Each item's sampling weight. Counts are sums of weights, but multiplying all the weights
         by one number changes no rate, interval or test.
+    clusters : array-like, optional
+        Each item's cluster, such as its speaker. Items of one cluster need not be independent.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
     samples, seed : int, optional
@@ -337,25 +234,12 @@ def evaluate(
     (0.8, 1.0)
     """
     options = ReportOptions(
-        measures=None if measures is None else measure_names(measures),
-        positive=positive,
-        level=level,
-        samples=samples,
-        seed=seed,
-        ignore=ignore,
-        exact_labels=exact_labels,
+        level=level, samples=samples, seed=seed, ignore=ignore, exact_labels=exact_labels
     )
-    notes: list[str] = []
-    truth, predicted, weights = without_ignored(
-        {"truth": truth, "predicted": predicted, "weights": weights}, ignore, notes, exact_labels
-    )
-    columns, weights = aligned_with_weights(
-        {"truth": truth, "predicted": predicted}, weights, notes
-    )
-    decisions, index = with_positive(read_decisions(columns, exact_labels, notes), positive, notes)
-    outcomes = replace(decisions, weights=weights).outcomes(0)
-    check_same_classes(outcomes, "predicted", notes, exact=exact_labels)
-    report = Report(outcomes, index, options, notes)
-    for message in report.notes:
-        note(message)
-    return report
+    asked = None if measures is None else parse_all(measures)
+    items = Items(truth, weights, clusters, ignore, exact_labels)
+    columns = {"truth": items.truth} | items.read({"predicted": predicted})
+    labels = read_labels(columns, exact_labels, items.notes).with_positive(positive, items.notes)
+    (decisions,) = labels.decisions(items.sampling)
+    check_same_classes(decisions.outcomes, "predicted", items.notes, exact=exact_labels)
+    return Report(decisions, options.settings(), asked)._told(items)

@@ -8,32 +8,24 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from ireval.classification.measures.registry import COUNTS, Measure, MeasureNames, measure_names
-from ireval.classification.predictions.decisions import read_decisions
-from ireval.classification.scoring.reports import (
-    MEASURES,
-    Report,
-    with_positive,
-)
+from ireval.classification.measures import Measure, MeasureNames, parse, parse_all
+from ireval.classification.predictions.sampling import caption_of
+from ireval.classification.reading.items import Items
+from ireval.classification.scoring.reports import Report
+from ireval.classification.scoring.scored import Measured
 from ireval.classification.splitting.splitters import KFold
-from ireval.classification.validation.rounds import BIASED, Round, Task
+from ireval.classification.validation.rounds import Round, Task
 from ireval.classification.validation.training import check_model
 from ireval.errors import InputError, note, quote
-from ireval.labels.alignment import aligned
+from ireval.labels.alignment import aligned, height, take
 from ireval.options import checks_keywords
 from ireval.options.analysis import LEVEL
 from ireval.output.grid import Grid
-from ireval.output.printable import Printable
 from ireval.output.style import Style
 from ireval.stats.intervals import Estimate, interval_around, with_pseudo_items
 from ireval.typing import Label, Labels, Numbers
-from ireval.util.arrays import Floats
-from ireval.util.tables import (
-    Frame,
-    frame,
-    from_records,
-    to_pandas,
-)
+from ireval.util.arrays import Floats, Ints
+from ireval.util.tables import Frame, frame, to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,8 +40,11 @@ class SupportsSplit(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation(Printable):
+class CrossValidation(Measured):
     """A model's scores in each round, from `cross_validate`. `result[name]` is a mean.
+
+    Its `interval` is a t interval, widened because the training parts overlap, with about two right
+    and two wrong pseudo-items so that rounds without an error do not make it look certain.
 
     Attributes
     ----------
@@ -74,9 +69,8 @@ class CrossValidation(Printable):
     notes: list[str]
     settings: dict[str, Any]
     _rounds: list[Round]
-
-    def __getitem__(self, key: str) -> float:
-        return float(self.values(key).mean())
+    _measures: list[Measure]
+    _classes: list[Label]
 
     def values(self, key: str) -> Floats:
         """A measure's value in each round.
@@ -99,61 +93,36 @@ class CrossValidation(Printable):
         >>> result.values("accuracy").tolist()
         [1.0, 1.0, 1.0, 1.0, 1.0]
         """
-        return np.array([each.value(key) for each in self._rounds])
-
-    def interval(self, key: str) -> tuple[float, float]:
-        """The t interval of a mean, widened because the rounds' training parts overlap.
-
-        About two right and two wrong pseudo-items are added, so that rounds without an error do
-        not make the mean look certain.
-
-        Parameters
-        ----------
-        key : str
-            A measure, such as `accuracy`, `F1(macro)` or `recall(class=cat)`.
-
-        Returns
-        -------
-        low, high : float
-            The ends of the interval, clipped to the measure's range. They are NaN for ECE, and
-            for a mean that is not finite.
-
-        References
-        ----------
-        Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52(3).
-
-        Examples
-        --------
-        >>> from ireval import classification
-        >>> from sklearn.naive_bayes import GaussianNB
-        >>> X, y = [[0], [1], [8], [9]] * 5, [0, 0, 1, 1] * 5
-        >>> result = classification.cross_validate(GaussianNB(), X, y)
-        >>> low, high = result.interval("accuracy")
-        >>> low <= result["accuracy"] <= high
-        True
-        """
-        level, measure = self.settings["level"], self._measure(key)
-        if measure.base in BIASED or not np.isfinite(self[key]):
-            return np.nan, np.nan
-        estimate = self._estimate(self.values(key))
-        if measure.base not in COUNTS:
-            changes = np.hstack([each.pseudo_changes(key) for each in self._rounds])
-            estimate = with_pseudo_items(estimate, changes * self._tested_share, level)
-        return interval_around(self[key], estimate, level, self._rounds[0].task.limits(measure))
+        return self._values(self._measure(key))
 
     def _measure(self, key: str) -> Measure:
-        return self._rounds[0].task.measure(key)
+        return self._rounds[0].settled(parse(key))[0]
+
+    def _values(self, measure: Measure) -> Floats:
+        return np.array([each.value(measure) for each in self._rounds])
+
+    def _value(self, measure: Measure) -> float:
+        return float(self._values(measure).mean())
+
+    def _interval(self, measure: Measure) -> tuple[float, float]:
+        level, values = self.settings["level"], self._values(measure)
+        if measure.is_biased or not np.isfinite(values).all():
+            return np.nan, np.nan
+        estimate = self._estimate(values)
+        if measure.is_tested:
+            estimate = with_pseudo_items(estimate, self._pseudo_changes(measure), level)
+        return interval_around(float(values.mean()), estimate, level, measure.bounds)
+
+    def _pseudo_changes(self, measure: Measure) -> Floats:
+        """The changes in the mean from one more item: a row if right, and a row if wrong."""
+        tested = np.concatenate([each.test for each in self._rounds])
+        share_of_rounds = len(tested) / len(np.unique(tested)) / len(self._rounds)
+        return np.hstack([each.pseudo_changes(measure) for each in self._rounds]) * share_of_rounds
 
     def _estimate(self, values: Floats) -> Estimate:
         plain = Estimate.of(values)
         test_to_train = np.mean([len(each.test) / each.training_size for each in self._rounds])
         return plain._replace(variance=plain.variance * (1 + len(self._rounds) * test_to_train))
-
-    @property
-    def _tested_share(self) -> float:
-        """The share of the rounds in which a tested item is tested."""
-        tested = np.concatenate([each.test for each in self._rounds])
-        return len(tested) / len(np.unique(tested)) / len(self._rounds)
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -166,7 +135,7 @@ class CrossValidation(Printable):
         import pandas as pd
 
         parts = [
-            pd.DataFrame({"item": each.test, "round": number} | each.columns())
+            pd.DataFrame({"item": each.test, "round": number} | each.columns(self._classes))
             for number, each in enumerate(self._rounds, 1)
         ]
         return pd.concat(parts).set_index("item").sort_index(kind="stable")
@@ -176,29 +145,18 @@ class CrossValidation(Printable):
         """A row for each round and a column for each measure."""
         return to_pandas(self._tables()["rounds"]).set_index("round")
 
-    @property
-    def summary(self) -> pd.DataFrame:
-        """A row for each measure, with its mean `value` and its interval from `low` to `high`."""
-        return to_pandas(self._tables()["measures"]).set_index("measure")
-
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        names = self.settings["measures"]
-        rounds = frame(
-            {"round": np.arange(len(self.reports)) + 1} | {n: self.values(n) for n in names}
-        )
-        rows = [(name, self[name], *self.interval(name)) for name in names]
-        tables = {
-            "measures": from_records(rows, MEASURES),
-            "rounds": rounds,
-        }
+        values = {measure.name: self._values(measure) for measure in self._measures}
+        rounds = frame({"round": np.arange(len(self.reports)) + 1} | values)
+        tables = {"measures": self._summary, "rounds": rounds}
         return {"rounds": rounds} | tables if details else tables
 
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
         tables = self._tables()
         caption = (
             f"Means of {len(self.reports)} rounds. "
-            "The intervals have Nadeau and Bengio's correction."
-        )
+            f"The intervals have Nadeau and Bengio's correction. {caption_of(self.settings)}"
+        ).strip()
         return [
             style.grid(tables["rounds"]),
             style.grid(tables["measures"], caption=caption),
@@ -215,6 +173,8 @@ def cross_validate(
     groups: Labels | None = None,
     measures: MeasureNames = DEFAULT_MEASURES,
     positive: Label | None = None,
+    weights: Numbers | None = None,
+    ignore: Label | None = None,
     level: float = 0.05,
 ) -> CrossValidation:
     """Train a copy of a model on each training part, and score it on the test part.
@@ -239,6 +199,10 @@ def cross_validate(
     positive : label, optional
         The positive class. For 0/1 and boolean labels it defaults to 1 or True. It is never
         guessed otherwise.
+    weights : array-like, optional
+        Each item's sampling weight in the measures. The model is trained without weights.
+    ignore : label, optional
+        Leave the items with this true label out of the training parts and the test parts.
     level : float, default 0.05
         The significance level. Intervals cover `1 - level`.
 
@@ -262,17 +226,19 @@ def cross_validate(
     """
     LEVEL.require("level", level)
     check_model(model)
-    X, labels, *grouped = aligned(
-        {"X": X, "y": y} | ({} if groups is None else {"groups": groups})
-    ).values()
+    given = {"X": X, "y": y, "groups": groups, "weights": weights}
+    given = aligned({name: own for name, own in given.items() if own is not None})
+    X, y, size = given["X"], given["y"], height(given["y"])
+    trained, tested = Items(y, ignore=ignore), Items(y, given.get("weights"), ignore=ignore)
     # The positive class is settled on all the labels, so that every round has the same one.
-    notes: list[str] = []
-    all_labels, positive_index = with_positive(
-        read_decisions({"y": labels}, False, notes), positive, notes
-    )
-    task = Task(all_labels, positive_index, measure_names(measures), level)
+    truth = trained.labels.with_positive(positive, trained.notes)
+    all_weights = None
+    if tested.sampling.weights is not None:
+        all_weights = np.zeros(size)
+        all_weights[slice(None) if tested.rows is None else tested.rows] = tested.sampling.weights
+    task = Task(model, X, y, all_weights, truth, parse_all(measures), level)
     splitter: Any = (
-        KFold(cv or 5, stratify=not all_labels.is_multilabel) if isinstance(cv, int | None) else cv
+        KFold(cv or 5, stratify=not truth.is_multilabel) if isinstance(cv, int | None) else cv
     )
     if isinstance(splitter, type | str) or not (
         hasattr(splitter, "split") or isinstance(splitter, Iterable)
@@ -281,13 +247,41 @@ def cross_validate(
             "cv must be a number of folds, a splitter such as KFold(5) or a list of splits, "
             f"not {quote(cv)}"
         )
-    splits = splitter.split(X, labels, *grouped) if hasattr(splitter, "split") else splitter
-    rounds = [task.run(model, X, labels, *map(np.asarray, parts)) for parts in splits]
+    rounds = [
+        task.run(_among(train, trained.rows), _among(test, tested.rows))
+        for train, test in _splits(splitter, given, trained.rows)
+    ]
     if not rounds:
         raise InputError("cv gave no splits. A generator of splits can be used only once.")
-    notes += dict.fromkeys(f"in a round: {message}" for each in rounds for message in each.notes)
-    notes += task.notes
-    for message in notes:
+    chosen = {own.name: own for own, _ in map(rounds[0].settled, task.measures)}
+    notes = [*trained.notes, *tested.notes]
+    notes += [f"in a round: {text}" for each in rounds for text in each.notes([*chosen.values()])]
+    notes += [
+        f"{name} is too high on small test parts, so its mean has no interval. "
+        "Measure it on all the out-of-fold predictions together."
+        for name, measure in chosen.items()
+        if measure.is_biased
+    ]
+    for message in (notes := list(dict.fromkeys(notes))):
         note(message)
-    settings = {"measures": task.names, "cv": quote(splitter), "level": level}
-    return CrossValidation([each.report for each in rounds], notes, settings, rounds)
+    settings = {"measures": list(chosen), "cv": quote(splitter), "level": level} | tested.settings
+    reports = [each.report for each in rounds]
+    return CrossValidation(reports, notes, settings, rounds, [*chosen.values()], truth.classes)
+
+
+def _splits(splitter: Any, given: dict[str, Any], rows: Ints | None) -> Iterable[Any]:
+    """A splitter divides only these rows, but the parts hold positions among all."""
+    splits: Iterable[Any] = splitter
+    if hasattr(splitter, "split"):
+        columns = [given[name] for name in ("X", "y", "groups") if name in given]
+        if rows is None:
+            splits = splitter.split(*columns)
+        else:
+            parts = splitter.split(*(take(column, rows) for column in columns))
+            splits = ((rows[train], rows[test]) for train, test in parts)
+    return splits
+
+
+def _among(part: Any, rows: Ints | None) -> Ints:
+    positions = np.asarray(part)
+    return positions if rows is None else positions[np.isin(positions, rows)]

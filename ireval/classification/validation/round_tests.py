@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ireval.classification.comparing.differences import (
-    NO_TESTS,
-    statistics_of,
-    tests_grid,
-    tests_table,
-)
-from ireval.classification.comparing.gate import LOWER_IS_BETTER
-from ireval.classification.measures.registry import MeasureNames, measure_names
+from ireval.classification.comparing.differences import Family, tests_grid, tests_table
+from ireval.classification.measures import Difference, Measure, MeasureNames, parse_all
+from ireval.classification.predictions.sampling import conditions_of
 from ireval.classification.validation.cross_validation import CrossValidation
+from ireval.classification.validation.rounds import Round
 from ireval.errors import InputError, note
 from ireval.options import checks_keywords
 from ireval.options.analysis import LEVEL
@@ -26,11 +23,7 @@ from ireval.output.style import Style
 from ireval.stats.estimator import difference
 from ireval.stats.paired import pairs_of
 from ireval.typing import Correction
-from ireval.util.tables import (
-    Frame,
-    stacked,
-    to_pandas,
-)
+from ireval.util.tables import Frame, to_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,13 +70,10 @@ class RoundsComparison(Printable):
         return {"tests": self._tests}
 
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
-        grid = tests_grid(self._tests, style, self.settings["correction"])
-        if losses := self.settings["lower_is_better"]:
-            sentence = (
-                f"Lower is better for {', '.join(losses)}, so a negative difference is a gain."
-            )
-            grid = replace(grid, caption=f"{grid.caption} {sentence}")
-        return [grid]
+        return [tests_grid(self._tests, style, self.settings["correction"])]
+
+    def _conditions(self) -> str:
+        return conditions_of(self.settings)
 
 
 @checks_keywords()
@@ -144,44 +134,52 @@ def compare_rounds(
         or not _have_same_splits(list(results.values()))
     ):
         raise InputError(
-            "give two or more results, by name, from the same splitter, seed and items"
+            "give two or more results, by name, from the same splitter, seed, items and weights"
         )
-    if len({each._rounds[0].task.positive for each in results.values()} - {None}) > 1:
+    if len({each.reports[0].settings["positive"] for each in results.values()} - {None}) > 1:
         raise InputError("the results have different positive classes, so they cannot be compared")
-    names, first = list(map(str, results)), next(iter(results.values()))
-    pairs, tables = pairs_of(names, baseline), [NO_TESTS]
-    notes: list[str] = []
-    losses = []
-    for key in first.settings["measures"] if measures is None else measure_names(measures):
-        base, _, name = first._measure(key)
-        if base in LOWER_IS_BETTER:
-            losses.append(name)
-        values = np.array([each.values(name) for each in results.values()])
-        if not np.isfinite(values).all():
-            notes.append(f"{name} is not finite in every round of every model, so a test is NaN")
-            values[~np.isfinite(values)] = np.nan
-        estimate = first._estimate(difference(values[pairs[0]], values[pairs[1]]))
-        tables.append(
-            tests_table(
-                name,
-                "corrected resampled t",
-                names,
-                pairs,
-                statistics_of(estimate, level, correction),
-            )
-        )
+    models = {str(name): result for name, result in results.items()}
+    names, first = list(models), next(iter(models.values()))
+    pairs = [(names[a], names[b]) for a, b in zip(*pairs_of(names, baseline), strict=True)]
+    chosen = first._measures
+    if measures is not None:
+        chosen = [first._measure(each.name) for each in parse_all(measures)]
+    notes = [
+        f"{measure.name} is not finite in every round of every model, so a test is NaN"
+        for measure in chosen
+        if not np.isfinite([each._value(measure) for each in models.values()]).all()
+    ]
     for message in notes:
         note(message)
-    notes += [f"{name}: {message}" for name, each in results.items() for message in each.notes]
-    settings = {
-        "baseline": baseline,
-        "correction": correction,
-        "level": level,
-        "lower_is_better": losses,
-    }
-    return RoundsComparison(notes, settings, stacked(tables))
+    notes += [f"{name}: {message}" for name, each in models.items() for message in each.notes]
+    settings: dict[str, Any] = {"baseline": baseline, "correction": correction, "level": level}
+    settings["lower_is_better"] = [each.name for each in chosen if each.lower_is_better]
+    settings["weighted"] = first.settings.get("weighted", False)
+    families = (Family(each, pairs, partial(_test, models, each, level)) for each in chosen)
+    return RoundsComparison(notes, settings, tests_table(families, correction))
+
+
+def _test(
+    models: Mapping[str, CrossValidation], measure: Measure, level: float, *pair: str
+) -> Difference:
+    """Rounds can agree by chance. So the variance is at least that of one more gain and loss."""
+    name, (first, second) = "corrected resampled t", (models[each] for each in pair)
+    values = first._values(measure), second._values(measure)
+    if not np.isfinite(values).all():
+        return Difference(name)
+    estimate = first._estimate(difference(*values))
+    step = np.ptp(first._pseudo_changes(measure), axis=0).mean()
+    estimate = estimate._replace(variance=np.maximum(estimate.variance, 2 * step**2))
+    return Difference.of(name, float(estimate.mean), estimate, level, measure.bounds)
 
 
 def _have_same_splits(results: list[CrossValidation]) -> bool:
-    first, *others = ([each.test.tolist() for each in result._rounds] for result in results)
+    first, *others = (
+        [(each.test.tolist(), _weights_of(each)) for each in result._rounds] for result in results
+    )
     return all(other == first for other in others)
+
+
+def _weights_of(part: Round) -> list[float] | None:
+    weights = part.data["labels"].sampling.weights
+    return None if weights is None else (weights / weights.sum()).round(12).tolist()

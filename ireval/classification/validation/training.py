@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from ireval.classification.measures import Needs
 from ireval.errors import InputError, examples
 from ireval.labels.classes import find_class
 from ireval.typing import Label
 from ireval.util.arrays import Floats
 
-Output: TypeAlias = Literal["score", "probability"]
 # What a class gets from a model that was trained without it.
 UNSEEN = {"predict_proba": 0.0, "decision_function": float(np.finfo(np.float64).min)}
 
@@ -30,10 +30,10 @@ def train_and_predict(
     X_train: Any,
     y_train: Any,
     X_test: Any,
-    wanted: Collection[Output],
+    wanted: Collection[Needs],
     classes: list[Label],
     notes: list[str],
-) -> tuple[Any, dict[Output, Floats]]:
+) -> tuple[Any, dict[Needs, Floats]]:
     """The predicted labels, and each wanted output with a column for each of the classes."""
     if not hasattr(model, "fit"):
         if wanted:
@@ -55,9 +55,9 @@ def train_and_predict(
     return _in_order(fresh.predict(X_test), X_test), outputs
 
 
-def _method_for(output: Output, model: Any, classes: list[Label]) -> str:
+def _method_for(output: Needs, model: Any, classes: list[Label]) -> str:
     """The method to ask, preferred as scikit-learn's roc_auc and roc_auc_ovr prefer it."""
-    if output == "probability":
+    if output == "probabilities":
         methods = ["predict_proba"]
     elif len(classes) == 2:
         methods = ["decision_function", "predict_proba"]
@@ -66,9 +66,7 @@ def _method_for(output: Output, model: Any, classes: list[Label]) -> str:
     for method in methods:
         if hasattr(model, method):
             return method
-    raise InputError(
-        f"a measure needs each item's {output}, but the model has no {' or '.join(methods)}"
-    )
+    raise InputError(f"a measure needs {output}, but the model has no {' or '.join(methods)}")
 
 
 def _by_class(
