@@ -23,26 +23,35 @@ def zipf(classes, right, exponent=1):
 
 
 def true_value(measure, chances):
-    """A measure of the population, from its definition."""
-    hits, true, predicted = np.diag(chances), chances.sum(axis=1), chances.sum(axis=0)
-    f1, chance = 2 * hits / (true + predicted), true @ predicted
-    spread = np.sqrt((1 - true @ true) * (1 - predicted @ predicted))
-    return {
-        "accuracy": hits.sum(),
-        "F1": f1[1],
-        "F2": 5 * hits[1] / (4 * true[1] + predicted[1]),
-        "F1(macro)": f1.mean(),
-        "F1(weighted)": f1 @ true,
-        "precision(macro)": (hits / predicted).mean(),
-        "balanced_accuracy": (hits / true).mean(),
-        "MCC": (hits.sum() - chance) / spread,
-        "kappa": (hits.sum() - chance) / (1 - chance),
-    }[measure]
+    """A measure from its definition, of a confusion matrix on the last two axes."""
+    chances = chances / chances.sum(axis=(-1, -2), keepdims=True)
+    hits, true, predicted = chances.diagonal(0, -1, -2), chances.sum(-1), chances.sum(-2)
+    right, chance = hits.sum(-1), (true * predicted).sum(-1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        f1 = 2 * hits / (true + predicted)
+        spread = np.sqrt((1 - (true**2).sum(-1)) * (1 - (predicted**2).sum(-1)))
+        return {
+            "accuracy": right,
+            "precision": (hits / predicted)[..., 1],
+            "recall": (hits / true)[..., 1],
+            "F1": f1[..., 1],
+            "F2": (5 * hits / (4 * true + predicted))[..., 1],
+            "F1(macro)": np.nanmean(f1, -1),
+            "F1(weighted)": np.nansum(f1 * true, -1),
+            "balanced_accuracy": np.nanmean(hits / true, -1),
+            "MCC": (right - chance) / spread,
+            "kappa": (right - chance) / (1 - chance),
+        }[measure]
 
 
 def draw(rng, chances, items):
     """A column of labels for each axis of `chances`."""
     return np.unravel_index(rng.choice(chances.size, items, p=chances.ravel()), chances.shape)
+
+
+def jointly(old, new):
+    """The chance of each true class and two predictions, whose errors are independent."""
+    return old[:, :, np.newaxis] * (new / new.sum(axis=1, keepdims=True))[:, np.newaxis]
 
 
 def interval(measure, case, chances, items, **kind):
@@ -99,24 +108,17 @@ def cross_validated_auc(auc, share, items, **kind):
 
 
 def paired(measure, case, old, new, items, **kind):
-    """Two classifiers whose errors are independent. If they are equally good, the test is judged,
-    and otherwise the interval of their difference.
-    """
-    chances = old[:, :, np.newaxis] * (new / new.sum(axis=1, keepdims=True))[:, np.newaxis]
+    """The interval of the difference of two classifiers whose errors are independent."""
     truth = true_value(measure, new) - true_value(measure, old)
-    are_equal = np.isclose(truth, 0)
 
     def trial(rng):
-        labels, first, second = draw(rng, chances, items)
+        labels, first, second = draw(rng, jointly(old, new), items)
         tests = classification.compare(
-            labels, {"old": first, "new": second}, measures=measure, samples=199, exact_labels=True
+            labels, {"old": first, "new": second}, measures=measure, exact_labels=True
         ).tests
-        if are_equal:
-            return tests["p"][0] > 0.05, np.nan
         return covers(tests["low"][0], tests["high"][0], truth)
 
-    what = f"Test of {measure}" if are_equal else f"Interval of a difference in {measure}"
-    return Cell(what, f"{items:,} items, {case}", trial, **kind)
+    return Cell(f"Interval of a difference in {measure}", f"{items:,} items, {case}", trial, **kind)
 
 
 USUAL, RARE = binary(0.3, 0.8, 0.9), binary(0.05, 0.9, 0.97)
@@ -138,6 +140,8 @@ CELLS = [
     interval("balanced_accuracy", "5% positive", RARE, 200, quick=True),
     cross_validated(0.99, 100),
     cross_validated_auc(0.95, 0.2, 100),
-    paired("F1", "equal F1, unequal recall", binary(0.2, 0.6, 0.95), binary(0.2, 0.9, 0.8), 300),
+    paired("accuracy", "30% positive", USUAL, binary(0.3, 0.9, 0.9), 300, ordinary=True),
+    paired("accuracy", "one and two errors expected", ONE_ERROR, TWO_ERRORS, 100),
+    paired("F1(macro)", "50 Zipf classes", zipf(50, 0.6), zipf(50, 0.8), 500),
     paired("F1", "30% positive", USUAL, binary(0.3, 0.9, 0.9), 300, ordinary=True),
 ]

@@ -42,7 +42,7 @@ def paired(measure, old, new, items, **kind):
     def trial(rng):
         truth, *predicted = draw(rng, chances, items)
         labels = dict(zip("ab", predicted, strict=True))
-        result = classification.compare(truth, labels, measures=measure, samples=199)
+        result = classification.compare(truth, labels, measures=measure)
         (test,) = result.tests.itertuples()
         return (test.p > 0.05, np.nan) if old == new else covers(test.low, test.high, gap)
 

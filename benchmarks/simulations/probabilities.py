@@ -1,4 +1,4 @@
-"""The intervals and paired tests of probabilities, on normally distributed log-odds."""
+"""The intervals of probabilities, on normally distributed log-odds."""
 
 from functools import cache, partial
 
@@ -37,14 +37,6 @@ def interval(measure, size, spread, boldness, weighted, rng):
     return covers(*scored.interval(measure), true_value(measure, spread, boldness))
 
 
-def paired(measure, size, rng):
-    odds = rng.normal(scale=2, size=size)
-    truth = rng.random(size) < expit(odds)
-    scores = {name: expit(odds + rng.normal(size=size)) for name in "ab"}
-    (test,) = classification.compare(truth, scores=scores, measures=measure).tests.itertuples()
-    return test.p > 0.05, test.high - test.low
-
-
 def cell(measure, size, spread, boldness=1, weighted=False, **kind):
     case = f"{size:,} items, log-odds of deviation {spread}"
     if boldness != 1:
@@ -57,6 +49,10 @@ def cell(measure, size, spread, boldness=1, weighted=False, **kind):
 CELLS = [
     cell("log_loss", 500, 2, ordinary=True),
     cell("log_loss", 100, 4, boldness=2, quick=True),
+    cell("log_loss", 50, 2),
+    cell("log_loss", 50, 4, boldness=2),
+    cell("log_loss", 50, 8),
+    cell("log_loss", 50, 8, boldness=2),
     cell("log_loss", 300, 2, weighted=True),
     cell("Brier", 500, 2, ordinary=True),
     cell("Brier", 50, 4, boldness=2),
@@ -65,7 +61,4 @@ CELLS = [
     cell("ECE", 200, 2),
     cell("ECE", 2000, 2, boldness=2),
     cell("ECE", 500, 2, boldness=2, weighted=True),
-    Cell("Paired log_loss", "equally good, 300 items", partial(paired, "log_loss", 300), True),
-    Cell("Paired Brier", "equally good, 300 items", partial(paired, "Brier", 300), True),
-    Cell("Paired ECE", "equally good, 300 items", partial(paired, "ECE", 300)),
 ]

@@ -7,7 +7,7 @@ from ireval import classification
 from . import Cell, covers
 from .auc import shift
 from .average_precision import true_precision
-from .classifiers import RARE, USUAL, binary, draw, true_value, zipf
+from .classifiers import RARE, USUAL, binary, draw, jointly, true_value, zipf
 
 
 def uneven(rng, chances, items, factors, spread):
@@ -60,10 +60,10 @@ def paired_auc(rng):
 def paired_accuracy(rng):
     """Both are right on 89% of the population, but one is far better on the oversampled class."""
     old, new = binary(0.2, 0.65, 0.95), binary(0.2, 0.93, 0.88)
-    chances = old[:, :, np.newaxis] * (new / new.sum(axis=1, keepdims=True))[:, np.newaxis]
+    chances = jointly(old, new)
     truth, first, second, weights = uneven(rng, chances, 300, [[[1]], [[4]]], 0)
     result = classification.compare(
-        truth, {"old": first, "new": second}, weights=weights, measures="accuracy", samples=199
+        truth, {"old": first, "new": second}, weights=weights, measures="accuracy"
     )
     return result.tests["p"][0] > 0.05, np.nan
 
