@@ -66,7 +66,7 @@ def paired_variance(influence: Floats, sizes: Sequence[tuple[float, float]]) -> 
     """
     variance = float(np.square(influence).sum())
     if variance < 1e-26:  # only floating-point error
-        return 2 / min(map(min, sizes)) ** 2
+        return 2 / max(min(map(min, sizes)), 1) ** 2
     return variance
 
 

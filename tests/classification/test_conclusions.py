@@ -126,3 +126,27 @@ def test_a_margin_needs_what_the_baseline_gave():
             baseline="old",
             fail_if_worse={"AUC": 0},
         )
+
+
+@pytest.mark.filterwarnings("ignore::ireval.Note")
+def test_test_sets_and_slices_of_one_class():
+    scores = {"s": [0.9, 0.8, 0.7], "t": [0.6, 0.7, 0.9]}
+    assert classification.compare([1] * 3, scores=scores, measures="AP").tests["p"][0] == 1
+    y = list("aabbcc")
+    slices = classification.compare(y, {"p": y}, by=y, measures="specificity").slices
+    assert slices["value"].tolist() == pytest.approx([np.nan] * 3 + [1], nan_ok=True)
+
+
+def test_clusters_never_make_a_loss_surer():
+    scores = {"s": [0.2, 0.8] * 4, "t": [0.1, 0.55, 0.15, 0.6, 0.1, 0.6, 0.2, 0.55]}
+    plain, clustered = (
+        classification.compare([0, 1] * 4, scores=scores, measures="Brier", clusters=each)
+        for each in (None, np.arange(8) // 2)
+    )
+    assert clustered.tests["p"][0] >= plain.tests["p"][0]
+    assert (clustered.summary["high"] >= plain.summary["high"]).all()
+
+
+def test_a_loss_of_0_leaves_doubt():
+    low, high = classification.probabilities([0, 1] * 50, [0, 1] * 50).interval("log_loss")
+    assert low == 0 < high

@@ -35,6 +35,10 @@ def slices_table(entrants: Entrants, by: Any, measures: list[Measure]) -> Frame:
             f"a measure is undefined, so NaN, in {count(len(undefined), 'slice')}: "
             f"{examples(undefined)}"
         )
+    if (clusters := items.sampling.clusters) is not None:
+        alone = sum(np.ptp(clusters[rows]) == 0 for rows in members)
+        if alone:
+            items.notes.append(f"{count(int(alone), 'slice')} with one cluster, so no interval")
     overall = labelled(_measured(entrants, measures, None), slice=ALL, items=len(codes))
     order = (measures[0].sign * values[:, 0]).argsort(kind="stable")
     return stacked([*(tables[place] for place in order), overall])

@@ -86,12 +86,16 @@ class Rate(OfCounts):
     def terms(self, counts: FullCounts) -> list[Array]:
         weights = self._class_weights(counts)
         if self._is_mean:
-            return [np.nan_to_num(self.per_class(counts)) * weights, weights]
+            values = self.per_class(counts)
+            return [np.nan_to_num(values) * weights, weights, ~np.isnan(values) * weights]
         return [getattr(counts, cell) * weights for cell in CELLS]
 
     def from_sums(self, *sums: Array) -> Floats:
         if self._is_mean:
-            return ratio(sums[0], sums[1], np.nan)
+            total, weight, defined = sums  # a slice of one class has no specificity at all
+            return ratio(
+                total, weight * (defined > 0) if self.true_classes_only else weight, np.nan
+            )
         tp, fp, fn, tn = sums
         return self.per_class(FullCounts(tp, fp, fn, tn=tn)).astype(np.float64)
 

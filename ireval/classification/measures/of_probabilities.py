@@ -46,10 +46,14 @@ class MeanOfItems(Measure):
 
     def interval(self, data: Forecasts, level: float) -> tuple[float, float]:
         values = self.values(data)
-        if len(values) < 2 or np.isinf(values).any():
+        if np.isinf(values).any():
             return np.nan, np.nan
-        low, high = mean_interval([data.sampling.observations(values)], level, self.bounds)
-        return float(low[0]), float(high[0])
+        observed = data.sampling.observations(values)
+        if observed[-1].sample.size < 2:
+            return np.nan, np.nan
+        ends = [mean_interval([each], level, self.bounds) for each in observed]
+        ends_and_value = np.append(ends, self.value(data))  # equal values give no ends
+        return float(np.nanmin(ends_and_value)), float(np.nanmax(ends_and_value))
 
     def difference(self, first: Forecasts, second: Forecasts, level: float) -> Difference:
         if np.isinf([self.value(first), self.value(second)]).any():
@@ -65,8 +69,10 @@ class MeanOfItems(Measure):
         return np.asarray((ends - self.value(data)) / items)
 
     def _paired(self, first: Forecasts, second: Forecasts) -> Estimate:
+        """Clusters never make it surer, as they could by chance."""
         gaps = first.sampling.observations(difference(self.values(first), self.values(second)))
-        return Estimate(*(each[0] for each in estimate_difference([gaps])[0]))
+        means, variances, degrees = np.hstack([estimate_difference([each])[0] for each in gaps])
+        return Estimate(means[0], variances.max(), degrees.min())
 
 
 class Hits(MeanOfItems):

@@ -70,10 +70,10 @@ class Sampling:
             None if self.clusters is None else self.clusters[rows],
         )
 
-    def observations(self, values: Floats) -> Observations:
-        """A value for each item, for the estimator of means."""
-        units = np.arange(len(values)) if self.clusters is None else self.clusters
-        return Observations(values[np.newaxis], Sample(units, self.weights))
+    def observations(self, values: Floats) -> list[Observations]:
+        """For the estimator of means: the values as independent, and then in any clusters."""
+        units = [np.arange(len(values))] + ([] if self.clusters is None else [self.clusters])
+        return [Observations(values[np.newaxis], Sample(each, self.weights)) for each in units]
 
     def design_effect(self, influence: Callable[[], Floats]) -> DesignEffect:
         """The effect on a statistic, from each item's part in its error. It is at least 1.

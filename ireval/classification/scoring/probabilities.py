@@ -9,7 +9,7 @@ from ireval.classification.predictions.forecasts import Forecasts
 from ireval.classification.reading.items import Items
 from ireval.classification.reading.numbers import Columns, read_probabilities
 from ireval.classification.scoring.scored import Scored
-from ireval.errors import quote
+from ireval.errors import count, quote
 from ireval.options import checks_keywords
 from ireval.options.labels import ClassifierOptions
 from ireval.output.grid import Grid
@@ -84,8 +84,8 @@ class Probabilities(Scored[Forecasts]):
         return frame(calibration.table(level, inflation))
 
     def _reliability_grid(self, style: Style, suffix: str = "") -> Grid:
-        bins = self._data.bins
-        caption = f"The probability of {self._event} in {bins} bins, with Wilson's intervals."
+        bins = count(self._data.bins, "bin")
+        caption = f"The probability of {self._event} in {bins}, with Wilson's intervals."
         return style.grid(self._reliability(), f"Calibration{suffix}", caption)
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
