@@ -11,14 +11,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from ireval.errors import InputError, count, examples, quote
+from ireval.errors import InputError, count, quote
 from ireval.output.exact import without_protection
-from ireval.sources.files import BLOCK_BYTES, Block, File
+from ireval.sources.files import Block, File
 from ireval.sources.records import (
     Comments,
     Records,
@@ -32,6 +31,7 @@ from ireval.util import arrow
 from ireval.util.arrays import Array, Bools, Ints
 from ireval.util.arrow import Column
 
+NEAR_COLUMNS = 50  # past these, empty columns are dropped, as before a stray note in XFD
 EXACT_BELOW = 1e15  # Excel keeps 15 digits
 ID_COLUMN = re.compile(r"(?i:(?:^|[_ ]|query|doc|q)id|^item)$|I[dD]$")
 
@@ -49,24 +49,53 @@ class Sheet(File):
     """The cells of a workbook's sheet, with each row on the line of its number."""
 
     def __init__(self, book: File) -> None:
+        from ireval.sources.workbooks import read_cells
+
         self.path, self.given, self.origin = None, book.given, book.origin
         self.origin.unit = "row"
-        sheet = _choose_sheet(book)
-        self.width: int = sheet.width
+        rows, self._broken = read_cells(book)
+        self._broken_rows: dict[int, list[int]] = defaultdict(list)  # by column
+        for row, column in sorted(self._broken):
+            self._broken_rows[column].append(row + 1)
+            if rows[row]:  # left empty, a column of such cells would pass for unused
+                rows[row][column] = "NaN"
+        filled = set(self._broken_rows).union(*rows)
+        first = min(filled)
+        self._columns = sorted(filled.union(range(first, min(first + NEAR_COLUMNS, max(filled)))))
+        self.width = len(self._columns)
         self._altered: dict[tuple[int, str], list[int]] = defaultdict(list)  # by column and kind
-        rows_above = sheet.start[0]
         text = io.StringIO()
-        text.write("\n" * rows_above)
         writer = csv.writer(text, lineterminator="\n")
-        for number, row in enumerate(sheet.to_python(), rows_above + 1):
-            writer.writerow(map(_as_text, row))
-            for place, cell in enumerate(row):
+        has_started = False
+        for number, cells in enumerate(rows, 1):
+            has_started = has_started or bool(cells)
+            writer.writerow(_as_text(cells.get(each, "")) for each in self._columns if has_started)
+            for column, cell in cells.items():
                 if kind := _alteration(cell):
-                    self._altered[place, kind].append(number)
+                    self._altered[column, kind].append(number)
         self._text = text.getvalue().encode()
 
     def chunks(self, size: int) -> Iterator[bytes]:
         return (self._text[start : start + size] for start in range(0, len(self._text), size))
+
+    def refuse_broken(self, wanted: Mapping[str, int], rows: Ints) -> Bools:
+        """Refuse errors and formulas without a result, in the columns in use. Marks their rows."""
+        is_broken = np.zeros(len(rows), bool)
+        for column in sorted(set(map(self._column, wanted.values()))):
+            own = np.isin(rows, self._broken_rows.get(column, []))
+            self.origin.reject("cell without a value", rows[own], partial(self._no_value, column))
+            is_broken |= own
+        return is_broken
+
+    def _column(self, place: int) -> int:
+        """The sheet's column for a field. A single column may hold whole lines."""
+        return self._columns[min(place, self.width - 1)]
+
+    def _no_value(self, column: int, row: int) -> InputError:
+        from ireval.sources.workbooks import cell_name
+
+        place = row - 1, column
+        return self.origin.error(f"the cell {cell_name(*place)} holds {self._broken[place]}", row)
 
     def refuse_altered(
         self, wanted: Mapping[str, int], numbers: Collection[str], rows: Ints
@@ -79,7 +108,7 @@ class Sheet(File):
                 if ID_COLUMN.search(key):
                     kinds.append(FRACTION)
             for kind in kinds:
-                altered = rows[np.isin(rows, self._altered.get((place, kind), []))]
+                altered = rows[np.isin(rows, self._altered.get((self._column(place), kind), []))]
                 self.origin.reject("altered cell", altered, partial(self._error, key, kind))
 
     def _error(self, key: str, kind: str, row: int) -> InputError:
@@ -88,36 +117,6 @@ class Sheet(File):
             "Format the column as Text, and enter or import its values again.",
             row,
         )
-
-
-def _choose_sheet(book: File) -> Any:
-    """The sheet that was named, or else the only one that holds data."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(b"".join(book.chunks(BLOCK_BYTES))))
-        names = workbook.sheet_names
-        if book.sheet and book.sheet not in names:
-            raise book.origin.error(
-                f"no sheet is named {quote(book.sheet)}. The sheets are {examples(names, 20)}."
-            )
-        chosen = [book.sheet] if book.sheet else names
-        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
-        filled = [sheet for sheet in sheets if sheet.height]
-    except CalamineError as error:
-        raise book.origin.error(
-            f"this is a zip archive, or a workbook that is damaged or locked ({error}). "
-            "Unpack it, or save the table as CSV."
-        ) from None
-    if not filled:
-        raise book.origin.error("it holds no data")
-    if len(filled) > 1:
-        example = f"{book.given if book.path else 'FILE'}#{filled[0].name}"
-        raise book.origin.error(
-            f"several sheets hold data: {examples([sheet.name for sheet in filled], 20)}. "
-            f"Name one after the file, as in '{example}'."
-        )
-    return filled[0]
 
 
 def _as_text(cell: object) -> str:
@@ -201,6 +200,8 @@ class Delimited(Table):
 
         is_data = ~records.is_empty()
         self.origin.skip("blank line", len(is_data) - int(np.count_nonzero(is_data)) - erased)
+        if isinstance(self.file, Sheet):
+            is_data &= ~self.file.refuse_broken(wanted, lines)
         is_header = self._repeats_header(columns, wanted)
         self.origin.skip("repeated header", int(np.count_nonzero(is_header)))
         is_data[fits] &= ~is_header
