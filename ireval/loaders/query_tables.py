@@ -18,6 +18,7 @@ from ireval.loaders.roles import role_of
 from ireval.options import Several
 from ireval.output.exact import without_protection
 from ireval.sources.cells import as_ids, as_numbers, from_list, is_pandas
+from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, Origin, is_file, open_file, split_sheet
 from ireval.sources.json_files import json_kind, read_document
 from ireval.sources.opening import BLANKS, find_header, open_source, rows_of, separators, under
@@ -211,6 +212,8 @@ def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> lis
     columns, lines = table.read_at({"query": query, "value": value})
     ids = as_ids(columns["query"], "query id", table.origin)
     cells = arrow.plain(columns["value"])
+    if what == "weight" and isinstance(table, Delimited):
+        table.refuse_thousands(cells, lines, value)
     rows = list(zip(ids.to_pylist(), cells.to_pylist(), strict=True))
     for (own, cell), line in zip(rows, lines.tolist(), strict=True):
         if own is None or cell is None or cell != cell:

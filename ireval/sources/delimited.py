@@ -27,7 +27,7 @@ from ireval.sources.records import (
     whole_records,
 )
 from ireval.sources.table import Part, Table
-from ireval.util import arrow
+from ireval.util import arrow, cached_property
 from ireval.util.arrays import Array, Bools, Ints
 from ireval.util.arrow import Column
 
@@ -37,6 +37,11 @@ ID_COLUMN = re.compile(r"(?i:(?:^|[_ ]|query|doc|q)id|^item)$|I[dD]$")
 
 # What Excel may have made of the text that was typed: 3-1, a long id, or 1.10.
 DATE, ROUNDED, FRACTION = "a date or a time", "a number rounded to 15 digits", "a fraction"
+
+GROUPED = r"[-+]?[1-9]\d{0,2}\.\d{3}"
+# What a number with points between its thousands never has.
+UNGROUPED = r"\d{4}|^[-+]?0?\.\d|\.\d\d?$|\.\d+[eE]"
+BARE_WORD = r'(?!NA$|.*\d[eE][-+]?\d+$)[^"]*[^\W\d][^"]*'  # R leaves NA and 1e+05 unquoted
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
 EMPTY_ROW = re.compile(rb'[\s",;]*')
@@ -186,10 +191,16 @@ class Delimited(Table):
     ) -> Part:
         block, erased = comments.erase(block) if comments else (block, 0)
         text, shape = block.data, (self.separator, self.width)
+        if self.separator == "\t" and self.quoting and b'"' in text:
+            text = self._keeping_quotes(text, wanted)
         records = split_records(text, *shape, self.quoting)
         lines = records.lines + block.first_line
         fits = records.widths == self.width
         columns = read_fields(records.only(fits), *shape, wanted, numbers, records.quoted)
+        if self.separator == ";" and b"." in text:
+            for place in {wanted[key] for key in numbers} - self._decimal_columns:
+                cells = read_fields(records.only(fits), *shape, {"": place}, (), records.quoted)
+                self.refuse_thousands(cells[""], lines[fits], place)
         if records.quoted or b" " in text or not text.isascii():
             columns = {key: _trimmed(cells) for key, cells in columns.items()}
         if b"'" in text:
@@ -221,6 +232,51 @@ class Delimited(Table):
         if isinstance(self.file, Sheet):
             self.file.refuse_altered(wanted, numbers, part.lines)
         return part
+
+    def refuse_thousands(self, cells: Column, lines: Ints, place: int) -> None:
+        """Ask about `1.200` beside `300`: where semicolons separate, a point may mark thousands.
+
+        If every number has the point, both readings give the same order and the same ratios.
+        """
+        if self.separator != ";" or place in self._decimal_columns:
+            return
+        text = pc.utf8_trim_whitespace(arrow.plain(cells))
+        is_grouped = arrow.matches(text, f"^{GROUPED}$")
+        is_small = arrow.matches(text, r"^[-+]?[1-9]\d{0,2}$")
+        if is_grouped.any() and is_small.any() and not arrow.matches(text, UNGROUPED).any():
+            row = int(is_grouped.argmax())
+            cell = text[row].as_py()
+            raise self.origin.error(
+                f"the number {quote(cell)} is unclear: the point may mark thousands or decimals. "
+                f"For thousands, remove the column's points, as in {cell.replace('.', '')}. "
+                f"For decimals, write this one as {cell}0.",
+                int(lines[row]),
+                "unclear number",
+            )
+
+    @cached_property
+    def _first_rows(self) -> list[list[str]]:
+        """The first lines that are whole rows, as fields that still have their quotes."""
+        lines = (line for line in self.file.head if line.number >= self.start)
+        rows = (line.text.split(self.separator) for line in lines if not line.is_comment)
+        return [row for row in rows if len(row) == self.width and row != self.names]
+
+    @cached_property
+    def _decimal_columns(self) -> set[int]:
+        """The columns whose first rows show that no point marks thousands."""
+        cells = (each for row in self._first_rows for each in enumerate(row))
+        return {place for place, cell in cells if re.search(UNGROUPED, cell.strip(' "'))}
+
+    def _keeping_quotes(self, text: bytes, wanted: Mapping[str, int]) -> bytes:
+        """TSV in which an id such as `"Heroes"` keeps its quotes, if other words have none.
+
+        A program quotes all text, or only the text that needs it. So these are the id's own.
+        """
+        for place in {place for key, place in wanted.items() if ID_COLUMN.search(key)}:
+            if any(re.fullmatch(BARE_WORD, row[place]) for row in self._first_rows):
+                field = rb'(?m)^((?:[^\t\n]*+\t){%d})"([^"\s,;#]++)"(?=[\t\n])' % place
+                text = re.sub(field, rb'\1"""\2"""', text)
+        return text
 
     def _empty_rows(self, records: Records, candidates: Bools, lines: Ints) -> list[int]:
         """The rows among the candidates that have only separators, quotes and blanks."""

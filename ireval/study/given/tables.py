@@ -9,6 +9,7 @@ import numpy as np
 from ireval.errors import count, examples, quote
 from ireval.loaders.roles import NAMES, role_of
 from ireval.sources.cells import as_ids, as_numbers
+from ireval.sources.delimited import Delimited
 from ireval.sources.table import Part, Table, plain
 from ireval.study.given.printed import SUMMARY
 from ireval.study.given.values import SAMPLE, UNNAMED, Values, decimals_of, known_measure
@@ -58,6 +59,9 @@ def table_values(
     if "value" in stated:
         names = [table.names[table.position(name)] for name in table.named(stated["value"])]
     columns = _value_columns(table, part, names, "measure" in keys and "value" not in stated, notes)
+    if isinstance(table, Delimited):
+        for name in columns:
+            table.refuse_thousands(part.columns[f"={name}"], part.lines, table.position(name))
     numbers = {name: as_numbers(part.columns[f"={name}"]) for name in columns}
     cells = (cell for name in columns for cell in part.columns[f"={name}"][:SAMPLE].to_pylist())
     decimals = None if source.tables else decimals_of(cells, table.is_file)
