@@ -98,12 +98,16 @@ def _as_text(value: Any, what: str, origin: Origin) -> str | None:
         return str.__str__(value) if isinstance(value, str) else str(value)
     if value is None or (isinstance(value, float) and value != value):
         return None
+    if "uuid" in sys.modules and isinstance(value, sys.modules["uuid"].UUID):
+        return str(value)
     raise origin.error(f"{quote(value)} cannot be a {what} here: expected text or an integer")
 
 
 def from_arrow(values: Any) -> Column:
     """An Arrow column in the few types that the rest of ireval knows."""
     column = arrow.plain(values)
+    if isinstance(column.type, pa.UuidType):
+        return arrow.as_column([each and str(each) for each in column.to_pylist()])
     if pa.types.is_decimal(column.type):
         text = column.cast(arrow.TEXT)
         return text.cast(arrow.FLOAT) if column.type.scale else text

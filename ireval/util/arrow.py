@@ -26,6 +26,8 @@ STRINGS_AT_ONCE = 50_000  # few enough to stay in the processor's cache
 
 def from_numpy(values: Array, missing: Bools | None = None) -> Column:
     """Numbers or booleans as a column, which may share their memory. `missing` marks nulls."""
+    if values.dtype.type is np.longdouble:  # which Arrow lacks
+        values = values.astype(np.float64)
     values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
     data = _bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(values)
     valid = None if missing is None else _bitmap(~missing)
