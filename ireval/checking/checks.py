@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ from ireval.loaders.reading import Reader
 from ireval.loaders.resolve import loaded, named_qrels, systems
 from ireval.loaders.run import RunStream, open_run
 from ireval.options import checks_keywords
-from ireval.options.scoring import ONLY_FOR_RUNS, ScoringKeywords, ScoringOptions
+from ireval.options.scoring import ONLY_FOR_RUNS, ScoringKeywords, ScoringOptions, order_of
 from ireval.ranking import Judgments
 from ireval.ranking.step import Ranked, rank
 from ireval.sources.files import EXAMPLES, Fault, Origin
@@ -36,10 +37,12 @@ Spellings = tuple[str, str]  # in the run and in the qrels
 
 R = TypeVar("R")
 
+QUOTES = "\"'\u2018\u2019\u201c\u201d"
+
 
 def _normalised(ids: Ids) -> TextIds:
-    """In lower case, and without the zeros that start a number: `D007` becomes `d7`."""
-    lower = pc.utf8_lower(ids.to_arrow())
+    """In one Unicode form and lower case, without quotes or leading zeros: `"D007"` is `d7`."""
+    lower = pc.utf8_lower(pc.utf8_trim(pc.utf8_normalize(ids.to_arrow(), "NFD"), QUOTES))
     return TextIds(pc.replace_substring_regex(lower, r"(^|\D)0+(\d)", r"\1\2"))
 
 
@@ -78,9 +81,11 @@ class NearDocuments:
 
 def describe(near: Sequence[Spellings], noun: str) -> str:
     in_run, in_qrels = near[0]
+    look_alike = unicodedata.normalize("NFD", in_run) == unicodedata.normalize("NFD", in_qrels)
+    show = ascii if look_alike else quote
     return (
-        f"{count(len(near), noun)} would match but for leading zeros or letter case: "
-        f"the run has {quote(in_run)} and the qrels have {quote(in_qrels)}"
+        f"{count(len(near), noun)} would match but for leading zeros, letter case, quotes or "
+        f"Unicode normalisation: the run has {show(in_run)} and the qrels have {show(in_qrels)}"
     )
 
 
@@ -221,10 +226,11 @@ def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Scorin
     if isinstance(opened, RunStream):
         found.watch(opened.reader)
     near = NearDocuments(scorer.judgments) if scorer else None
-    run = _Counted(opened, found.facts, options.order, near)
+    order = order_of(options.order, opened.name)
+    run = _Counted(opened, found.facts, order, near)
     if scorer is None:
         _, trend = run.map(len)
-        trend.check(options.order, run.origin.name)
+        trend.check(order, run)
         return
     (ranked,) = rank(run, [(scorer.judgments, scorer.rules)])
     if queries := near_queries(ranked):
@@ -232,7 +238,7 @@ def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Scorin
     if run.near_documents:
         found.note("similar document id", describe(run.near_documents, "document id"))
     try:
-        if about_order := ranked.trend.check(options.order, run.origin.name):
+        if about_order := ranked.trend.check(order, run):
             found.note("order", about_order)
     except InputError as error:  # the queries are still worth checking
         found.error(error, "order")
