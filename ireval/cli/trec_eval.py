@@ -78,6 +78,8 @@ def _default_only(allowed: str | None, refusal: str) -> dict[str, Any]:
 @click.option(
     "-T", "--Results_format", **_default_only("trec_results", "only trec_results is supported")
 )
+# trec_eval takes this, and prints the same with it as without.
+@click.option("-o", is_flag=True, expose_value=False, hidden=True)
 @click.option("-Z", "--Zscore", **_default_only(None, "z-scores are not supported"))
 @click.option("-D", "--Debug_level", **_default_only("0", "there is no debugging output"))
 @click.version_option(__version__, "-v", "--version", prog_name="ireval trec_eval")

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ireval.errors import InputError, quote, suggest
+from ireval.errors import InputError, note, quote, suggest
 from ireval.measures import Measure, parse_measures
+from ireval.measures.gains import with_gains
 from ireval.measures.ranks import best_precision
 from ireval.measures.registry import Definition
 from ireval.measures.sets import utility
@@ -87,7 +88,7 @@ class Catalogue:
                 hint = suggest(family, [*known, *SETS])
                 raise InputError(f"trec_eval {self.version} has no measure {quote(request)}.{hint}")
             else:
-                asked.setdefault(family, []).append(parameter)
+                asked.setdefault(family, []).append(_heeded(family, parameter))
         for family in known:
             if family not in asked and family not in in_sets:
                 continue
@@ -110,8 +111,6 @@ class Catalogue:
                 yield Line(family, f"{family}_{cutoff}", self._native(f"{family}.{cutoff}"))
 
     def _single(self, family: str, given: str) -> Line:
-        if given and family not in DEFAULTS:
-            raise InputError(f"{family} takes no parameter, but was given {quote(given)}")
         name = f"{family}_{given}" if given else family
         parameter = given or DEFAULTS.get(family, "")
         if family == "runid":
@@ -124,12 +123,7 @@ class Catalogue:
             weights = _numbers(family, parameter, 4, signed=True)
             return Line(family, name, _custom(family, partial(self._utility, weights)))
         if family in ("rbp", "rbp_resid"):
-            if not parameter.startswith("p="):
-                raise InputError(f"{family} takes p, as in {family}.p=0.8, not {quote(parameter)}")
-            rbp = self._native(f"rbp.{parameter}")
-            if family == "rbp":
-                return Line(family, name, rbp)
-            return Line(family, name, _custom(family, partial(_residual, rbp.arguments["p"])))
+            return Line(family, name, self._rbp(family, parameter))
         if family == "set_F":
             beta = self._native(f"set_F.{parameter}").arguments["beta"]
             return Line(family, name, _custom(family, partial(self._set_f, beta)))
@@ -138,6 +132,25 @@ class Catalogue:
                 f"{family} takes gains, as in {family}.1=1,2=3, not {quote(parameter)}"
             )
         return Line(family, name, self._native(f"{family}.{parameter}" if parameter else family))
+
+    def _rbp(self, family: str, parameter: str) -> Measure:
+        """`rbp` or `rbp_resid`, from a list of p and gains in any order."""
+        pairs = parameter.split(",")
+        persistence = [each for each in pairs if each.startswith("p=")]
+        gains = [each for each in pairs if each.partition("=")[0].isdigit() and "=" in each]
+        if len(persistence) > 1 or len(persistence) + len(gains) < len(pairs):
+            raise InputError(
+                f"{family} takes p and gains, as in {family}.p=0.8,1=1,2=3, not {quote(parameter)}"
+            )
+        rbp = self._native(f"rbp.{persistence[0] if persistence else DEFAULTS[family]}")
+        p = rbp.arguments["p"]
+        if family == "rbp_resid":
+            return _custom(family, partial(_residual, p))
+        if not gains:
+            return rbp
+        self._native(f"ndcg.{','.join(gains)}")  # checks them
+        worth = {float(grade): float(gain) for grade, gain in (each.split("=") for each in gains)}
+        return _custom(family, partial(_rbp_with_gains, p, worth))
 
     def _native(self, spelling: str) -> Measure:
         return parse_measures(spelling)[0].with_rel(self.level)
@@ -170,6 +183,33 @@ class Catalogue:
         return np.asarray(
             utility(ranking, rel=self.level, tp=tp, fp=fp, fn=fn) + tn * true_negatives
         )
+
+
+def _heeded(family: str, parameter: str) -> str:
+    """The parameter, or "" for a measure that has none: trec_eval then ignores it."""
+    if not parameter or family in LISTS or family in DEFAULTS:
+        return parameter
+    if family == "binG":
+        raise InputError(f"binG takes no parameter, but was given {quote(parameter)}")
+    advice = {
+        "map": f" For a cutoff, write map_cut.{parameter}.",
+        "recip_rank": f" For a cutoff, give -M {parameter}, which applies to every measure.",
+    }
+    note(f"{family} ignores its parameter, as in trec_eval.{advice.get(family, '')}".rstrip("."))
+    return ""
+
+
+def _rbp_with_gains(p: float, gains: dict[float, float], ranking: Ranking) -> Floats:
+    """Gains that pass 0 or 1 are scaled to that range, with those of the query's other grades."""
+    judged = ranking.judgments.documents
+    highest = judged.max(judged.grade)
+    for grade in sorted(gains, reverse=True):  # down to the highest that is its own gain
+        highest = np.where(highest == grade, grade - 1, highest)
+    low = min(0, *gains.values())
+    high = np.maximum(highest, max(0, *gains.values()))
+    span = np.where((low < 0) | (high > 1), high - low, 1)
+    found = with_gains(ranking.judged.where(ranking.judged.grade >= 0), gains)
+    return found.sum((found.grade - low) * attention(found, p)) / span
 
 
 def _residual(p: float, ranking: Ranking) -> Floats:

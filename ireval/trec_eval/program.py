@@ -118,7 +118,10 @@ def run(
     (ranked,) = rank(
         stream, [(judgments, Rules("score", depth=depth, single_precision=version == 9))]
     )
-    require_overlap(ranked, table.origin.name)
+    if version == 9 or not complete:
+        require_overlap(ranked, table.origin.name)
+    elif not len(ranked.present):
+        note("the run has none of the judged queries, so each is scored as an empty ranking")
     ranking = ranked.ranking.judged_only() if judged_only else ranked.ranking
 
     everything, present = np.arange(judgments.size), np.sort(ranked.present)

@@ -85,6 +85,7 @@ def test_version_9(data, command, system):
         "-qc -l2 -m all_trec",
         "-q -J -M7 -m all_trec",
         "-nq -m set",
+        "-o -q -m map.5 -m recip_rank.10 -m bpref.x -m P.5",
         "-c -N 500 -m utility.2,-1,-3,0.01 -m set_F.0.5 -m official -m P.7",
         "-q -m ndcg.0=-1,1=4.5 -m G.1=2,2=7 -m Rndcg.2=9 -m ndcg_rel.1=4 -m relstring.30",
         "--query_eval_wanted --level_for_rel=3 --measure map --Max_retrieved_per_topic 5",
@@ -131,7 +132,11 @@ def test_a_second_list_of_cutoffs_is_not_ignored(command, small):
         ("-R prefs", "t 0 a 1\n", "not supported"),
         ("-m all_prefs", "t 0 a 1\n", "not supported"),
         ("-m map_avgjg", "t 0 a 1\n", "not supported"),
-        ("-m map.5", "t 0 a 1\n", "no parameter"),
+        ("-m binG.1=2", "t 0 a 1\n", "no parameter"),
+        ("-m rbp.q=1", "t 0 a 1\n", "takes p and gains"),
+        ("-m rbp.1=x", "t 0 a 1\n", "gains must be"),
+        ("--as 9 -c", "u 0 a 1\n", "no query in common"),
+        ("", "u 0 a 1\n", "no query in common"),
         ("-m P.x", "t 0 a 1\n", "takes numbers"),
         ("-m ndgc", "t 0 a 1\n", "Did you mean"),
         ("--as 9 -m rbp", "t 0 a 1\n", "has no measure"),
@@ -141,3 +146,33 @@ def test_refusals(command, write, small, options, qrels, message):
     result = command("trec_eval", *options.split(), write("q", qrels), small[1], status=2)
     assert message in result.stderr
     assert not result.stdout
+
+
+def test_an_ignored_cutoff_gets_a_note(command, small):
+    result = command("trec_eval", "-o", "--as", 9, "-m", "map.1", "-m", "map", *small)
+    assert result.stdout.split() == ["map", "all", "0.5000"]
+    assert "write map_cut.1" in result.stderr
+
+
+def test_version_10_scores_a_run_without_a_judged_query(command, write, small):
+    result = command("trec_eval", "-c", "-m", "all_trec", write("other", "u 0 a 1\n"), small[1])
+    values = dict(line.split()[::2] for line in result.stdout.splitlines())
+    assert (values["num_q"], values["num_rel"], values["map"]) == ("1", "1", "0.0000")
+    assert "none of the judged queries" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("parameter", "expected"),
+    [
+        ("p=0.5,1=1,2=4", 0.5 * (1 / 4 + 1 / 2)),
+        ("1=0.2,2=0.4,p=0.5", 0.5 * (0.2 + 0.4 / 2)),
+        ("1=0", 0.1 * 0.9),
+        ("p=0.5,3=3", 0.5 * (1 / 3 + 2 / 3 / 2)),
+        ("p=0.5,0=-2", 0.5 * (3 / 4 + 1 / 2)),
+    ],
+)
+def test_gains_for_rbp(command, write, parameter, expected):
+    qrels = write("q", "t 0 a 1\nt 0 b 2\nt 0 c 0\n")
+    run = write("r", "t Q0 a 1 4 r\nt Q0 b 2 3 r\nt Q0 c 3 2 r\nt Q0 d 4 1 r\n")
+    printed = command("trec_eval", "-m", f"rbp.{parameter}", qrels, run).stdout
+    assert printed.split() == [f"rbp_{parameter}", "all", f"{expected:.4f}"]
