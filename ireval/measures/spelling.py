@@ -16,7 +16,7 @@ NATIVE = re.compile(
     r"(?:-l(?P<rel>\d{1,9}))?"
 )
 ARGUMENT = re.compile(r"""\s*(\w+)\s*=\s*(\{[^{}]*\}|'[^']*'|"[^"]*"|[^,{}'"]+?)\s*(?:,|$)""")
-MTEB = re.compile(r"(?P<name>ndcg|map|mrr|recall|precision)_at_(?P<at>\d+)", re.IGNORECASE)
+MTEB = re.compile(r"(?i)(?P<name>ndcg|map|mrr|recall|precision|hit_rate)_at_(?P<at>\d+)")
 # Names whose value differs between tools, or that stand for several measures in trec_eval.
 REFUSED = {
     "rbp": "tools differ in its defaults. Write RBP(p=0.8) for binary relevance, "
