@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +38,7 @@ from ireval.util.arrays import (
 )
 
 ROWS_AT_ONCE = 50_000
+IDS_EXAMINED = 5000
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,7 @@ class Part(NamedTuple):
     sizes: Ints  # for each query, 0 if the run lacks it
     scores: Floats  # higher is better
     pairs: Ints  # each document's row among the aligned pairs
+    listed: Array | None = None  # the places in lists, which decide ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +134,8 @@ class Aligned:
         ranks = np.full((len(self.docs), len(self.parts)), np.inf, order="F")
         for column, part in zip(ranks.T, self.parts, strict=True):
             docs, lines = self.docs.take(part.pairs), _no_lines(len(part.pairs))
-            column[part.pairs] = _ranks(Rows(self.queries, part.sizes, docs, lines, part.scores))
+            rows = Rows(self.queries, part.sizes, docs, lines, part.scores, part.listed)
+            column[part.pairs] = _ranks(replace(rows, is_listed=part.listed is not None))
         ranks.flags.writeable = False
         return ranks
 
@@ -209,6 +214,7 @@ class Rankings:
             self.notes.append(
                 f"{count(len(emptied), 'query')} with no document left: {examples(emptied)}"
             )
+        self.notes += [self._about_strangers(*pair) for pair in self._strangers()]
         if rules.exclude:
             self.notes += unmatched_notes(rules.exclude, distinct.to_pylist(), "runs'")
         if self._chosen is not None:
@@ -239,7 +245,8 @@ class Rankings:
         for number, rows in enumerate(self._runs):
             assert rows.values is not None
             scores = rows.values[picks[number]]
-            parts.append(Part(self.names[number], sizes[number], scores, by_run[number]))
+            listed = None if rows.ranks is None else rows.ranks[picks[number]]
+            parts.append(Part(self.names[number], sizes[number], scores, by_run[number], listed))
         kept = is_first.nonzero()[0]
         return Aligned(
             self.queries.take(np.arange(len(self.queries))[queries]),
@@ -249,8 +256,11 @@ class Rankings:
         )
 
     def _read(self, run: Batches, rules: Rules) -> Rows:
+        if rules.exclude:
+            rules.exclude.require_fit(run)
+        rules = rules.for_run(run)
         batches, trend = run.map(lambda rows: self._scored(rows, rules))
-        if doubt := trend.check(rules.order, run.origin.name):
+        if doubt := trend.check(rules.order, run):
             self._about_runs.append((run.name, "", doubt))
         rows = concat(batches)
         return replace(rows, lines=_no_lines(len(rows)))
@@ -261,10 +271,52 @@ class Rankings:
             rows = rows.only(self._chosen)
         rows, _ = rules.kept(rows, self._excluded)
         scores = 0.0 - sort_key(rows, rules.order).astype(np.float64)
-        rows = Rows(rows.queries, rows.sizes, hashed(rows.docs), _no_lines(len(rows)), scores)
+        ranks = rows.ranks if rows.is_listed else None
+        rows = Rows(
+            rows.queries,
+            rows.sizes,
+            hashed(rows.docs),
+            _no_lines(len(rows)),
+            scores,
+            ranks,
+            is_listed=rows.is_listed,
+        )
         if rules.depth is None:
             return rows
         return rows.without(np.flatnonzero(_ranks(rows) > rules.depth))
+
+    def _strangers(self) -> list[tuple[int, int]]:
+        """The pairs of runs that share a query, but no document of any query."""
+        has = self._sizes > 0
+        pairs = [(a, b) for a, b in combinations(range(len(has)), 2) if (has[a] & has[b]).any()]
+        for queries in [slice(1), *self.batches()]:  # the first query nearly always settles it
+            if not pairs:
+                break
+            found = [part.pairs for part in self.align(queries).parts]
+            pairs = [(a, b) for a, b in pairs if not np.isin(found[a], found[b]).any()]
+        return pairs
+
+    def _about_strangers(self, *runs: int) -> str:
+        """A note, since they may be of different collections. Passages beside documents ask."""
+        shared = self._sizes[list(runs)].all(axis=0)
+        ids = []
+        for run in runs:
+            rows = ranges(self._starts[run, shared], self._sizes[run, shared])
+            ids.append(self._runs[run].docs.take(rows[:IDS_EXAMINED]).to_list())
+        first, second = (self.names[run] for run in runs)
+        problem = (
+            f"{first} and {second} share no document for any query: one has "
+            f"{examples(ids[0], 2)} and the other {examples(ids[1], 2)}"
+        )
+        for docs, passages in ids, ids[::-1]:
+            if separator := _separator(passages, set(docs)):
+                advice = "--parents, a table of each id and its document (parents= in Python)"
+                if not any(separator in doc for doc in docs):  # or it would cut these too
+                    advice = (
+                        f"--parent-separator {shlex.quote(separator)} (parent_separator= in Python)"
+                    )
+                raise InputError(f"{problem}. To fuse passages with documents, give {advice}.")
+        return problem
 
     def _note_missing_queries(self) -> None:
         for name, sizes in zip(self.names, self._sizes, strict=True):
@@ -275,6 +327,15 @@ class Rankings:
                 missing = f"{count(len(lacking), 'query')} missing from this run"
                 message = f"{missing}, fused from the others: {examples(lacking)}"
                 self._about_runs.append((name, "", message))
+
+
+def _separator(passages: list[str], docs: set[str]) -> str | None:
+    """The punctuation that follows one of these documents' ids in a passage's."""
+    for passage in passages:
+        for separator in re.findall(r"[\W_]+", passage):
+            if passage.rpartition(separator)[0] in docs:
+                return str(separator)
+    return None
 
 
 def run_of(batches: Sequence[Rows], name: str) -> Run:
