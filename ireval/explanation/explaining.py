@@ -111,6 +111,9 @@ def explain(
         unused("doc_text", "without a query, whose documents it would show")
     (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, given).values()
     scorer = query_set.scorer
+    if is_default and scorer.qrels.gains:
+        measures = [each.with_gains(scorer.qrels.gains) for each in scorer.measures]
+        scorer = Scorer(scorer.qrels, measures, scorer.options)
     if is_default and scorer.options.rel is None and (level := scorer.qrels.lowest_relevant) > 1:
         scorer = Scorer(scorer.qrels, measures, scorer.options.but(rel=level))
     first, ids = scorer.measures[0], scorer.judgments.ids

@@ -19,6 +19,12 @@ NOT_RELEVANT = re.compile(
     re.IGNORECASE,
 )
 REMOVED = re.compile(r"excluded from (the )?evaluation", re.IGNORECASE)
+# The gain of each grade, where that is not the grade. Cranfield's best is 1, although ir_datasets
+# describes its scale the other way round. ANTIQUE's lowest is 1.
+GAINS = {
+    "cranfield": ((1, 4), (2, 3), (3, 2), (4, 1)),
+    "antique": ((1, 0), (2, 1), (3, 2), (4, 3)),
+}
 
 
 def is_dataset(source: object) -> bool:
@@ -69,6 +75,7 @@ class Dataset:
             "dataset": PREFIX + self.id,
             "official_measures": self.official_measures(),
             "lowest_relevant": lowest_relevant,
+            "gains": GAINS.get(self.id.partition("/")[0], ()),
             "excluded_grade": next(removed, None),
         }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -81,7 +82,8 @@ def load_qrels(source: Any, options: QrelsOptions) -> QrelsData:
         source = source._data
         if options.grades is not None:
             grades = GradeMap(options.grades).of(source.grades.tolist(), source.origin)
-            source = replace(source, rows=replace(source.rows, values=grades))
+            rows = replace(source.rows, values=grades)
+            source = replace(source, rows=rows, **_without_scale(source.official_measures))
     if not isinstance(source, QrelsData):
         return checked_qrels(*open_qrels(source, options), options.duplicates)
     if source.conflict and options.duplicates == "best":
@@ -99,7 +101,16 @@ def open_qrels(source: Any, options: QrelsOptions) -> tuple[Reader, dict[str, An
     records, fields = dataset.qrels()
     reader = open_reader(records, "qrels", columns or fields, *others)
     reader.origin.name = PREFIX + dataset.id
-    return reader, dataset.about()
+    about = dataset.about()
+    if options.grades is not None:
+        about |= _without_scale(dataset.official_measures())
+    return reader, about
+
+
+def _without_scale(official_measures: tuple[str, ...]) -> dict[str, Any]:
+    """What a dataset says of its own grades does not hold for new ones."""
+    measures = (re.sub(r"\brel=\d+,?", "", name) for name in official_measures)
+    return {"lowest_relevant": 1, "gains": (), "official_measures": tuple(measures)}
 
 
 def checked_qrels(reader: Reader, about: dict[str, Any], duplicates: str) -> QrelsData:

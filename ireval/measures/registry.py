@@ -162,6 +162,12 @@ class Measure:
             return self
         return replace(self, given={"rel": rel, **self.given}, shows_rel=rel != 1)
 
+    def with_gains(self, gains: Iterable[tuple[int, int]]) -> Measure:
+        """Apply a dataset's gains, if this measure takes gains and has none of its own."""
+        if not gains or "gains" not in self.definition.parameters:
+            return self
+        return replace(self, given={"gains": dict(gains), **self.given})
+
     def __call__(self, ranking: Ranking) -> Floats:
         arguments = dict(self.arguments)
         if arguments.pop("judged_only"):

@@ -146,3 +146,44 @@ def test_exclusions_are_stated_whichever_set_has_them(like, score):
     assert result.settings["exclusions"] == ["aops"]
     for format in "table", "csv":
         assert "excluded documents removed (aops)" in " ".join(result.render(format).split())
+
+
+@pytest.mark.parametrize(
+    ("real", "best_first", "name"),
+    [
+        ("cranfield", "abcd", "nDCG(gains={1:4,2:3,3:2,4:1})@10"),
+        ("antique/test", "dcb", "nDCG(gains={1:0,2:1,3:2,4:3})@10"),
+    ],
+)
+def test_the_default_has_the_gains_of_the_dataset(register, write, real, best_first, name):
+    file = LocalDownload(write("q", "t 0 a 1\nt 0 b 2\nt 0 c 3\nt 0 d 4\n"))
+    source = register(real, TrecQrels(file, ir_datasets.load(real).qrels_defs()))
+    run = {"t": list(best_first)}
+    assert ireval.evaluate(source, run)[name] == 1
+    assert name in ireval.explain(source, run).settings["measures"]
+    with pytest.warns(ireval.Note, match="the grades are the gains in nDCG@10") as notes:
+        assert ireval.evaluate(source, run, "nDCG@10")["nDCG@10"] < 1
+    assert name in str(notes[0].message)
+
+    for qrels in source, ireval.read_qrels(source):
+        result = ireval.evaluate(qrels, {"t": ["d", "a"]}, grades="1=1,2=0,3=0,4=0")
+        assert (result["RR"], result.notes) == (0.5, [])
+        assert "nDCG@10" in result.means
+
+
+def test_new_grades_drop_the_level_from_the_official_measures(like, monkeypatch):
+    official = ("nDCG@10", "RR(rel=2)", "AP(rel=2,judged_only=True)", "R(rel=2)@5")
+    monkeypatch.setattr(datasets.Dataset, "official_measures", lambda self: official)
+    name = like("msmarco-passage/trec-dl-2019", "t 0 a 1\nt 0 b 2\n")
+    result = ireval.evaluate(name, {"t": ["a", "b"]}, grades="1=0,2=1")
+    assert list(result) == ["nDCG@10", "RR", "AP(judged_only=True)", "R@5"]
+    assert result["RR"] == 0.5
+
+
+def test_only_gains_that_keep_the_order_of_the_grades_allow_ties(register, write):
+    qrels = TrecQrels(LocalDownload(write("q", "t 0 a 1\nt 0 b 2\n")), {})
+    run, antique = {"t": {"a": 1, "b": 1}}, register("antique/test", qrels)
+    assert ireval.evaluate(antique, run, ties="best").means.iloc[0] == 1
+    assert ireval.evaluate(antique, run, ties="worst").means.iloc[0] == pytest.approx(0.6309, 1e-4)
+    with pytest.raises(InputError, match="gives no bound"):
+        ireval.evaluate(register("cranfield", qrels), run, ties="best")
