@@ -9,7 +9,7 @@ import numpy as np
 from ireval.data.batches import Trend
 from ireval.data.ids import HashedIds, Ids, IntegerIds, ids_of
 from ireval.data.pairs import HashIndex
-from ireval.data.rows import CELLS_AT_ONCE, Matrix, Rows
+from ireval.data.rows import CELLS_AT_ONCE, Axes, Matrix, Rows
 from ireval.errors import InputError, count, quote
 from ireval.sources.cells import from_arrow, from_list, from_sequence, is_pandas
 from ireval.sources.files import Origin
@@ -23,8 +23,13 @@ PADDING = -1
 
 def top_k_batches(
     ids: Any, scores: Any, query_ids: Any, doc_ids: Any, origin: Origin
-) -> tuple[tuple[Rows, ...], Trend]:
+) -> tuple[tuple[Rows, ...], Trend, Axes]:
     """The rankings in an array of queries × k, without their padding."""
+    if is_pandas(ids) and is_pandas(scores) and not ids.index.equals(scores.index):
+        raise origin.error(
+            "the ids and the scores are frames whose indexes differ. Give scores.loc[ids.index] to "
+            "pair their rows by label, or scores.to_numpy() to pair them by position."
+        )
     query_ids, _ = _from_frame(ids, query_ids, None)
     ids = _two_dimensional(ids, "ids", "queries × k", origin)
     if ids.dtype.kind not in ("iuUOT" if doc_ids is None else "iu"):
@@ -43,7 +48,7 @@ def top_k_batches(
     def batch(start: int) -> tuple[Rows, Trend]:
         block = ids[start : start + step]
         own = queries.slice(start, start + len(block))
-        is_kept = np.asarray(block != PADDING)
+        is_kept = ~_is_padding(block)
         kept: Any = slice(None)
         sizes = np.full(len(block), block.shape[1])
         if not is_kept.all():
@@ -68,10 +73,21 @@ def top_k_batches(
         return rows, Trend.of(rows)
 
     batches, trends = zip(*in_threads(batch, range(0, len(ids), step)), strict=True)
-    return batches, Trend.total(list(trends))
+    return batches, Trend.total(list(trends)), Axes(None if query_ids is None else queries, names)
 
 
-def score_matrix(scores: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> Matrix:
+def _is_padding(ids: Array) -> Array:
+    """Where -1 is, also after a cast to text or to an unsigned type."""
+    if ids.dtype.kind == "i":
+        return np.asarray(ids == PADDING)
+    if ids.dtype.kind == "u":
+        # The highest value of a narrower type may well be a document.
+        return np.asarray(ids == (np.iinfo(ids.dtype).max if ids.itemsize >= 4 else PADDING))
+    is_text = np.asarray(ids == str(PADDING))
+    return is_text | (ids == PADDING) if ids.dtype.kind == "O" else is_text
+
+
+def score_matrix(scores: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> tuple[Matrix, Axes]:
     """An array of queries × documents, which is not copied."""
     if hasattr(scores, "tocsr"):
         raise origin.error(
@@ -89,10 +105,14 @@ def score_matrix(scores: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> M
         row = int(np.isnan(scores.min(axis=1)).argmax())
         column = int(np.isnan(scores[row]).argmax())
         raise _not_a_number("score", matrix.queries[row], matrix.docs[column], origin)
-    return matrix
+    return matrix, Axes(
+        None if query_ids is None else matrix.queries,
+        None if doc_ids is None else matrix.docs,
+        scores.shape[1],
+    )
 
 
-def judged_cells(grades: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> Rows:
+def judged_cells(grades: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> tuple[Rows, Axes]:
     """The cells that are not 0, of a dense or sparse matrix of queries × documents."""
     query_ids, doc_ids = _from_frame(grades, query_ids, doc_ids)
     if hasattr(grades, "tocsr"):
@@ -113,12 +133,13 @@ def judged_cells(grades: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> R
         sizes, values = np.bincount(query, minlength=len(grades)), grades[query, columns]
     if not len(values):
         raise origin.error("there are no judgments: every grade is 0")
-    docs: Ids = IntegerIds(columns.astype(np.int64))
-    if doc_ids is not None:
-        docs = _labels(doc_ids, grades.shape[1], "doc_ids", "column", origin).take(columns)
+    height, width = grades.shape
+    names = None if doc_ids is None else _labels(doc_ids, width, "doc_ids", "column", origin)
+    docs = IntegerIds(columns.astype(np.int64)) if names is None else names.take(columns)
+    queries = _labels(query_ids, height, "query_ids", "row", origin)
     judged = sizes.nonzero()[0]
     rows = Rows(
-        _labels(query_ids, grades.shape[0], "query_ids", "row", origin).take(judged),
+        queries.take(judged),
         sizes[judged].astype(np.int64),
         docs,
         np.arange(1, len(values) + 1),
@@ -126,7 +147,7 @@ def judged_cells(grades: Any, query_ids: Any, doc_ids: Any, origin: Origin) -> R
     )
     if not np.isfinite(values).all():
         raise _not_a_number("grade", *rows.pair(int(np.isfinite(values).argmin())), origin)
-    return rows
+    return rows, Axes(None if query_ids is None else queries, names, width)
 
 
 def _from_frame(matrix: Any, query_ids: Any, doc_ids: Any) -> tuple[Any, Any]:

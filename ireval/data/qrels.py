@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ireval.data.ids import MIXER, Ids
-from ireval.data.rows import Rows
+from ireval.data.rows import Axes, Rows
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import InputError, count, note
 from ireval.sources.files import Origin
@@ -28,7 +28,8 @@ class QrelsData:
 
     A pair has several rows only under different subtopics or rounds. If their grades differ,
     `conflict` says so, and only a diversity measure can use the qrels. A query's group may be
-    empty. A dataset may say what its grades mean, in `lowest_relevant` and `excluded_grade`.
+    empty. A dataset may say what its grades mean, in `lowest_relevant`, `gains` and
+    `excluded_grade`.
     """
 
     name: str
@@ -40,7 +41,9 @@ class QrelsData:
     official_measures: tuple[str, ...] = ()
     dataset: str | None = None
     lowest_relevant: int = 1
+    gains: tuple[tuple[int, int], ...] = ()  # pairs of a grade and its gain
     excluded_grade: int | None = None  # marks the documents to remove from a query's ranking
+    axes: Axes | None = None  # if they were made from a matrix
 
     @property
     def queries(self) -> list[str]:
@@ -132,11 +135,8 @@ class Qrels(Writable):
         from ireval.data.from_arrays import judged_cells
 
         origin = Origin("the qrels", unit="entry")
-        return cls(
-            QrelsData(
-                "qrels", judged_cells(grades, query_ids, doc_ids, origin), origin, is_stated=True
-            )
-        )
+        rows, axes = judged_cells(grades, query_ids, doc_ids, origin)
+        return cls(QrelsData("qrels", rows, origin, is_stated=True, axes=axes))
 
     def __len__(self) -> int:
         return len(self._data.rows)

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ireval.data.ids import HashedIds, Ids, TextIds, ids_of
+from ireval.data.batches import Batches, RunData
+from ireval.data.ids import HashedIds, Ids, IntegerIds, TextIds, ids_of
 from ireval.data.pairs import HashIndex
-from ireval.data.rows import Rows, concat
+from ireval.data.rows import Axes, Rows, concat
 from ireval.data.writing import Writable
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, count, quote
 from ireval.options import Loaded
 from ireval.sources.cells import from_list
 from ireval.sources.files import Origin
@@ -22,10 +23,14 @@ from ireval.util import arrow
 from ireval.util.arrays import Ints, ranges
 
 IN_PYTHON = "given in Python"
+GIVE_IDS = "Give the matrix its ids, with Qrels.from_matrix(matrix, query_ids=..., doc_ids=...)."
 
 
 class Exclusions(Loaded):
     """(query, document) pairs, given as rows with one group for each query."""
+
+    # For each sparse matrix among them: its shape, and the ids that its rows and columns got.
+    matrices: tuple[tuple[tuple[int, int], Axes], ...] = ()
 
     def __init__(
         self, pairs: Rows, name: str = IN_PYTHON, sha256: Mapping[str, str] | None = None
@@ -38,7 +43,21 @@ class Exclusions(Loaded):
         """The pairs that any of them has."""
         rows = [replace(own.pairs, values=None, ranks=None, subtopics=None) for own in parts]
         hashes = {file: sha256 for own in parts for file, sha256 in own.sha256.items()}
-        return cls(concat(rows).grouped(), " and ".join(own.name for own in parts), hashes)
+        joined = cls(concat(rows).grouped(), " and ".join(own.name for own in parts), hashes)
+        joined.matrices = tuple(matrix for own in parts for matrix in own.matrices)
+        return joined
+
+    def require_fit(self, run: Batches) -> None:
+        """Refuse a run whose rows or columns are not those that a matrix was read with."""
+        axes = run.axes if isinstance(run, RunData) else None
+        for shape, used in self.matrices:
+            own = _axes_for(shape, axes or Axes())
+            for ids, others in (own.queries, used.queries), (own.docs, used.docs):
+                if ids is not None and not _are_same(ids, others):
+                    raise InputError(
+                        "the matrix to exclude was not read with this run's query_ids and "
+                        f"doc_ids. {GIVE_IDS}"
+                    )
 
     def find(self, rows: Rows) -> Ints:
         """Every row that holds one of the pairs."""
@@ -54,17 +73,64 @@ class Exclusions(Loaded):
         return is_found.nonzero()[0]
 
 
-def pairs_in_memory(source: Any) -> Rows:
-    """The pairs of qrels, a run, a sparse matrix or a mapping from queries to documents."""
+def exclusions_in_memory(source: Any, run: Axes | None = None) -> Exclusions:
+    """A sparse matrix has the rows and columns of the run, if that was made from an array."""
+    if not hasattr(source, "tocsr"):
+        return Exclusions(_pairs_in_memory(source))
+    if not source.count_nonzero():
+        return exclusions_in_memory({})
+    from ireval.data.from_arrays import judged_cells
+
+    rows, _ = judged_cells(source, None, None, Origin("the pairs to exclude"))
+    axes = _axes_for(source.shape, run or Axes())
+    queries, docs = _named(rows.queries, axes.queries), _named(rows.docs, axes.docs)
+    exclusions = Exclusions(replace(rows, queries=queries, docs=docs))
+    exclusions.matrices = ((source.shape, axes),)
+    return exclusions
+
+
+def _axes_for(shape: tuple[int, int], run: Axes) -> Axes:
+    """The ids that a run gives to a matrix of this shape. Without any, an axis is numbered."""
+    if run.docs is None and run.width not in (None, shape[1]):
+        raise InputError(
+            f"the matrix to exclude has {count(shape[1], 'column')}, but the scores {run.width:,}"
+        )
+    queries = _ids_for(shape[0], run.queries, "row")
+    if queries is not None and set(queries.to_list()) == set(map(str, range(shape[0]))):
+        raise InputError(
+            "the run's query_ids are the row numbers in another order, so the rows of the matrix "
+            f"to exclude could be in either. {GIVE_IDS}"
+        )
+    return Axes(queries, _ids_for(shape[1], run.docs, "column"))
+
+
+def _ids_for(size: int, ids: Ids | None, axis: str) -> Ids | None:
+    if ids is None:
+        return None
+    if len(ids) == size:
+        return None if _are_same(ids, IntegerIds(np.arange(size))) else ids
+    if all(each.isdecimal() and int(each) < size for each in ids.to_list()):
+        return None  # the run has some of the matrix's rows or columns, by their numbers
+    raise InputError(
+        f"the matrix to exclude has {count(size, axis)}, but the run has "
+        f"{count(len(ids), 'id')} for them. {GIVE_IDS}"
+    )
+
+
+def _are_same(ids: Ids, others: Ids | None) -> bool:
+    return ids is others or (others is not None and ids.to_list() == others.to_list())
+
+
+def _named(numbers: Ids, ids: Ids | None) -> Ids:
+    assert isinstance(numbers, IntegerIds)
+    return numbers if ids is None else ids.take(numbers.numbers)
+
+
+def _pairs_in_memory(source: Any) -> Rows:
+    """The pairs of qrels, a run or a mapping from queries to documents."""
     origin = Origin("the pairs to exclude")
     if isinstance(source, Writable):
         return concat(list(source._batches()))
-    if hasattr(source, "tocsr"):
-        from ireval.data.from_arrays import judged_cells
-
-        if not source.count_nonzero():
-            return pairs_in_memory({})
-        return judged_cells(source, None, None, origin)
     if not isinstance(source, Mapping) or {"query_id", "doc_id"} <= source.keys():
         raise origin.error(
             "expected {query: documents}, a sparse matrix, a Run or Qrels. "

@@ -13,6 +13,7 @@ from ireval.fusion.registry import Method, fused_scores, method_of, name_of, wei
 from ireval.loaders.resolve import loaded, named_runs
 from ireval.options import checks_keywords
 from ireval.options.analysis import FusionKeywords, FusionOptions
+from ireval.ranking.exclusions import fitted
 from ireval.typing import (
     RunSources,
 )
@@ -77,7 +78,7 @@ def fuse(runs: RunSources, method: str | Method = "rrf", **options: Unpack[Fusio
     note_unused(method, chosen)
     sources = named_runs(runs, chosen)
     weights_of(chosen, list(sources))  # a mistake is reported before the runs are read
-    rankings = Rankings(sources, loaded(chosen))
+    rankings = Rankings(sources, loaded(fitted(chosen, sources)))
 
     def fuse_batch(queries: slice) -> Rows:
         aligned = rankings.align(queries)

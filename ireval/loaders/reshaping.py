@@ -13,7 +13,7 @@ from ireval.data.reshaping import (
     Exclusions,
     Parents,
     ParentTable,
-    pairs_in_memory,
+    exclusions_in_memory,
     parents_in_memory,
 )
 from ireval.data.writing import Writable
@@ -33,6 +33,7 @@ from ireval.sources.table import Table, plain
 from ireval.typing import Columns
 from ireval.util import arrow
 
+ADVICE = r"\s(?:Are the arguments|Say wh|If not, say|Give each|Fill in)"
 PASSAGE_NAMES = {plain(name) for name in ("passage_id", "passage", "chunk_id", "chunk")}
 PARENT_NAMES = {plain(name) for name in ("parent_id", "parent", "doc_id", "document_id")}
 
@@ -50,7 +51,7 @@ def read_exclusions(source: Any, options: RankOptions) -> Exclusions:
         for own in source.values()
     )
     if isinstance(source, Writable) or hasattr(source, "tocsr") or is_nested:
-        return Exclusions(pairs_in_memory(source))
+        return exclusions_in_memory(source)
     file = open_file(source) if is_file(source) else None
     reading = options.only(QrelsOptions)
     columns = _id_columns(file or source, parse_columns(reading.qrels_columns))
@@ -62,9 +63,10 @@ def read_exclusions(source: Any, options: RankOptions) -> Exclusions:
         if "--qrels-columns" not in str(error) and "--grades" not in str(error):
             raise
         # That advice is for the qrels, and not for this table.
-        problem = re.split(r" (?:Are the arguments|Say wh|If not, say|Give each)", str(error))[0]
+        problem = re.split(ADVICE, str(error))[0]
+        gap = "\n" if "\n" in problem else " "  # after a list of the columns
         raise InputError(
-            f"{problem} Give the pairs to exclude a header that names query_id and doc_id."
+            f"{problem}{gap}Give the pairs to exclude a header that names query_id and doc_id."
         ) from None
     if listed.origin.skipped_by_reason()[EMPTY_GRADE]:
         raise InputError("some pairs to exclude have an empty grade. Remove the column of grades.")

@@ -2,26 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import sqrt
 from operator import contains
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ireval.data.batches import deciding
+from ireval.data.batches import RunData, deciding
 from ireval.data.ids import IntegerIds
 from ireval.data.pairs import NO_ROWS, KeyIndex
 from ireval.data.qrels import QrelsData
-from ireval.data.reshaping import Exclusions
-from ireval.data.rows import Rows
+from ireval.data.reshaping import Exclusions, exclusions_in_memory
+from ireval.data.rows import Axes, Rows
+from ireval.data.writing import Writable
 from ireval.errors import count, examples
+from ireval.options.scoring import RankOptions
 from ireval.util.arrays import Floats, Ints
 
 # In each batch, rankings are examined until they have this many documents in all.
 ROWS_EXAMINED = 5000
 QUERIES_SAMPLED = 256
+
+Options = TypeVar("Options", bound=RankOptions)
+
+
+def fitted(options: Options, *sources: Any) -> Options:
+    """A sparse matrix to exclude takes its ids from the first source that came from an array."""
+    if not hasattr(options.exclude, "tocsr"):
+        return options
+    return options.but(exclude=exclusions_in_memory(options.exclude, _first_axes(sources)))
+
+
+def _first_axes(source: Any) -> Axes | None:
+    if isinstance(source, Writable):
+        source = getattr(source, "_data", None)
+    if isinstance(source, RunData | QrelsData):
+        return source.axes
+    if isinstance(source, Mapping):
+        source = list(source.values())
+    if not isinstance(source, list | tuple) or not source or np.isscalar(source[0]):
+        return None  # a ranking is not searched
+    return next(filter(None, map(_first_axes, source)), None)
 
 
 def without_excluded(qrels: QrelsData, exclusions: Exclusions) -> tuple[QrelsData, list[str]]:

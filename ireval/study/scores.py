@@ -211,6 +211,11 @@ class Scores:
             text += f" in {count(self.sample.size, 'cluster')}"
         if self.weights is not None:
             text += f", weighted (effectively {self.sample.effective_queries:,.1f})"
+        if excluded := [run.excluded for own in self.runs.values() for run in own if run.excluded]:
+            (fewest, judged), (most, _) = min(excluded), max(excluded)
+            pairs = count(most, "pair") if fewest == most else f"{fewest:,} to {most:,} pairs"
+            runs = "each run" if len(excluded) > 1 else "the run"
+            text += f", with {pairs} excluded from {runs} and {judged:,} from the qrels"
         return text
 
     def wide(self, system: str) -> Frame:
