@@ -140,7 +140,7 @@ def open_file(source: Any) -> File:
 class File:
     """A source that can be read more than once. A pipe is copied to disk as it is read."""
 
-    sheet: str | None = None  # from a name like `book.xlsx#Sheet`
+    sheet: str | None = None  # from a name like `book.xlsx#Sheet`, or `set.json#key`
 
     def __init__(self, source: str | os.PathLike[str] | IO[Any]) -> None:
         self.path: str | None = None  # set for a regular file, which can be opened again
@@ -231,8 +231,10 @@ class File:
     def start(self) -> bytes:
         """The first bytes, which tell the format."""
         start = next(self.chunks(HEAD_BYTES), b"").removeprefix(BOM_UTF8)
-        if self.sheet is not None and not start.startswith(WORKBOOK_STARTS):
-            raise self.origin.error("there is no such file, and only a workbook has sheets")
+        if self.sheet is not None and not start.lstrip().startswith((*WORKBOOK_STARTS, b"{")):
+            raise self.origin.error(
+                "there is no such file, and only a workbook has sheets or a JSON object keys"
+            )
         return start
 
     @cached_property

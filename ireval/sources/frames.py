@@ -1,7 +1,7 @@
 """Tables that already have typed columns: frames, and records that may hold records and lists.
 
 Nested values become flat columns with dotted names. A path leads from a record to one value, or
-through `EACH` to a list of values.
+through `EACH` to a list of values. The lists within a list are joined into one.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ from ireval.util.arrow import Column
 Path: TypeAlias = tuple[Any, ...]
 
 EACH = ...
-MAX_STEPS = 4
+MAX_STEPS = 8
 ELEMENTS_SEEN = 5  # of each list, to find its fields
 LIST_RECORDS = 2000  # in one part, since each may hold a whole ranking
 LISTS = (list, tuple, np.ndarray, Set)
@@ -59,9 +59,15 @@ def picked(value: Any, path: Path) -> Any:
             if isinstance(value, float) and value != value:  # pandas' missing value
                 return None
             elements, rest = value if isinstance(value, LISTS) else [value], path[place + 1 :]
+            if EACH in rest:
+                return [own for each in elements for own in _or_empty(picked(each, rest))]
             return [picked(each, rest) for each in elements] if rest else elements
         value = value.get(step) if isinstance(value, Mapping) else getattr(value, str(step), None)
     return value
+
+
+def _or_empty(values: Any) -> Any:
+    return () if values is None else values
 
 
 def python_column(values: list[Any], path: Path, name: str, origin: Origin) -> Column:
@@ -84,7 +90,7 @@ def arrow_paths(kind: pa.DataType, path: Path = ()) -> list[Path]:
     """The paths to the single values in an Arrow type."""
     if pa.types.is_struct(kind):
         return [own for field in kind for own in arrow_paths(field.type, (*path, field.name))]
-    if is_list(kind) and EACH not in path:
+    if is_list(kind):
         return arrow_paths(kind.value_type, (*path, EACH))
     return [path]
 
@@ -98,6 +104,11 @@ def arrow_column(values: Any, path: Path) -> Column:
         return arrow_column(pc.struct_field(column, path[0]), path[1:])
     edges = offsets(arrow.to_numpy(column.value_lengths()))
     flat = arrow_column(column.flatten(), path[1:])
+    if EACH in path[1:]:
+        edges, flat = (
+            offsets(arrow.to_numpy(flat.value_lengths().fill_null(0)))[edges],
+            flat.flatten(),
+        )
     return pa.LargeListArray.from_arrays(arrow.from_numpy(edges), flat, mask=column.is_null())
 
 
@@ -123,7 +134,7 @@ def _paths(value: Any, path: Path) -> Iterator[Path]:
     if isinstance(value, Mapping) and value and len(path) < MAX_STEPS:
         for key, own in value.items():
             yield from _paths(own, (*path, key))
-    elif isinstance(value, LISTS) and EACH not in path:
+    elif isinstance(value, LISTS) and len(path) < MAX_STEPS:
         yield (*path, EACH)
         for own in islice(value, ELEMENTS_SEEN):
             yield from _paths(own, (*path, EACH))

@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 import math
 import re
+import shlex
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, examples, quote
 from ireval.sources.cells import as_numbers, from_list
 from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File, Origin
 from ireval.sources.frames import (
@@ -32,6 +35,7 @@ from ireval.util.arrow import Column
 
 MAX_JSON_BYTES = 1 << 30
 MAX_DEPTH = 64
+FEW_KEYS = 20
 STRING = rb'"(?:[^"\\]++|\\.)*+"'
 
 
@@ -59,6 +63,8 @@ class Members(Mapping[str, Any]):
 
 def json_kind(file: File) -> str | None:
     """`lines`, `object`, `array`, or None for a file that is not JSON."""
+    if file.sheet is not None and file.start.lstrip().startswith(b"{"):
+        return "object" if json_start(file).startswith(b"{") else "array"
     if re.match(rb"\s*\[\s*[\[\]{]", file.start):
         return "array"
     if not re.match(rb'\s*\{\s*["}]', file.start):
@@ -70,16 +76,46 @@ def json_kind(file: File) -> str | None:
     return "lines" if is_whole and (is_flat or rest.lstrip().startswith(b"{")) else "object"
 
 
+def json_start(file: File) -> bytes:
+    """The first bytes of the document, or of the part that `FILE#KEY` names."""
+    return file.start if file.sheet is None else read_text(file)[:1000].encode()
+
+
 def read_document(file: File) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise file.origin.error(f"{quote(key)} is given twice in {quote(members)}")
+        return members
+
     with decoding(file):
-        return json.loads(read_text(file))
+        return json.loads(read_text(file), object_pairs_hook=without_repeats)
+
+
+def advice_on_keys(file: File) -> str:
+    """How to reach the data, if a document with a few keys has it under one of them."""
+    members = list(islice(read_members(file), FEW_KEYS + 1))
+    keys = [key for key, value in members if _holds_rows(value)]
+    if not keys or len(members) > FEW_KEYS:
+        return ""
+    names = [f"{file.given}{'.' if file.sheet else '#'}{key}" for key in keys]
+    return f" If the data is under one key, name it: {' or '.join(map(shlex.quote, names))}."
+
+
+def _holds_rows(value: Any) -> bool:
+    inside = value.values() if isinstance(value, Mapping) else value
+    return isinstance(inside, Collection) and any(isinstance(own, Mapping | list) for own in inside)
 
 
 def read_members(file: File) -> Iterator[tuple[str, Any]]:
     """The members of the top object, one at a time, so that they are never all in memory."""
+    return ((key, value) for key, value, _ in _members(read_text(file), file))
+
+
+def _members(text: str, file: File) -> Iterator[tuple[str, Any, slice]]:
+    """Each key and value, and where that value stands."""
     import orjson
 
-    text = read_text(file)
     decode = json.JSONDecoder(object_pairs_hook=Members).raw_decode
     marks = re.compile(r"\s*(\S?)\s*")
 
@@ -107,9 +143,9 @@ def read_members(file: File) -> Iterator[tuple[str, Any]]:
         while mark != "}":
             after(['"'], position)
             key, position = decode(text, position)
-            value, position = decode_value(after([":"], position)[1])
-            mark, position = after([",", "}"], position)
-            yield key, value
+            value, end = decode_value(start := after([":"], position)[1])
+            mark, position = after([",", "}"], end)
+            yield key, value, slice(start, end)
         after([""], position)
 
 
@@ -123,7 +159,20 @@ def read_text(file: File) -> str:
                 f"the JSON is larger than the limit of {MAX_JSON_BYTES >> 30} GiB. "
                 "Use TREC text, JSON Lines or Parquet, which have no limit."
             )
-    return file.decode(b"".join(file.chunks(size))).removeprefix("\ufeff")
+    text = file.decode(b"".join(file.chunks(size))).removeprefix("\ufeff")
+    return text if file.sheet is None else _under(file.sheet, text, file)
+
+
+def _under(path: str, text: str, file: File) -> str:
+    """The text of a key's value. Dots lead further in, unless a key has them."""
+    places = [(key, place) for key, _, place in _members(text, file)]
+    found = [own for own in places if own[0] == path]
+    found = found or [own for own in places if path.startswith(f"{own[0]}.")]
+    if len(found) != 1:
+        keys = examples((key for key, _ in places), FEW_KEYS)
+        raise file.origin.error(f"expected one key {quote(path)}. The keys are {keys}.")
+    ((key, place),) = found
+    return text[place] if key == path else _under(path[len(key) + 1 :], text[place], file)
 
 
 @contextmanager
@@ -185,7 +234,7 @@ class JsonLines(Table):
         if data.count(b"{") + data.count(b"[") > block.lines + MAX_DEPTH:
             for number, text in enumerate(data.split(b"\n"), block.first_line):
                 self._check_depth(text, number)
-        if self.refuses_new_columns:
+        if self.refused_late:
             self._check_keys(block)
         table = _uniform_table(data, types)
         if table is None or len(table) != len(lines):
@@ -244,9 +293,14 @@ class JsonLines(Table):
 
     def _check_keys(self, block: Block) -> None:
         known = {path[0] for path in self.paths}
+        if not arrow.matches(
+            arrow.from_strings([block.data.decode()]), rf'(?i)"{self.refused_late}"\s*:'
+        )[0]:
+            return
         for number, record in self._records(block):
-            if new := record.keys() - known:
-                raise self.origin.error(f"the first lines lack {quote(min(new))}", number)
+            for key in record.keys() - known:
+                if re.fullmatch(self.refused_late, key, re.IGNORECASE):
+                    raise self.origin.error(f"the first lines lack {quote(key)}", number)
 
     def _record(self, text: str, number: int) -> dict[str, Any]:
         self._check_depth(text.encode(), number)

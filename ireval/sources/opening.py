@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ireval.errors import quote
 from ireval.sources.delimited import SEPARATORS, Delimited, Sheet
 from ireval.sources.files import WORKBOOK_STARTS, File, Line, Origin, is_file, open_file
 from ireval.sources.frames import EACH, Path, from_memory
@@ -18,6 +19,7 @@ from ireval.sources.table import Table, plain
 TextTable = Spaced | Delimited
 BLANKS = Spaced.separator
 TITLE_LINES = 20
+COLUMNS_SHOWN = 40
 # A quoted or a plain field, and what ends it. S stands for the separator.
 FIELD = r' *(?:"((?:[^"]++|"")*+)" *|([^S\n]*))([S\n])'
 
@@ -183,6 +185,17 @@ class Sample:
 
     def is_list(self, position: int) -> bool:
         return EACH in self.paths[position]
+
+    def __str__(self) -> str:
+        """For a question to the user: each column's name or number, and a few of its values."""
+        lines = []
+        for place, (name, cells) in enumerate(zip(self.names, self.columns, strict=True), 1):
+            values = ", ".join(quote(cell, 24) for cell in list(dict.fromkeys(cells))[:3])
+            kind = "lists of " if self.is_list(place - 1) else ""
+            lines.append(f"\n  {quote(name) if name else place}: {kind}{values}")
+        if len(lines) > COLUMNS_SHOWN:
+            lines[COLUMNS_SHOWN:] = [f"\n  and {len(lines) - COLUMNS_SHOWN:,} more"]
+        return f"The columns are:{''.join(lines)}\n"
 
 
 def sample_of(table: Table) -> Sample:

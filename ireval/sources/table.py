@@ -52,7 +52,7 @@ class Table(ABC):
     hash_lines: HashLines | None = None  # in text that may have comments
     is_python = False  # Python's own objects, which threads could only take turns to read
     refuses_empty_rows = False  # where an empty row could be data
-    refuses_new_columns = False  # in formats whose rows each name their own
+    refused_late = ""  # a pattern for names that must not first appear below the first rows
     empty_columns: Collection[int] = ()  # as far as the first rows show
 
     @abstractmethod
