@@ -121,7 +121,13 @@ class Check(Printable):
         elif len(grades):
             grids.append(style.grid(grades, "Grades"))
         if len(problems):
-            grids.append(style.grid(problems.select(["name", "severity", "problem"]), "Problems"))
+            rows = [
+                (each.name, each.severity, line) if place == 0 else ("", "", line)
+                for each in self.problems
+                for place, line in enumerate(each.message.split("\n"))
+            ]
+            schema = dict.fromkeys(["name", "severity", "problem"], str)
+            grids.append(style.grid(from_records(rows, schema), "Problems"))
         return grids
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, pairwise, permutations
+from collections.abc import Callable, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ireval.loaders.roles import Kind, Roles
@@ -113,13 +113,16 @@ class Cells:
         steps = [step for own in self.by_query for step in pairwise(own)]
         return bool(self.values and steps) and all(after < before for before, after in steps)
 
-    def role(self, kind: Kind) -> str | None:
-        """The role of these numbers, if they plainly look like grades, ranks or scores."""
+    def are_values(self, kind: Kind) -> bool:
+        """Whether these plainly look like grades, or like ranks or scores."""
         if kind == "qrels":
-            return "relevance" if self.are_small() and max(self.values) > 0 else None
-        if self.count_up() and max(self.values) > 1:
-            return "rank"
-        return "score" if self.fall() else None
+            return self.are_small() and max(self.values) > 0
+        return (self.count_up() and max(self.values) > 1) or self.fall()
+
+    def are_bookkeeping(self) -> bool:
+        """Whether these are row numbers or Unix times."""
+        are_row_numbers = len(self.text) > 2 and self.count_up()
+        return are_row_numbers or (self.are_whole() and 7e8 < min(self.values) < 3e9)
 
 
 def _rises(values: list[float]) -> bool:
@@ -170,7 +173,7 @@ SLOTS = {
 class Known(NamedTuple):
     """A layout, as a slot for each column. `...` stands for any further columns.
 
-    A usual layout is taken if no other fits. The others are only ever offered. One with a `lack`
+    A usual layout is taken if no other fits. The others only raise doubt. One with a `lack`
     cannot be read at all, and that text says why.
     """
 
@@ -220,31 +223,6 @@ def _are_crossed(roles: Roles, columns: Sequence[Sequence[str]]) -> bool:
         return False
     queries, docs = (Cells(columns[roles[role]]).stretches() for role in ("query_id", "doc_id"))
     return queries > 3 and queries >= 1.5 * docs
-
-
-def loose_readings(columns: Sequence[Sequence[str]], kind: Kind) -> Iterator[Roles]:
-    """Every way to give each role a column that looks like it, in whatever order they stand."""
-    places = [place for place, text in enumerate(columns) if not _is_bookkeeping(Cells(text))]
-    for query, doc in permutations(places, 2):
-        queries, docs = Cells(columns[query]), Cells(columns[doc], columns[query])
-        if not queries.are_grouped() or not docs.are_scattered_ids():
-            continue
-        pair = {"query_id": query, "doc_id": doc}
-        valued = [
-            pair | {role: place}
-            for place in places
-            if place not in (query, doc)
-            and (role := Cells(columns[place], queries.text).role(kind))
-        ]
-        yield from valued
-        if kind == "qrels" and not valued:
-            yield pair
-
-
-def _is_bookkeeping(cells: Cells) -> bool:
-    """Whether these are row numbers or Unix times."""
-    are_row_numbers = len(cells.text) > 2 and cells.count_up()
-    return are_row_numbers or (cells.are_whole() and 7e8 < min(cells.values) < 3e9)
 
 
 NO_QUERY = "no column holds the query ids. Put the topic's id at the start of each line."

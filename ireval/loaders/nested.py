@@ -79,6 +79,7 @@ class NestedReader(Reader):
     """`members()` gives each query with a dict, a list of pairs, or a list or set of documents."""
 
     is_python = True
+    advice: Callable[[], str] = str  # what to add to an error, if the data may lie further in
 
     def __init__(
         self,
@@ -144,21 +145,35 @@ class NestedReader(Reader):
             if shape == "pairs":
                 listed, values = self._pairs(listed)
             elif shape == "hits":
-                listed, numbers = read_hits(listed, self.kind, self.origin)
+                listed, numbers = self._hits(queries, groups, listed)
                 values = self._floats(numbers)
             elif shape == "mapping" and values is None:
                 values = self._floats(list(chain.from_iterable(each.values() for each in groups)))
-            elif shape == "list" and self.kind == "run":
+            if shape in ("list", "hits") and self.kind == "run":
                 ranks = ranges(np.ones_like(sizes), sizes).astype(np.float64)
             docs = self._ids(listed, "document id")
         ids = PythonIds([queries]) if are_text([queries]) else self._ids(queries, "query id")
-        rows = Rows(ids, sizes, docs, np.arange(first, first + len(docs)), values, ranks)
+        lines = np.arange(first, first + len(docs))
+        rows = Rows(ids, sizes, docs, lines, values, ranks, is_listed=ranks is not None)
         return rows if values is None else self._without_bad(rows, values)
+
+    def _hits(
+        self, queries: list[Any], groups: list[Any], hits: list[Any]
+    ) -> tuple[list[Any], list[Any]]:
+        if isinstance(hits[0], Mapping) and (fields := _candidates(_fields(hits[0]), "query_id")):
+            for query, own in zip(queries, groups, strict=True):
+                if len(own) and own[0].get(fields[0]) != own[-1].get(fields[0]):
+                    raise self._error(query, f"has hits with more than one {quote(fields[0])}.")
+        try:
+            return read_hits(hits, self.kind, self.origin)
+        except InputError as error:
+            raise InputError(f"{error}{self.advice()}") from None
 
     def _pairs(self, pairs: list[Any]) -> tuple[list[Any], Floats]:
         are_sequences = all(issubclass(kind, tuple | list) for kind in set(map(type, pairs)))
         if not are_sequences or set(map(len, pairs)) - {2}:
-            raise self.origin.error("each document must be paired with exactly one number")
+            message = "each document must be paired with exactly one number."
+            raise self.origin.error(message + self.advice())
         return list(map(itemgetter(0), pairs)), self._floats(list(map(itemgetter(1), pairs)))
 
     def _floats(self, values: list[Any]) -> Floats:
@@ -184,7 +199,7 @@ class NestedReader(Reader):
         return rows.without(bad)
 
     def _error(self, query: Any, problem: str) -> InputError:
-        return self.origin.error(f"query {quote(query)} {problem}")
+        return self.origin.error(f"query {quote(query)} {problem.rstrip('.')}.{self.advice()}")
 
 
 def are_text(collections: Iterable[Iterable[Any]]) -> bool:

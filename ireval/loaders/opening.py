@@ -14,10 +14,26 @@ from ireval.errors import InputError, examples, quote
 from ireval.loaders.layouts import Cells, number
 from ireval.loaders.reading import GradeMap, Reader, TableReader
 from ireval.loaders.recognising import recognise
-from ireval.loaders.roles import SWAPPED, Kind, Layout, Stated, names_a_pair, parse_columns, role_of
+from ireval.loaders.roles import (
+    SWAPPED,
+    Kind,
+    Layout,
+    Stated,
+    names_a_pair,
+    option,
+    parse_columns,
+    role_of,
+)
 from ireval.sources.delimited import Delimited, Sheet
 from ireval.sources.files import File, Line, Origin, is_file, open_file
-from ireval.sources.json_files import json_kind, read_document, read_members
+from ireval.sources.json_files import (
+    JsonLines,
+    advice_on_keys,
+    json_kind,
+    json_start,
+    read_document,
+    read_members,
+)
 from ireval.sources.opening import (
     BLANKS,
     Row,
@@ -40,6 +56,7 @@ TREC: dict[Kind, list[str]] = {
 }
 TOP_K = "If these are the top documents of each query, use Run.from_arrays."
 
+LISTED = "query_id doc_id..."
 MTEB = "mteb_model_meta"
 
 
@@ -49,16 +66,27 @@ def open_layout(
     stated = parse_columns(columns)
     table = open_source(source, f"the {kind}", lambda file: _open_text(file, kind, stated))
     sample = sample_of(table)
+    if any(table.names) and any(cell.startswith("[") for own in sample.columns for cell in own[:9]):
+        from ireval.sources.text_lists import TextLists
+
+        if (with_lists := TextLists(table, sample)).paths != list(sample.paths):
+            table, sample = with_lists, sample_of(with_lists)
+    if stated == LISTED.split():
+        stated = None
     first_line = None
     if stated is None and not any(table.names):
         if not isinstance(table, TextTable):
             return table, _in_memory(table, sample, kind)
-        _refuse_odd_first_line(table)
+        _refuse_odd_first_line(table, kind)
         first_line = data_lines(table.file, table.start)[0].number
     try:
         layout = recognise(sample, kind, stated, are_grades_mapped)
     except InputError as error:
         advice = f" {TOP_K}" if table.description == "array" and kind == "run" else ""
+        if first_line and len(table.names) > 6:
+            advice = f" {_if_listed(kind)}"
+        if isinstance(table, JsonLines) and len(table.sample) == 1:
+            advice = advice_on_keys(table.file)
         raise table.origin.error(f"{error}{advice}", first_line, "layout") from None
     if first_line and isinstance(table, Spaced) and _tab_width(data_lines(table.file, table.start)):
         raise table.origin.error(
@@ -67,8 +95,11 @@ def open_layout(
             first_line,
             "layout",
         )
-    # Where every pair gets grade 1 by default, no grade may turn up further down.
-    table.refuses_new_columns = kind == "qrels" and not stated and "relevance" not in layout.roles
+    # No grade may turn up further down where every pair gets grade 1, and no system in one run.
+    if kind == "qrels" and not stated and "relevance" not in layout.roles:
+        table.refused_late = ".*"
+    elif kind == "run" and "system" not in {*layout.roles, *(stated or ())}:
+        table.refused_late = "(system|run|model|method|retriever)[ _-]?(name|id|number)?"
     return table, layout
 
 
@@ -131,6 +162,13 @@ def data_lines(file: File, start: int) -> list[Line]:
 
 def _open_text(file: File, kind: Kind, stated: Stated) -> Table:
     lines = data_lines(file, 1)
+    if stated == LISTED.split() or re.match(r"\s*\S+\s+qid:", lines[0].text):
+        from ireval.sources.lines import Lines
+
+        if stated != LISTED.split():
+            return Lines.of_features(file)
+        has_header = len(lines) > 1 and _has_name(re.split(r"[\s,;]+", lines[0].text.strip())[:2])
+        return Lines.of_lists(file, lines[has_header:])
     if _is_trec(lines, kind):
         return headless(file, 1, _separator(lines, stated))
     if table := find_header(file, lambda cells: _is_header(cells, kind, stated), comments=True):
@@ -188,7 +226,8 @@ def _header_separator(lines: list[Line]) -> str | None:
 
 def _has_name(cells: list[str]) -> bool:
     roles = {role_of(cell, kind) for cell in cells for kind in TREC}
-    return bool(roles - {None, "system"})  # "My run" is a title
+    is_usual = not {"id", "question", "answer"}.isdisjoint(map(plain, cells))
+    return is_usual or bool(roles - {None, "system"})  # "My run" is a title
 
 
 def _separator(lines: list[Line], stated: Stated) -> str:
@@ -227,11 +266,18 @@ def _tab_width(lines: list[Line]) -> int:
     return width if any(" " in cell for row in rows for cell in row[:4]) else 0
 
 
-def _refuse_odd_first_line(table: TextTable) -> None:
+def _if_listed(kind: Kind) -> str:
+    return f"If each line is a query and then its documents, give {option(kind, LISTED)}."
+
+
+def _refuse_odd_first_line(table: TextTable, kind: Kind) -> None:
     lines = data_lines(table.file, table.start)
     widths = Counter(len(row.cells) for row in rows_of(lines, table.separator))
     if not widths[len(table.names)]:
         raise table.origin.error("the rows are empty")
+    if len(widths) > 2 and not _is_trec(lines, kind):
+        message = f"the lines have from {min(widths)} to {max(widths)} fields. {_if_listed(kind)}"
+        raise table.origin.error(message, kind="layout")
     if (
         widths[len(table.names)] == 1
         and widths.total() > 2
@@ -302,10 +348,14 @@ def _nested_reader(
 
     if isinstance(source, File):
         origin = source.origin
-        if kind == "run" and re.match(rb'\s*\{\s*"%s"' % MTEB.encode(), source.start):
+        if kind == "run" and re.match(rb'\s*\{\s*"%s"' % MTEB.encode(), json_start(source)):
             return NestedReader(partial(_predictions, source), origin, "MTEB predictions", kind)
         if columns is None and json_kind(source) == "object" and not _is_table(source, kind):
-            return NestedReader(partial(read_members, source), origin, "nested JSON", kind, grades)
+            reader = NestedReader(
+                partial(read_members, source), origin, "nested JSON", kind, grades
+            )
+            reader.advice = partial(advice_on_keys, source)
+            return reader
     elif columns is None and not _holds_columns(source, kind):
         reader = NestedReader(source.items, Origin(f"the {kind}"), "nested dicts", kind, grades)
         reader.is_grouped = are_text([source]) or set(map(type, source)) == {int}
@@ -316,7 +366,7 @@ def _nested_reader(
 def _predictions(file: File) -> Any:
     """MTEB keeps a run for each subset and split, after the model's name."""
     runs = {
-        f"{subset}/{split}": run
+        f"{subset}.{split}": run
         for subset, splits in read_document(file).items()
         if subset != MTEB and isinstance(splits, dict)
         for split, run in splits.items()
@@ -325,14 +375,14 @@ def _predictions(file: File) -> Any:
     if len(runs) != 1:
         raise file.origin.error(
             f"expected MTEB's predictions for one subset and split, but found "
-            f"{examples(runs, 20) or 'none'}. In Python, give one: json.load(file)[subset][split]."
+            f"{examples(runs, 20) or 'none'}. Name one after the file, as FILE#KEY."
         )
     return runs.popitem()[1].items()
 
 
 def _is_table(file: File, kind: Kind) -> bool:
     """A frame's own JSON starts with the name of a column, and only such a file is looked into."""
-    first = re.match(rb'\s*\{\s*"([\w-]*[^\W\d])"', file.start)
+    first = re.match(rb'\s*\{\s*"([\w-]*[^\W\d])"', json_start(file))
     return bool(first and role_of(first[1].decode(), kind)) and _holds_columns(
         read_document(file), kind
     )

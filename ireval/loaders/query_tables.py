@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import os
 import re
+import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from ireval.errors import InputError, count, examples, quote, suggest
+from ireval.errors import InputError, count, examples, quote
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import data_lines, headless
 from ireval.loaders.roles import role_of
@@ -21,7 +22,15 @@ from ireval.sources.cells import as_ids, as_numbers, from_list, is_pandas
 from ireval.sources.delimited import Delimited
 from ireval.sources.files import File, Origin, is_file, open_file, split_sheet
 from ireval.sources.json_files import json_kind, read_document
-from ireval.sources.opening import BLANKS, find_header, open_source, rows_of, separators, under
+from ireval.sources.opening import (
+    BLANKS,
+    find_header,
+    open_source,
+    rows_of,
+    sample_of,
+    separators,
+    under,
+)
 from ireval.sources.table import Table, plain
 from ireval.util import arrow
 
@@ -205,7 +214,7 @@ def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> lis
     if opened.column is None:
         query, value = _positions(table, what, NAMES[what], judged)
     else:
-        query, value = _named_positions(table, opened.column)
+        query, value = _named_positions(table, opened.column, what)
     # A row that starts with # can be a comment only if no judged query would be lost with it.
     is_harmless = query == 0 and not any(each.startswith("#") for each in judged)
     table.hash_lines = "comment" if is_harmless else "data"
@@ -251,19 +260,26 @@ def _query_columns(names: Sequence[str]) -> list[int]:
     )
 
 
-def _named_positions(table: Table, column: str) -> tuple[int, int]:
-    names = table.names
-    values = [i for i, name in enumerate(names) if name == column]
-    values = values or [i for i, name in enumerate(names) if name and plain(name) == plain(column)]
-    if len(values) != 1:
-        raise table.origin.error(
-            f"expected one column {quote(column)}.{suggest(column, names)} "
-            f"Found {examples(names, 20) if any(names) else 'no header'}."
-        )
-    queries = [i for i in _query_columns(names) if i != values[0]]
-    if not queries and len(names) != 2:
-        raise table.origin.error(f"there is no column query_id. Found {examples(names, 20)}.")
-    return queries[0] if queries else 1 - values[0], values[0]
+def _named_positions(table: Table, column: str, what: str) -> tuple[int, int]:
+    """From `COLUMN`, or from `QUERIES,COLUMN`."""
+    *ids, value = map(table.position, table.named(column))
+    queries = ids or [i for i in _query_columns(table.names) if i != value]
+    if len(ids) > 1 or (not queries and len(table.names) != 2):
+        raise _question(table, what, f"QUERIES,{table.names[value]}")
+    return queries[0] if queries else 1 - value, value
+
+
+def _question(table: Table, what: str, columns: str) -> InputError:
+    if not table.is_file:
+        advice = f"Give only two, or name them query_id and {what}."
+    else:
+        option = "groups" if what == "set" else f"{what}s"
+        named = shlex.quote(f"{table.origin.name}:{columns}")
+        advice = f"Fill in --{option} {named} ({option}= in Python), with the columns' names."
+    return table.origin.error(
+        f"it is not clear which columns hold the queries and their {what}s. "
+        f"{sample_of(table)}{advice}"
+    )
 
 
 def _positions(
@@ -282,11 +298,8 @@ def _positions(
         queries = queries or [1 - values[0]]
         values = [1 - queries[0]]
     if not queries or len(values) != 1:
-        advice = " Choose the column with FILE:COLUMN." if queries and table.is_file else ""
-        raise table.origin.error(
-            f"the {what}s need a column query_id and a column {what}, or just those two columns. "
-            f"Found {examples(names, 20) if any(names) else len(names)}.{advice}"
-        )
+        column = names[values[0]] if len(values) == 1 else "COLUMN"
+        raise _question(table, what, column if queries else f"QUERIES,{column}")
     return queries[0], values[0]
 
 

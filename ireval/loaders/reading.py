@@ -96,7 +96,8 @@ class TableReader(Reader):
         self.table, self.layout, self.kind, self.grades = table, layout, kind, grades
         self.origin, self.is_python = table.origin, table.is_python
         self.has_lists = bool(table.paths) and EACH in table.paths[layout.roles["doc_id"]]
-        self.description = f"{table.description}: {spelled(layout.roles, table.names)}"
+        self.roles = {role: at for role, at in layout.roles.items() if role != "maybe_system"}
+        self.description = f"{table.description}: {spelled(self.roles, table.names)}"
 
     def jobs(self) -> Iterator[Callable[[], Rows]]:
         numbers = self.layout.roles.keys() & NUMBERS.keys()
@@ -106,21 +107,24 @@ class TableReader(Reader):
 
     def _rows(self, job: Callable[[], Part]) -> Rows:
         part = self._without_missing(job(), "query_id", "query id")
+        is_by_record = self.has_lists and not is_list(part.columns["query_id"].type)
         if self.has_lists:
             records = self._without_missing(part, "doc_id", "list of documents")
             part = self._flattened(records)
+            if not is_by_record:
+                part = self._without_missing(part, "query_id", "query id")
         part = self._without_missing(part, "doc_id", "document id")
         if "relevance" in part.columns:
             part = self._without_empty_grades(part)
         part, numbers = self._numbers(part)
-        if self.has_lists:
+        if is_by_record:
             queries = ids_of(records.columns["query_id"], "query id", self.origin)
             sizes = np.bincount(arrow.to_numpy(part.columns["record"]), minlength=len(queries))
         else:
             every = ids_of(part.columns["query_id"], "query id", self.origin)
             starts, sizes = stretches(arrow.changes(part.columns["query_id"]))
             queries = every.take(starts)
-        subtopics = part.columns.get("subtopic_id")
+        subtopics = part.columns.get("subtopic_id", part.columns.get("maybe_system"))
         return Rows(
             queries,
             sizes,
@@ -129,6 +133,7 @@ class TableReader(Reader):
             numbers.get("score", numbers.get("relevance")),
             numbers.get("rank"),
             None if subtopics is None else _as_subtopics(subtopics, self.origin),
+            self.has_lists and self.kind == "run",
         )
 
     def _flattened(self, records: Part) -> Part:
@@ -310,7 +315,7 @@ def _by_system(part: Part, table: Table) -> dict[str, Part]:
 
 def advice_on_systems(reader: TableReader, lines: list[int], ranks_repeat: bool) -> str | None:
     """What to give, if an unused column tells apart two lines that clash as two systems would."""
-    table, roles = reader.table, reader.layout.roles
+    table, roles = reader.table, reader.roles
     unused = {str(place): place for place in range(len(table.names)) if place not in roles.values()}
     cells: dict[int, list[str]] = {place: [] for place in unused.values()}
     faults, table.origin.faults = table.origin.faults, []  # these have been reported already

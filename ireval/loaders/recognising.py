@@ -1,46 +1,46 @@
 """Which column plays which role: a pure function of a sample and of what the user stated.
 
 A layout is taken only where its columns look like their roles and no other reading fits.
-Otherwise the error lists the readings that remain.
+Otherwise one error shows the columns, and asks for every role that is open.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 
-from ireval.errors import InputError, count, examples, quote
-from ireval.loaders.layouts import LAYOUTS, Cells, loose_readings
+from ireval.errors import InputError, count, quote
+from ireval.loaders.layouts import LAYOUTS, Cells, number
 from ireval.loaders.roles import (
+    MAYBE_SYSTEMS,
     NAMES,
     ROLES,
     SKIPPED,
     SWAPPED,
+    VALUE_ROLE,
     Kind,
     Layout,
     Roles,
     Stated,
-    how_to_state,
     lacking_role,
-    option,
+    question,
     role_of,
-    spelled,
     unknown_role,
 )
 from ireval.sources.frames import EACH
 from ireval.sources.opening import Sample
 from ireval.sources.table import find_column, plain, split_names
 
+IDS = ("query_id", "doc_id")
 INDEX = re.compile(r"|unnamed\d*|index")
-# What the name of a column that could be meant for a role is like.
+# Beside a column with such a name, one with a vague name is not taken for the role.
 HINTS = {
     "query_id": re.compile(r"(quer|topic|question).*(id|no|num|number|key)$|^id$"),
     "doc_id": re.compile(r"(doc|passage|item|product|chunk).*(id|no|num|number|key)$|^id$"),
     "qrels": re.compile(r"relevant|gold|positive|reference|truth|expected"),
     "run": re.compile(r"retriev|rank|predict|result|candidate|hit"),
 }
-
-WIDEST_SEARCH = 12  # more columns have too many readings to list
 
 
 class Header:
@@ -58,38 +58,44 @@ class Header:
         self.sample, self.kind, self.stated, self.are_grades_mapped = sample, kind, stated, mapped
         self.roles: Roles = {}
         self.scores: dict[str, int] = {}
+        self.open: list[str] = []
 
     def layout(self) -> Layout:
-        names = self.sample.names
+        sample, value = self.sample, VALUE_ROLE[self.kind]
         for role, name in self.stated.items():
-            if role == "score" and len(several := split_names(names, name)) > 1:
-                self.scores = {own: find_column(names, own) for own in several}
+            if role == "score" and len(several := split_names(sample.names, name)) > 1:
+                self.scores = {own: self._find(own) for own in several}
                 self.roles[role] = self.scores[several[0]]
             elif name != "-":
-                self.roles[role] = find_column(names, name)
+                self.roles[role] = self._find(name)
         for role in ROLES[self.kind]:
             if role not in self.stated and not (role == "rank" and self.scores):
                 self._choose(role)
-        if lacking := lacking_role(self.roles, self.sample, self.kind):
-            raise self._nothing_holds(lacking)
-        docs = self.roles["doc_id"]
-        if (
-            self.kind == "qrels"
-            and "relevance" not in self.roles
-            and "relevance" not in self.stated
-        ):
-            self._refuse_other_grades()
-        if self.kind == "run" and not {"score", "rank"} & {*self.roles, *self.stated}:
-            self._refuse_other_scores()
-        if self.kind == "run" and docs in self.sample.unordered and "score" not in self.roles:
-            raise InputError(f"{quote(names[docs])} holds sets, which have no order. Give lists.")
-        if all(re.fullmatch(r"\[.*\]", cell) for cell in self.sample.columns[docs] or [""]):
-            raise InputError(
-                f"{quote(names[docs])} holds lists that were written as text. Save the table as "
-                "JSON Lines or Parquet, which keep lists."
-            )
-        is_stated = "rank" in self.stated and not self.sample.is_list(docs)
+        self.open[:0] = [role for role in IDS if role not in {*self.roles, *self.open}]
+        if value not in {*self.roles, *self.open} and self._needs_values():
+            self.open.append(value)
+        if self.open:
+            raise self._question()
+        docs, name = self.roles["doc_id"], quote(sample.names[self.roles["doc_id"]])
+        if self.kind == "run" and docs in sample.unordered and "score" not in self.roles:
+            raise InputError(f"{name} holds sets, which have no order. Give lists.")
+        if sample.paths[docs][-2:] == (EACH, EACH) and self._holds_pairs(docs):
+            raise InputError(f"{name} may hold pairs of an id and a number. Give each a field.")
+        for place in self._free("system") if self.kind == "run" else ():
+            if (
+                plain(sample.names[place]) in MAYBE_SYSTEMS
+                and "system" not in self.roles | self.stated
+            ):
+                self.roles["maybe_system"] = place
+        is_stated = "rank" in self.stated and not sample.is_list(docs)
         return Layout(self.roles, self.scores, "trusted" if is_stated else "single")
+
+    def _find(self, name: str) -> int:
+        """By its name, or else by its number."""
+        names = self.sample.names
+        if name not in names and name.isdecimal() and 1 <= int(name) <= len(names):
+            return int(name) - 1
+        return find_column(names, name)
 
     def _choose(self, role: str) -> None:
         free = self._free(role)
@@ -106,11 +112,9 @@ class Header:
                     return
                 found += [place for place in self._could_be(role) if place not in found]
             if len(found) > 1:
-                names = examples((self.sample.names[place] for place in found), 20)
-                likely = [place for place in found if role != "relevance" or self._is_grade(place)]
-                advice = self._advice([(role, place) for place in likely])
-                raise InputError(f"the {role} could be any of {names}. {advice}")
-            self.roles[role] = found[0]
+                self.open.append(role)
+            else:
+                self.roles[role] = found[0]
             return
 
     def _free(self, role: str) -> list[int]:
@@ -120,11 +124,21 @@ class Header:
         if role == "doc_id":
             return free
         if role in ("query_id", "system") or "doc_id" not in self.roles:
-            single = [place for place in free if not self.sample.is_list(place)]
-            return single if role == "query_id" else [own for own in single if len(paths[own]) == 1]
+            if role == "query_id":  # which each hit may hold
+                return [own for own in free if not self.sample.is_list(own) or self._is_in_hit(own)]
+            return [place for place in free if len(paths[place]) == 1]
         return [
             place for place in free if self._parent(place) == self._parent(self.roles["doc_id"])
         ]
+
+    def _is_in_hit(self, position: int) -> bool:
+        docs, name = self.roles.get("doc_id"), plain(str(self.sample.paths[position][-1]))
+        is_beside = docs is not None and self._parent(position) == self._parent(docs)
+        return is_beside and name in NAMES["query_id"][0].split()
+
+    def _holds_pairs(self, position: int) -> bool:
+        first, second = (Cells(self.sample.columns[position][start::2]).values for start in (0, 1))
+        return bool(second) and (not first or "doc_id" not in self.stated)
 
     def _parent(self, position: int) -> tuple[object, ...]:
         """The record that a column lies in. Lists that stand side by side count as one."""
@@ -167,69 +181,43 @@ class Header:
             return [place for place in named if not Cells(columns[place]).are_fractions()]
         return [place for place in free if role in HINTS and HINTS[role].search(names[place])]
 
-    def _refuse_other_grades(self) -> None:
-        """Every pair gets grade 1 only where no column could hold a grade."""
-        names = self.sample.names
+    def _needs_values(self) -> bool:
+        """Pairs get grade 1, and a list is a ranking, only where no column could say otherwise."""
+        if self.kind == "run" and ("rank" in self.roles or self.open == ["rank"]):
+            return False
+        value, names, docs = VALUE_ROLE[self.kind], self.sample.names, self.roles.get("doc_id")
+        if self.kind == "run" and docs is not None and not self.sample.is_list(docs):
+            return True
+        if value in self.stated:
+            return False
+        if docs is None:
+            return len(names) > len(self.roles) + len(self.open)
+        if self.kind == "run":
+            return bool(self._could_be(value))
         others = [
             place
-            for place in self._free("relevance")
+            for place in self._free(value)
             if any(self.sample.columns[place]) and (place or not INDEX.fullmatch(plain(names[0])))
         ]
-        if self.sample.is_list(self.roles["doc_id"]):
-            could_be = self._could_be("relevance")
-            others = [own for own in others if own in could_be or self._is_verdict(own)]
-            others = [own for own in others if not HINTS["run"].search(plain(names[own]))]
-        if others:
-            raise self._nothing_holds("relevance")
+        if self.sample.is_list(docs):
+            others = [
+                own for own in others if own in self._could_be(value) or self._is_verdict(own)
+            ]
+            return any(not HINTS["run"].search(plain(names[own])) for own in others)
+        return len(others) > len(self.open)
 
     def _is_verdict(self, position: int) -> bool:
         """Whether a column holds the few short words that could stand for grades."""
         words = set(self.sample.columns[position])
         return len(words) <= 10 and all(re.fullmatch(r"\D{,20}", word) for word in words)
 
-    def _refuse_other_scores(self) -> None:
-        """A list is a ranking only where no numbers beside it could order it in another way."""
-        if others := self._could_be("score"):
-            advice = self._advice([("score", place) for place in others])
-            raise InputError(
-                f"{examples(self.sample.names[place] for place in others)} may hold the scores. "
-                f"{advice} With score=-, the order of each list decides."
-            )
-
-    def _nothing_holds(self, lacking: str) -> InputError:
-        role, names = lacking.split()[0], self.sample.names
-        message = f"no column holds the {lacking}. The columns are {examples(names, 20)}."
-        likely = self._could_be(role)
-        other_roles = {role_of(name, "qrels" if self.kind == "run" else "run") for name in names}
-        has_values = other_roles & {"relevance", "rank", "score"}
-        if role in ("relevance", "score") and has_values and not likely:
-            message += f" {SWAPPED}"
-        readings = [(role, place) for place in likely]
-        if role == "score":
-            queries = self.sample.columns[self.roles["query_id"]]
-            for place in self._free(role):
-                if own := Cells(self.sample.columns[place], queries).role("run"):
-                    readings.append((own, place))
-        message += f" {self._advice(readings)}"
-        if role == "score" and len(likely) > 1:
-            several = ",".join(names[place] for place in likely)
-            message += f" For a system from each column, give {self._with(role, several)}."
-        if role == "relevance" and not likely:
-            message += " Words need --grades. With relevance=-, every pair gets grade 1."
-        return InputError(message)
-
-    def _advice(self, readings: list[tuple[str, int]]) -> str:
-        names = self.sample.names
-        choices = [f"{role}={names[place]}" for role, place in readings if names[place]]
-        pairs = [f"{key}={name}" for key, name in self.stated.items()]
-        advice = how_to_state(self.kind, [" ".join([*pairs, choice]) for choice in choices])
-        if any(role == "score" and "dist" in plain(names[place]) for role, place in readings):
-            advice += " For distances, also give --order ascending."
-        return advice
-
-    def _with(self, role: str, name: str) -> str:
-        pairs = (self.stated | {role: name}).items()
-        return option(self.kind, " ".join(f"{key}={own}" for key, own in pairs))
+    def _question(self) -> InputError:
+        message = f"it is not clear which column holds the {', or the '.join(self.open)}."
+        other: Kind = "qrels" if self.kind == "run" else "run"
+        roles = {role_of(name, other) for name in self.sample.names}
+        if self.open == [VALUE_ROLE[self.kind]] and roles & {"relevance", "rank", "score"}:
+            message += "" if self._could_be(self.open[0]) else f" {SWAPPED}"
+        return InputError(f"{message} {question(self.kind, self.sample, self.stated, self.open)}")
 
 
 def recognise(sample: Sample, kind: Kind, stated: Stated, are_grades_mapped: bool) -> Layout:
@@ -251,39 +239,32 @@ def _by_look(sample: Sample, kind: Kind, are_grades_mapped: bool) -> Layout:
         if "whole" in known.slots:
             return Layout(roles, ranks="presumed")
         return Layout(roles, ranks="trusted" if set(columns[1]) == {"Q0"} else "single")
-    found = f"Found {count(len(columns), 'field')}: {quote(' '.join(own[0] for own in columns))}."
-    offered = [roles for known, roles in fitting if not known.lack]
-    if len(columns) <= WIDEST_SEARCH:
-        offered += [
-            roles
-            for roles in loose_readings(columns, kind)
-            if not any(_covers(own, roles) for own in offered)
-        ]
-    readings = [spelled(roles, sample.names) for roles in offered]
+    doubt = "more than one layout fits." if is_usual or fitting[1:] else "this is no usual layout."
     if lacks := [known.lack for known, _ in fitting if known.lack]:
-        raise InputError(f"{lacks[0]} {found} {how_to_state(kind, [], 'If not, say')}")
-    if _is_other_kind(columns, kind):
+        doubt = lacks[0]
+    elif _is_other_kind(columns, kind):
         other = "a run, not like qrels" if kind == "qrels" else "qrels, not like a run"
-        advice = how_to_state(kind, readings, "If not, say")
-        raise InputError(f"this looks like {other}. {found} {SWAPPED} {advice}")
-    doubt = (
-        "more than one layout fits"
-        if is_usual or len(fitting) > 1
-        else "this is not a usual layout"
-    )
-    raise InputError(f"{doubt}. {found} {how_to_state(kind, readings)}")
+        doubt = f"this looks like {other}. {SWAPPED}"
+    remark = ""
+    if len(columns[0]) > 1 and all(number(own[0]) is None for own in columns):
+        names, below = [own[0] for own in columns], [own[1:] for own in columns]
+        sample = Sample(names, sample.paths, below)
+        remark = " If the first line is data, write each column's number in place of its name."
+    raise InputError(f"{doubt} {question(kind, sample, {}, [*IDS, VALUE_ROLE[kind]])}{remark}")
 
 
 def _has_better_queries(columns: list[Sequence[str]], kind: Kind) -> bool:
     """Whether the first column changes on most rows, while another groups them as queries do."""
     if 2 * Cells(columns[0]).stretches() <= len(columns[0]) or Cells(columns[1]).are_marker():
         return False
-    return any(roles["query_id"] and len(roles) > 2 for roles in loose_readings(columns, kind))
-
-
-def _covers(known: Roles, loose: Roles) -> bool:
-    """Whether a known layout already says all that a loose reading does."""
-    return loose.items() <= known.items() and ("relevance" in loose) == ("relevance" in known)
+    cells = [own for own in columns[:12] if not Cells(own).are_bookkeeping()]
+    return any(
+        queries is not columns[0]
+        and Cells(queries).are_grouped()
+        and Cells(docs, queries).are_scattered_ids()
+        and Cells(values, queries).are_values(kind)
+        for queries, docs, values in permutations(cells, 3)
+    )
 
 
 def _is_other_kind(columns: list[Sequence[str]], kind: Kind) -> bool:

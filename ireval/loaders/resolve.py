@@ -118,7 +118,9 @@ def seeded_systems(
         else:
             prefix = f"{name}/" if given is not None else ""
             found += [(prefix + system, own) for system, own in inside.items()]
-    return _named(found, "run")
+    named = _named(found, "run")
+    options.require_ordered_runs(named)
+    return named
 
 
 def _seeded(name: str | None, pattern: str, sets: Collection[str]) -> list[Entry]:

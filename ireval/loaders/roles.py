@@ -28,7 +28,6 @@ NAMES = {
     "subtopic_id": ["subtopicid subtopic", "iteration iter q0"],
     "score": ["score", "sim similarity"],
     "rank": ["rank"],
-    # A run_id is often one for each request, so it names no system.
     "system": [
         "system systemname systemid systemnumber",
         "run runname model modelname modelid method retriever",
@@ -44,6 +43,16 @@ ROLE_BY_NAME = {
 }
 SKIPPED = {"", "0", "q0", "iter", "iteration", "tag", "run", "runid"}
 SWAPPED = "Are the arguments swapped? The qrels come first, then the run."
+VALUE_ROLE = {"qrels": "relevance", "run": "score"}
+REMARKS = {
+    "relevance": "Write relevance=- if every pair is relevant. Grades in words need --grades too.",
+    "score": "For ranks, write rank={0} in place of the score, or score=- for lists in order. "
+    "For distances, add --order ascending. For several systems, write score={0},{0} or add "
+    "system={0}.",
+    "system": "Write system=- if there is only one.",
+}
+# A run_id is often one for each request. Only if a query has several may they be systems.
+MAYBE_SYSTEMS = {"runid", "runtag", "experiment", "experimentid", "variant"}
 
 
 class Layout(NamedTuple):
@@ -95,13 +104,13 @@ def option(kind: Kind, columns: str) -> str:
     return f'--{kind}-columns "{columns}"'
 
 
-def how_to_state(kind: Kind, readings: Iterable[str], say: str = "Say") -> str:
-    if options := [option(kind, reading) for reading in dict.fromkeys(readings)]:
-        return f"{say} which is meant: {' or '.join(options)} (columns= in Python)."
-    return (
-        f"{say} what each column holds with --{kind}-columns (columns= in Python): one of "
-        f"{', '.join(sorted(ROLES[kind]))} or - for each in order, or ROLE=NAME for a header's."
-    )
+def question(kind: Kind, sample: Sample, stated: Mapping[str, str], open_roles: list[str]) -> str:
+    """The columns, and one option that has a place for each open role."""
+    blank = "NAME" if any(sample.names) else "NUMBER"
+    pairs = dict(stated) | dict.fromkeys(open_roles, blank)
+    form = option(kind, " ".join(f"{role}={name}" for role, name in pairs.items()))
+    remarks = [REMARKS[role].format(blank) for role in open_roles if role in REMARKS]
+    return " ".join([f"{sample}Fill in {form} (columns= in Python).", *remarks])
 
 
 def lacking_role(roles: Roles, sample: Sample, kind: Kind) -> str | None:

@@ -23,12 +23,13 @@ from ireval.loaders.reading import (
     has_systems,
     split_systems,
 )
-from ireval.loaders.roles import SWAPPED
+from ireval.loaders.roles import SWAPPED, option, spelled
 from ireval.options import checks_keywords
 from ireval.options.scoring import RunOptions
 from ireval.sources.files import File, Origin
 from ireval.sources.table import PART_ROWS
 from ireval.typing import Columns, Duplicates, HashLines, RunSource
+from ireval.util import arrow
 from ireval.util.arrays import Ints, by_group, offsets, owners
 from ireval.util.threads import Turns, in_threads
 
@@ -169,6 +170,8 @@ class RunStream(Batches):
         ranks = self.reader.layout.ranks if isinstance(self.reader, TableReader) else "trusted"
 
         def check_and_work(rows: Rows) -> tuple[R, Trend, tuple[int, int, int]]:
+            if rows.subtopics is not None:
+                rows = self._of_one_system(rows)
             counting = _counting(rows) if ranks == "presumed" else (0, 0, 0)
             if rows.ranks is not None and (by_rank := rows.order_by(rows.ranks)) is not None:
                 rows = rows.take(by_rank, rows.queries, rows.sizes)
@@ -192,6 +195,24 @@ class RunStream(Batches):
             )
             raise self.origin.error(RANK_OR_SCORE + top_k, kind="layout")
         return list(results), Trend.total(list(trends))
+
+    def _of_one_system(self, rows: Rows) -> Rows:
+        """A column that may name systems stands in `subtopics`. It must not vary in a query."""
+        assert rows.subtopics is not None
+        assert isinstance(self.reader, TableReader)
+        if (varies := arrow.changes(rows.subtopics.to_arrow())[1:] & rows.joined).any():
+            roles, names = self.reader.roles, self.reader.table.names
+            place, (query, _) = (
+                self.reader.layout.roles["maybe_system"],
+                rows.pair(int(varies.argmax())),
+            )
+            raise self.origin.error(
+                f"query {quote(query)} has more than one {quote(names[place])}. For a system from "
+                f"each, give {option('run', spelled(roles | {'system': place}, names))} "
+                "(columns= in Python). For one system, write system=- there.",
+                kind="layout",
+            )
+        return replace(rows, subtopics=None)
 
     def _refuse_repeats(self, rows: Rows) -> None:
         repeated, firsts = rows.repeats
@@ -248,9 +269,9 @@ class RunStream(Batches):
     def _systems(self, rows: Rows, pair: Ints, restarts: bool) -> str | None:
         """What to do, if two rows that clash seem to be of two systems."""
         if isinstance(self.reader, TableReader):
-            option = advice_on_systems(self.reader, rows.lines[pair].tolist(), restarts)
-            if option:
-                return f"{JOINED} To score each, give {option} (columns= in Python)."
+            advice = advice_on_systems(self.reader, rows.lines[pair].tolist(), restarts)
+            if advice:
+                return f"{JOINED} To score each, give {advice} (columns= in Python)."
         return f"{JOINED} Give each a file of its own." if restarts else None
 
 

@@ -27,6 +27,7 @@ from ireval.raters.columns import (
 )
 from ireval.raters.votes import Ballot, Votes, sparse_counts
 from ireval.sources.cells import as_numbers, is_pandas
+from ireval.sources.opening import sample_of
 from ireval.sources.table import Table, plain
 from ireval.typing import Label, Scale, SupportsArray, TableSource, VoteLayout, choices
 from ireval.util import arrow
@@ -218,8 +219,10 @@ def _open(
         )
     if layout is None and not set(LONG_HEADER) <= set(map(plain, table.names)):
         raise table.origin.error(
-            f"the columns are {examples(table.names, 12)}, not item, rater and label, so say how "
-            "the votes are laid out: --layout long, raters or counts (layout= in Python)."
+            f"say how the votes are laid out. {sample_of(table)}If a row is one vote, fill in "
+            "--layout long --item NAME --columns RATER LABEL. If it is an item, fill in --layout "
+            "raters --item NAME --columns RATER..., or --layout counts if the columns are classes. "
+            "Leave out --item if no column has ids. (In Python: layout=, item= and columns=.)"
         )
     return table
 

@@ -24,9 +24,10 @@ def asked(command, *arguments):
     return command("eval", *arguments, "-m", "RR", status=2).stderr
 
 
-def advice(error):
-    """The last option that an error spells out."""
-    return re.findall(r'(--\w+-columns) "([^"]+)"', error)[-1]
+def advice(error, *answers):
+    """The one option that an error shows, filled in."""
+    ((option, form),) = re.findall(r'(--\w+-columns) "([^"]+)"', error)
+    return option, re.sub("NAME|NUMBER", "{}", form).format(*answers)
 
 
 def rr(qrels, run, **options):
@@ -36,7 +37,7 @@ def rr(qrels, run, **options):
 @pytest.mark.parametrize("scores", [(0.9, 0.2), (9, 2)])
 def test_a_score_beside_a_target_is_no_grade(command, write, scores):
     path = write("t.csv", "qid,docid,target,score\nq,a,0,{}\nq,b,1,{}\n".format(*scores))
-    assert "relevance=target" in asked(command, path, path)
+    assert "relevance=NAME" in asked(command, path, path)
     assert means(command, path, path, "--qrels-columns", "relevance=target") == [0.5]
 
 
@@ -46,14 +47,14 @@ def test_ratings_with_times(command, write):
     run = write(
         "run", lines((user, "Q0", item, 6 - grade, grade, "t") for user, item, grade, _ in rows)
     )
-    assert means(command, qrels, run, *advice(asked(command, qrels, run))) == [1]
+    assert means(command, qrels, run, *advice(asked(command, qrels, run), 1, 2, 3)) == [1]
 
 
 def test_a_system_in_the_first_column(command, write):
     qrels = write("qrels", lines((query, 0, 100 * query + 1, 1) for query in range(1, 5)))
     rows = [(1, query, 100 * query + n, n, 1 / n) for query in range(1, 5) for n in (1, 2, 3)]
     run = write("run", lines(rows))
-    assert means(command, qrels, run, *advice(asked(command, qrels, run))) == [1]
+    assert means(command, qrels, run, *advice(asked(command, qrels, run), 2, 3, 5)) == [1]
 
 
 @pytest.mark.parametrize("name", ["system", "system_id", "run", "run_name", "model", "method"])
@@ -81,7 +82,10 @@ def test_runs_joined_end_to_end(command, write):
 
 def test_several_score_columns(command, write):
     path = write("t.csv", "qid,docid,label,bm25,ranker\nq,a,0,7.5,0.1\nq,b,1,3.5,0.8\n")
-    assert means(command, path, path, *advice(asked(command, path, path))) == [0.5, 1]
+    assert means(command, path, path, *advice(asked(command, path, path), "bm25,ranker")) == [
+        0.5,
+        1,
+    ]
 
 
 def distances():
@@ -127,13 +131,20 @@ def test_one_topic_without_its_id(write):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 0 40 1 0\n1 0 41 2 2\n", "1 41 0 0\n1 57 0 0\n", "   1   41\t0\t0.000\n"]
+    ("text", "answers"),
+    [
+        ("1 0 40 1 0\n1 0 41 2 2\n", "135"),
+        ("1 41 0 0\n1 57 0 0\n", "12-"),
+        ("   1   41\t0\t0.000\n", "12-"),
+    ],
 )
-def test_the_advice_for_an_unusual_layout_finds_the_relevant_document(command, write, text):
+def test_the_advice_for_an_unusual_layout_finds_the_relevant_document(
+    command, write, text, answers
+):
     qrels, run = write("qrels", text), write("run", "1 Q0 40 1 2 t\n1 Q0 41 2 1 t\n")
     error = asked(command, qrels, run)
     assert "swapped" not in error
-    assert means(command, qrels, run, *advice(error)) == [0.5]
+    assert means(command, qrels, run, *advice(error, *answers)) == [0.5]
 
 
 def test_tabs_alone_separate_ids_with_blanks(command, write):
@@ -237,14 +248,14 @@ def test_plain_text_named_gz(write):
 )
 def test_words_beside_a_list_may_be_grades(record, column):
     qrels, run = [{"qid": "q"} | record], {"q": ["b", "a"]}
-    with pytest.raises(InputError, match="no column holds the relevance"):
+    with pytest.raises(InputError, match="which column holds the relevance"):
         rr(qrels, run)
     assert rr(qrels, run, qrels_columns=f"relevance={column}", grades="yes=1,no=0") == 0.5
 
 
 def test_numbers_beside_a_list_may_be_scores():
     qrels, run = {"q": {"a": 1}}, [{"qid": "q", "doc_ids": ["a", "b"], "distances": [0.9, 0.1]}]
-    with pytest.raises(InputError, match=r"score=distances.*--order ascending"):
+    with pytest.raises(InputError, match=r"score=NAME.*--order ascending"):
         rr(qrels, run)
     assert rr(qrels, run, run_columns="score=distances", order="ascending") == 0.5
     assert rr(qrels, run, run_columns="score=-") == 1

@@ -4,6 +4,7 @@ import math
 import random
 import re
 from dataclasses import dataclass
+from itertools import count
 
 import pytest
 
@@ -158,26 +159,20 @@ def outcome(table, path, columns=None):
         return str(error)
 
 
-def offers(error):
-    return re.findall(r'(?:-columns| or) "([^"]+)"', error)
-
-
-def true_columns(table):
-    if table.names:
-        named = zip(table.columns, table.names, strict=True)
-        stated = {role: name for role, name in named if role in KNOWN_NAMES}
-        return ({"relevance": "-"} if table.kind == "qrels" else {"score": "-"}) | stated
-    return [role if role in KNOWN_NAMES else "-" for role in table.columns]
-
-
-def is_true(table, offer):
-    """Whether an offer gives each role that it names to the column that truly holds it."""
-    if "=" in offer:
-        pairs = re.findall(r"(\w+)=(.+?)(?= \w+=|$)", offer)
-        return set(pairs) <= true_columns(table).items()
-    pairs = zip(offer.split(), table.columns, strict=True)
-    has_grades = ("relevance" in offer) == ("relevance" in table.columns)
-    return has_grades and all(word == held for word, held in pairs if word in KNOWN_NAMES)
+def filled_in(table, error):
+    """The one option that an error shows, as a user who knows the table would complete it."""
+    if not (shown := re.search(r'-columns "([^"]+)"', error)):  # a usual layout that fails later
+        assert not table.names
+        return [role if role in KNOWN_NAMES else "-" for role in table.columns]
+    form = shown[1]
+    if "Fill in" not in error:  # the choice between a rank and a score
+        return form if "rank" in table.columns else form.replace("rank", "score")
+    places = dict(zip(table.columns, table.names or count(1), strict=False))
+    if "score" not in places:
+        form = form.replace("score=", "rank=")
+    return re.sub(
+        r"(\w+)=(NAME|NUMBER)", lambda role: f"{role[1]}={places.get(role[1], '-')}", form
+    )
 
 
 def tables(kind, has_header, write):
@@ -201,19 +196,13 @@ def test_a_table_is_scored_rightly_or_refused(write, kind, has_header):
 
 @each_kind
 @with_and_without_header
-def test_following_an_error_gives_the_right_score(write, kind, has_header):
+def test_filling_in_the_option_gives_the_right_score_at_the_second_try(write, kind, has_header):
     misled, followed = [], 0
     for table, path in tables(kind, has_header, write):
-        result = outcome(table, path)
-        while isinstance(result, str) and offers(result):
-            true = [offer for offer in offers(result) if is_true(table, offer)]
-            if not true:
-                break
-            result = outcome(table, path, true[0])
+        if isinstance(error := outcome(table, path), str):
             followed += 1
-        if isinstance(result, str) and not offers(result):  # the user says what each column holds
-            result = outcome(table, path, true_columns(table))
-        if result is not True:
-            misled.append(f"{table}\n{result}")
-    assert not misled, "\n".join(misled)
+            result = outcome(table, path, filled_in(table, error))
+            if result is not True:
+                misled.append(f"{table}\n{error}\n{result}")
+    assert not misled, "\n".join(misled[:3])
     assert followed > TABLES / 20

@@ -167,7 +167,7 @@ def test_what_is_left_out_is_noted(write):
         (pd.concat([LONG, LONG[:1]]), "'a' is repeated for 1 query: 'q1'"),
         ({"a": {"AP": A, "RR": A}, "b": {"AP": B}}, "'b' has no 'RR'"),
         ({"a": {"AP": 0.3}, "b": {"AP": 0.4}}, "not one mean"),
-        (WIDE.reset_index(drop=True), "need a column query_id"),
+        (WIDE.reset_index(drop=True), "which column holds the query_id"),
         (WIDE.rename(columns={"a": "AP"}), "systems or measures"),
         (LONG.assign(doc_id="d"), "lists documents"),
         (QRELS, "trec_eval's measure, query and value"),
@@ -208,8 +208,8 @@ def test_columns_are_named(command, write):
     old = write("old.csv", header + "acorns?,oak,0.5\nbows?,yew,0.25\nboats?,elm,1\n")
     new = write("new.csv", header + "acorns?,oak,1\nbows?,yew,0.5\nboats?,elm,1\n")
     error = command("compare", "--scores", old, new, status=2).stderr
-    assert "--columns query_id=NAME" in error
-    assert "'user_input' ('acorns?', 'bows?')" in error
+    assert '--columns "query_id=NAME"' in error
+    assert "'user_input': 'acorns?', 'bows?'" in error
     means = compare_scores([old, new], columns="query_id=user_input").means["value"]
     assert list(means) == pytest.approx([0.5833, 0.8333], abs=1e-4)
     table = LONG.rename(columns={"system": "variant"}).assign(seconds=3)

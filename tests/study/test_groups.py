@@ -58,9 +58,9 @@ def test_a_column_is_chosen_by_name(write):
     found = ireval.evaluate_all(qrels, runs, "AP", groups=f"{path}:topic")
     assert [own["old"].coverage["scored"] for own in found.values()] == [4, 1, 3]
     assert found.settings["groups"].endswith(":topic")
-    with pytest.raises(InputError, match="FILE:COLUMN"):
+    with pytest.raises(InputError, match=r"--groups .*csv:COLUMN"):
         ireval.evaluate_all(qrels, runs, "AP", groups=path)
-    with pytest.raises(InputError, match="expected one column 'topics'"):
+    with pytest.raises(InputError, match="no column is named 'topics'"):
         ireval.evaluate_all(qrels, runs, "AP", groups=f"{path}:topics")
 
 

@@ -11,13 +11,14 @@ from ireval.classification.comparing.classifiers import compare
 from ireval.classification.comparing.result import Classifiers
 from ireval.classification.reading.items import Items
 from ireval.classification.reading.labels import choose_positive
-from ireval.errors import InputError, examples
+from ireval.errors import InputError, examples, suggest
 from ireval.labels.classes import find_class
 from ireval.labels.columns import Cells, read_cells
 from ireval.labels.sets import as_sets, refuse_sets
 from ireval.options import checks_keywords
 from ireval.options.labels import ClassifierKeywords
-from ireval.sources.opening import open_table
+from ireval.sources.opening import open_table, sample_of
+from ireval.sources.table import plain
 from ireval.typing import Label, TableSource
 
 
@@ -76,6 +77,14 @@ def classify(
     """
     table = open_table(source, [truth])
     predicted, score = table.named(predicted), table.named(score)
+    spellings = set(map(plain, table.names))
+    unknown = [name for name in (truth, *predicted, *score) if plain(name) not in spellings]
+    if unknown or not (predicted or score):
+        lack = f"no column is named {examples(unknown)}" if unknown else "no predictions are named"
+        raise table.origin.error(
+            f"{lack}.{suggest(unknown[0], table.names) if unknown else ''} {sample_of(table)}"
+            "Fill in --truth NAME, with --predicted NAME for labels or --score NAME for scores."
+        )
     # Without another column, a row of empty cells may be an item that has no labels and got none.
     table.refuses_empty_rows = bool(separator) and len(table.names) == 1 + len(predicted)
     confidence = table.named(confidence)

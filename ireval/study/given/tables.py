@@ -10,6 +10,7 @@ from ireval.errors import count, examples, quote
 from ireval.loaders.roles import NAMES, role_of
 from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.delimited import Delimited
+from ireval.sources.opening import sample_of
 from ireval.sources.table import Part, Table, plain
 from ireval.study.given.printed import SUMMARY
 from ireval.study.given.values import SAMPLE, UNNAMED, Values, decimals_of, known_measure
@@ -106,35 +107,29 @@ def _rows_by_key(labels: Collection[arrow.Column], rows: Ints) -> list[Ints]:
 def _key_columns(table: Table, stated: Mapping[str, str]) -> dict[str, int]:
     keys = {role: table.position(name) for role, name in stated.items() if role != "value"}
     taken = {*keys.values(), *map(table.position, table.named(stated.get("value", ())))}
+    unclear = []
     for role in (each for each in KEYS if each not in keys):
         for tier in KEYS[role]:
             found = [place for place, name in enumerate(table.names) if plain(name) in tier.split()]
             found = [place for place in found if place not in taken]
             if len(found) > 1:
-                names = examples(table.names[place] for place in found)
-                raise table.origin.error(
-                    f"each of {names} could be the {role}. Say which, with --columns {role}=NAME "
-                    "(columns= in Python)."
-                )
+                unclear.append(role)
             if found:
                 keys[role] = found[0]
                 break
     if "query_id" not in keys:
+        unclear.insert(0, "query_id")
+    if unclear:
+        pairs = (dict(stated) | dict.fromkeys(unclear, "NAME")).items()
+        others = [f"{role}=NAME" for role in ("system", "measure") if role not in keys]
         raise table.origin.error(
-            "the scores need a column query_id. Name it with --columns query_id=NAME (columns= in "
-            f"Python). The columns are {_shown(table)}."
+            f"it is not clear which column holds the {', or the '.join(unclear)}. "
+            f'{sample_of(table)}Fill in --columns "{" ".join(map("=".join, pairs))}" (columns= in '
+            "Python)." + (f" Add {' or '.join(others)} if a column names those." if others else "")
         )
     if not stated and any(role_of(name, "run") == "doc_id" for name in table.names):
         raise table.origin.error("this table lists documents, not a value for each query")
     return keys
-
-
-def _shown(table: Table) -> str:
-    """The first columns, each with its first values."""
-    names = table.names[:12]
-    columns = table.read_at({str(place): place for place in range(len(names))}).columns.values()
-    cells = (", ".join(quote(cell, 24) for cell in own[:2].to_pylist()) for own in columns)
-    return ", ".join(f"{quote(name)} ({own})" for name, own in zip(names, cells, strict=True))
 
 
 def _value_columns(
