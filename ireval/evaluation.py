@@ -23,7 +23,7 @@ from ireval.ranking.step import Ranked, Rules, rank
 from ireval.util.arrays import Array, Floats, Ints
 
 JUDGED_DEPTH = 10
-ABOUT_QRELS = ("query without relevant documents", "relevance level")  # kinds of note
+ABOUT_QRELS = ("query without relevant documents", "relevance level", "gains")  # kinds of note
 
 SAMPLE = 500
 MANY_GRADES = 20
@@ -87,6 +87,18 @@ def require_overlap(ranked: Ranked, run: str) -> None:
         )
 
 
+def require_one_width(qrels: QrelsData, run: Batches) -> None:
+    """Matrices whose columns are only numbered must have the same columns."""
+    judged, scored = qrels.axes, run.axes if isinstance(run, RunData) else None
+    if not (judged and scored and scored.width) or judged.width == scored.width:
+        return
+    if judged.docs is None and scored.docs is None:
+        raise run.origin.error(
+            f"the scores have {count(scored.width, 'column')}, but the qrels {judged.width:,}. "
+            "Give both the same columns, or say which document each column is, with doc_ids."
+        )
+
+
 def cover(
     ranked: Ranked, measures: Sequence[Measure], unjudged: list[str], values: Floats | None = None
 ) -> tuple[QueryCoverage, dict[str, str]]:
@@ -124,9 +136,9 @@ def cover(
             f"{quote(doc)} and the qrels have {quote(judged)}: do they use the same document ids?"
         )
     qrels = ranking.judgments.qrels
-    if ranked.excluded:
+    if excluded := ranked.excluded["dataset"]:
         notes["excluded documents"] = (
-            f"{count(ranked.excluded, 'document')} removed from the rankings: the dataset "
+            f"{count(excluded, 'document')} removed from the rankings: the dataset "
             f"excludes those of grade {qrels.excluded_grade} from evaluation"
         )
     if ranked.own_ids and ranked.own_ids.is_systematic(ids):
@@ -136,6 +148,8 @@ def cover(
         )
     if qrels.lowest_relevant > 1 and (message := _about_level(measures, qrels.lowest_relevant)):
         notes["relevance level"] = message
+    if qrels.gains and (message := _about_gains(measures, qrels)):
+        notes["gains"] = message
     return covered, notes
 
 
@@ -168,6 +182,20 @@ def _about_level(measures: Sequence[Measure], level: int) -> str | None:
         f"the dataset defines grades below {level} as not relevant, but they count as relevant in "
         f"{', '.join(names)}. Give --rel {level} (rel={level}) to follow the dataset, "
         "or --rel 1 to keep this."
+    )
+
+
+def _about_gains(measures: Sequence[Measure], qrels: QrelsData) -> str | None:
+    """The note on graded measures that take a dataset's grades as gains, which they are not."""
+    plain = [m for m in measures if m.definition.graded and "gains" not in m.given]
+    if not plain:
+        return None
+    gains = ", ".join(f"{grade} is worth {gain}" for grade, gain in qrels.gains)
+    fitted = [m.with_gains(qrels.gains).name for m in plain if "gains" in m.arguments]
+    return (
+        f"in this dataset grade {gains}, but the grades are the gains in "
+        f"{', '.join(m.name for m in plain)}. To follow the dataset, "
+        + (f"write {quote(fitted[0])}." if fitted else "give --grades (grades= in Python).")
     )
 
 
@@ -248,7 +276,7 @@ def _default_measures(qrels: QrelsData) -> list[Measure]:
             measures += parse_measures(name)
         except InputError:
             note(f"{qrels.name}: the official measure {quote(name)} is not available")
-    return measures or parse_measures(DEFAULT_MEASURES)
+    return [each.with_gains(qrels.gains) for each in measures or parse_measures(DEFAULT_MEASURES)]
 
 
 def _check(measure: Measure, qrels: QrelsData, top: float, ties: str) -> None:
@@ -263,7 +291,11 @@ def _check(measure: Measure, qrels: QrelsData, top: float, ties: str) -> None:
             f"nothing is relevant for {measure.name}: the highest grade is {top:g}. "
             "Check the relevance level and the columns."
         )
-    if ties != "id" and not measure.is_bounded_by_ties:
+    # Ties go by grade, which bounds a measure with a dataset's gains if those rise with the grade.
+    worth = [gain for _, gain in qrels.gains]
+    keeps_order = measure.arguments.get("gains") == dict(qrels.gains) and worth == sorted(worth)
+    is_bounded = definition.bounded_by_ties if keeps_order else measure.is_bounded_by_ties
+    if ties != "id" and not is_bounded:
         raise InputError(f"ties={ties!r} gives no bound on {measure.name}. Score it without.")
 
 
@@ -276,6 +308,7 @@ class Scored(NamedTuple):
     notes: Sequence[str] = ()
     checksum: int = 0  # of where the judged documents stand, to tell if a second reading differs
     labelled: Mapping[int | None, Floats] = {}  # with a model: each query's judged share, by depth
+    excluded: tuple[int, int] | None = None  # the pairs removed from the run, and from the qrels
 
     def take(self, places: Ints) -> Scored:
         return Scored(
@@ -295,7 +328,9 @@ class Scorer:
         scored = qrels if self.queries is None else only_queries(qrels, self.queries)
         self.notes = [f"the qrels have {message}" for message in notes_on(qrels)]
         self.exclusion_notes: list[str] = []
+        self.excluded = 0  # the judgments removed
         if self.rules.exclude:
+            self.excluded = len(self.rules.exclude.find(scored.rows))
             self.exclusion_notes += unmatched_notes(self.rules.exclude, scored.queries, "judged")
             scored, notes = without_excluded(scored, self.rules.exclude)
             self.exclusion_notes += notes
@@ -324,17 +359,45 @@ class Scorer:
     def score(self, run: Batches, ranked: Ranked | None = None) -> Scored:
         """The scores, with their notes kept but not yet issued."""
         ranked = ranked or rank(run, [(self.judgments, self.rules)])[0]
-        about_order = ranked.trend.check(self.rules.order, run.origin.name)
-        is_stated = self.options.order or self.options.run_columns or isinstance(run, RunData)
+        order = self.rules.for_run(run).order
+        about_order = ranked.trend.check(order, run)
+        is_stated = order or self.options.run_columns or isinstance(run, RunData)
         if not is_stated and seem_swapped(self.qrels, ranked.trend):
             raise self.qrels.origin.error(
                 f"the grades look like scores, and the run's scores like grades. {SWAPPED} "
                 "If they are right, give --order score (order= in Python)."
             )
         require_overlap(ranked, run.origin.name)
+        require_one_width(self.qrels, run)
         values = np.array([measure(ranked.ranking) for measure in self.measures])
         coverage, notes = cover(ranked, self.measures, self.unjudged(ranked), values)
+        if 2 * ranked.ties.tied > ranked.ties.among and "ties" not in vars(self.options):
+            notes |= self._about_ties(run, ranked, values, order)
         kinds = [*ABOUT_QRELS, *(["unjudged query"] if self.queries is not None else [])]
         self.about_qrels.update(notes[kind] for kind in kinds if kind in notes)
         about_run = [*self.notes, *notes.values(), *filter(None, [about_order])]
-        return Scored(run.name, values, coverage, about_run)
+        excluded = (ranked.excluded["option"], self.excluded) if self.rules.exclude else None
+        return Scored(run.name, values, coverage, about_run, excluded=excluded)
+
+    def _about_ties(
+        self, run: Batches, ranked: Ranked, values: Floats, order: str | None
+    ) -> dict[str, str]:
+        """A note on a run that is mostly ties. One that ranks nothing may not pass by its ids."""
+        tied, wholly, among = ranked.ties
+        was_asked = order is not None and ranked.trend.is_ambiguous  # whether its ranks decide
+        if wholly < among or was_asked:
+            return {
+                "ties": f"the scores are mostly tied, in {tied:,} of {among:,} documents, so ids "
+                "decide much of the order. --ties worst and --ties best give the range"
+            }
+        ways = [(self.judgments, replace(self.rules, ties=each)) for each in ("worst", "best")]
+        for other in rank(run, ways):
+            for measure, own in zip(self.measures, values, strict=True):
+                if not np.allclose(measure(other.ranking), own, equal_nan=True):
+                    raise run.origin.error(
+                        f"the scores are all tied, so the ids would decide {measure.name}. "
+                        "Give --ties worst, --ties best or, as trec_eval orders them, --ties id "
+                        "(ties= in Python).",
+                        kind="order",
+                    )
+        return {}

@@ -18,6 +18,9 @@ FileFormat: TypeAlias = Literal["trec", "csv", "tsv", "json", "jsonl", "parquet"
 Order: TypeAlias = Literal["score", "rank", "ascending"]
 """What ranks a query's documents: falling score, the rank column, or rising score."""
 
+Orders: TypeAlias = Order | Mapping[str, Order]
+"""One order for all runs, or one for each run that is named, with `*` for the others."""
+
 Ties: TypeAlias = Literal["id", "best", "worst"]
 """What orders documents with equal scores: falling id, falling grade, or rising grade."""
 

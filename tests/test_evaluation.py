@@ -173,7 +173,7 @@ def test_ties_go_to_the_greater_id_as_text():
         assert one({"ash": 1}, run, name) == 1 / 3
         assert one({"ash": 1}, run, name, ties="best") == 1
     assert one({"9": 1}, {"10": 1, "9": 1, "8": 0}, "RR") == 1
-    assert one({"é": 1}, {"z": 0.0, "é": -0.0}, "RR") == 1
+    assert one({"é": 1}, {"z": 0.0, "é": -0.0}, "RR", ties="id") == 1
     assert one({"ash": 1}, {"ash": 0.700000002, "elm": 0.700000001}, "RR") == 1
     assert one({"ash": 1}, {"a": -np.inf, "ash": 0, "z": np.inf}, "RR") == 0.5
 

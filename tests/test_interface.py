@@ -26,7 +26,10 @@ RUNS = {
     "dicts": RUN,
     "lists": {query: generated.ranked(own) for query, own in RUN.items()},
     "pairs": {query: list(own.items()) for query, own in RUN.items()},
-    "hits": {q: [{"id": d, "score": s, "text": ""} for d, s in o.items()] for q, o in RUN.items()},
+    "hits": {
+        q: [{"id": d, "score": o[d], "text": ""} for d in generated.ranked(o)]
+        for q, o in RUN.items()
+    },
     "tuples": ROWS,
     "named tuples": list(map(namedtuple("Row", FRAME.columns)._make, ROWS)),
     "records": FRAME.to_dict("records"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from ireval.data.pairs import worse_duplicates
-from ireval.data.rows import Matrix, Rows
+from ireval.data.rows import Axes, Matrix, Rows
 from ireval.errors import InputError, quote
 from ireval.sources.files import Origin
 from ireval.util.arrays import Floats, by_group, changes, owners, positions, ranges
@@ -19,6 +20,7 @@ from ireval.util.threads import in_threads
 
 NEARLY_ALL = 0.75  # of the steps between different scores
 BEYOND_CHANCE = 3.5  # standard deviations
+MANY_STEPS = 10
 LARGEST_USUAL_GRADE = 4
 
 R = TypeVar("R")
@@ -51,6 +53,7 @@ class Trend:
     rises: int = 0
     like_grades: bool = False  # whether the scores are all small whole numbers
     has_zero: bool = False  # among those
+    is_listed: bool = False
 
     @classmethod
     def of(cls, rows: Rows) -> Trend:
@@ -69,7 +72,7 @@ class Trend:
         )
         has_zero = like_grades and not scores.all()
         counts = rankings, neighbours, stepped, falls, rises
-        return cls(ranks is not None, True, *counts, like_grades, has_zero)
+        return cls(ranks is not None, True, *counts, like_grades, has_zero, rows.is_listed)
 
     @classmethod
     def total(cls, trends: list[Trend]) -> Trend:
@@ -83,11 +86,14 @@ class Trend:
             sum(each.rises for each in trends),
             all(each.like_grades for each in trends),
             any(each.has_zero for each in trends),
+            any(each.is_listed for each in trends),
         )
 
     @property
     def is_ambiguous(self) -> bool:
         """Whether the scores may be distances, or only a filler beside the ranks."""
+        if self.is_listed:
+            return self.rises > 0
         moves = self.rises + self.falls
         mostly_rise = self.rises >= NEARLY_ALL * moves
         if self.has_ranks or not self.has_scores:
@@ -96,8 +102,14 @@ class Trend:
         deviation = math.sqrt((moves + 2 * min(self.rankings, moves)) / 12)
         return mostly_rise and self.rises - moves / 2 > BEYOND_CHANCE * deviation
 
-    def check(self, order: str | None, name: str) -> str | None:
+    @property
+    def only_falls(self) -> bool:
+        """Whether the best comes first beyond doubt."""
+        return not self.has_scores or (not self.rises and self.falls >= MANY_STEPS)
+
+    def check(self, order: str | None, run: Batches) -> str | None:
         """Refuse an order that this run cannot have. Returns a note, if one is due."""
+        name = run.origin.name
         if order == "rank" and not (self.has_ranks and (self.steps or not self.neighbours)):
             raise InputError(
                 f"{name}: the order cannot follow the ranks: the run has none that differ"
@@ -107,7 +119,11 @@ class Trend:
         if order or not self.has_scores:
             return None
         if self.is_ambiguous:
-            raise InputError(f"{name}: {self._doubt()} (order= in Python).")
+            doubt, own = self._doubt(), "ascending" if self.rises and not self._is_mixed else "rank"
+            raise InputError(
+                f"{name}: {doubt} (order= in Python). Beside other runs, name this one, as in "
+                f"--order {shlex.quote(f'{run.name}={own}')}."
+            )
         if self.has_ranks and self.rises:
             return (
                 f"the ranks disagree with the scores in {self.rises:,} of {self.steps:,} steps. "
@@ -115,7 +131,17 @@ class Trend:
             )
         return None
 
+    @property
+    def _is_mixed(self) -> bool:
+        return self.is_listed and self.falls > 0
+
     def _doubt(self) -> str:
+        if self._is_mixed:
+            return (
+                f"the scores contradict the lists' order, in {self.rises:,} of {self.steps:,} "
+                "steps. If the lists are the rankings, give --order rank. If a higher score is "
+                "better, give --order score, or for a lower one --order ascending"
+            )
         if not self.rises:
             return (
                 "the ranks go up, but the scores are all tied. Say what decides, with --order rank "
@@ -155,6 +181,7 @@ class RunData(Batches):
     origin: Origin
     batches: tuple[Rows, ...] | Matrix
     trend: Trend
+    axes: Axes | None = None  # if it was made from an array
 
     def map(self, work: Callable[[Rows], R]) -> tuple[list[R], Trend]:
         return list(in_threads(work, self.batches)), self.trend
@@ -166,7 +193,7 @@ def origin_of_run(name: str | None) -> Origin:
 
 
 def best_first(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
-    """Each query's documents, or its top `depth`, from the best down. Ties go by falling id."""
+    """Each query's documents, or its top `depth`, from the best down."""
     rows = without_repeats(rows, order)
     key, groups = sort_key(rows, order), owners(rows.sizes)
     places = rows.order_by(key)
@@ -175,7 +202,7 @@ def best_first(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
     ties = (changes(key[places]) | changes(groups)).cumsum()
     tied = (np.bincount(ties)[ties] > 1).nonzero()[0]
     if len(tied):
-        places[tied] = places[tied[by_group(ties[tied], rows.docs.falling_order(places[tied]))]]
+        places[tied] = places[tied[by_group(ties[tied], rows.tie_order(places[tied]))]]
     sizes = rows.sizes if depth is None else np.minimum(rows.sizes, depth)
     return rows.take(places[ranges(rows.edges[:-1], sizes)], rows.queries, sizes)
 
@@ -186,3 +213,16 @@ def with_ranks(rows: Rows, order: str | None) -> Rows:
     if rows.values is not None and order != "rank":
         scores = 0.0 - sort_key(rows, order).astype(np.float64)
     return replace(rows, values=scores, ranks=1.0 + positions(owners(rows.sizes)))
+
+
+def untied(rows: Rows, trend: Trend) -> Rows:
+    """Move a list's equal scores apart by the least step, so that they keep its order anywhere."""
+    if not rows.is_listed or rows.values is None or not trend.falls + trend.rises:
+        return rows
+    scores, groups = rows.values.astype(np.float64), owners(rows.sizes)
+    order = np.lexsort((scores, groups))
+    steps = positions((changes(scores[order]) | changes(groups)).cumsum() - 1)
+    with np.errstate(invalid="ignore"):
+        least = np.fmax(np.spacing(np.abs(scores[order])), 1e-300)
+    scores[order] += steps * least * (1 if trend.rises > trend.falls else -1)
+    return replace(rows, values=scores)

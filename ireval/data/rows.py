@@ -55,13 +55,15 @@ class Rows:
     values: Floats | None = None
     ranks: Array | None = None
     subtopics: Ids | None = None
+    is_listed: bool = False  # whether the ranks are places in a list, which then decide ties
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Without the cached index, which is quicker to rebuild than to send.
-        return Rows, (self.queries, self.sizes, *(getattr(self, name) for name in COLUMNS))
+        columns = (getattr(self, name) for name in COLUMNS)
+        return Rows, (self.queries, self.sizes, *columns, self.is_listed)
 
     @cached_property
     def edges(self) -> Ints:
@@ -135,6 +137,12 @@ class Rows:
             return None
         return by_group(owners(self.sizes), key.argsort())
 
+    def tie_order(self, rows: Ints) -> Ints:
+        """The order of these rows if their scores are equal: as listed, or else by falling id."""
+        if self.is_listed and self.ranks is not None:
+            return self.ranks[rows].argsort(kind="stable")
+        return self.docs.falling_order(rows)
+
     def standing(self, wanted: Ints, key: Floats, falling: bool) -> Standing:
         """Where the wanted rows stand when each group is ranked by rising, or `falling`, key."""
         if falling and key is self.values:
@@ -176,7 +184,8 @@ class Rows:
 
     def _with(self, queries: Ids, sizes: Ints, change: Callable[[Any], Any]) -> Rows:
         columns = ((name, getattr(self, name)) for name in COLUMNS)
-        return Rows(queries, sizes, **{name: change(c) for name, c in columns if c is not None})
+        changed = {name: change(own) for name, own in columns if own is not None}
+        return Rows(queries, sizes, **changed, is_listed=self.is_listed)
 
 
 def concat(pieces: Sequence[Rows]) -> Rows:
@@ -186,7 +195,10 @@ def concat(pieces: Sequence[Rows]) -> Rows:
             return concat_ids(columns)
         return None if columns[0] is None else np.concatenate(columns)
 
-    return pieces[0] if len(pieces) == 1 else Rows(*map(join, ("queries", "sizes", *COLUMNS)))
+    if len(pieces) == 1:
+        return pieces[0]
+    columns = {name: join(name) for name in ("queries", "sizes", *COLUMNS)}
+    return Rows(**columns, is_listed=pieces[0].is_listed)
 
 
 def merge_split_queries(pieces: Sequence[Rows]) -> Rows:
@@ -231,6 +243,15 @@ class Matrix:
     def places_by_id(self) -> Ints:
         """Each column's place when the ids go from greatest to least."""
         return inverse(self.docs.falling_order(np.arange(len(self.docs))))
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """The ids that were given for an array's rows and columns, and a matrix's width."""
+
+    queries: Ids | None = None
+    docs: Ids | None = None
+    width: int | None = None
 
 
 class ColumnIds(Ids, Index):

@@ -15,10 +15,11 @@ from ireval.data.batches import (
     best_first,
     origin_of_run,
     sort_key,
+    untied,
     with_ranks,
     without_repeats,
 )
-from ireval.data.reshaping import Exclusions, pairs_in_memory, parents_in_memory
+from ireval.data.reshaping import exclusions_in_memory, parents_in_memory
 from ireval.data.rows import Rows, concat
 from ireval.data.writing import Writable, nested, tidy
 from ireval.errors import check_choice, count
@@ -89,8 +90,8 @@ class Run(Writable):
         from ireval.data.from_arrays import top_k_batches
 
         origin = origin_of_run(name)
-        batches, trend = top_k_batches(ids, scores, query_ids, doc_ids, origin)
-        return cls(RunData(name or "run", origin, batches, trend))
+        batches, trend, axes = top_k_batches(ids, scores, query_ids, doc_ids, origin)
+        return cls(RunData(name or "run", origin, batches, trend, axes=axes))
 
     @classmethod
     def from_matrix(
@@ -130,9 +131,9 @@ class Run(Writable):
         from ireval.data.from_arrays import score_matrix
 
         origin = origin_of_run(name)
-        matrix = score_matrix(scores, query_ids, doc_ids, origin)
+        matrix, axes = score_matrix(scores, query_ids, doc_ids, origin)
         trend = Trend(has_scores=True)
-        return cls(RunData(name or "run", origin, matrix, trend))
+        return cls(RunData(name or "run", origin, matrix, trend, axes=axes))
 
     def __len__(self) -> int:
         return sum(len(without_repeats(rows, None)) for rows in self._data.batches)
@@ -214,7 +215,7 @@ class Run(Writable):
         >>> ireval.read_run({"q1": {"ash": 0.5, "oak": 2.5}}).without({"q1": ["oak"]}).to_dict()
         {'q1': {'ash': 0.5}}
         """
-        exclusions = Exclusions(pairs_in_memory(pairs))
+        exclusions = exclusions_in_memory(pairs, self._data.axes)
         batches, _ = self._data.map(lambda rows: rows.without(exclusions.find(rows)))
         return Run(replace(self._data, batches=tuple(batches)))
 
@@ -245,10 +246,13 @@ class Run(Writable):
 
     def _reranked(self, order: Order | None, arrange: Callable[[Rows], Rows]) -> Run:
         check_choice("order", order, choices(Order | None))
-        self._data.trend.check(order, self._data.origin.name)
+        self._data.trend.check(order, self._data)
         batches, trend = self._data.map(lambda rows: with_ranks(arrange(rows), order))
         # The order is settled, so no counts are kept that could put it in doubt again.
-        settled = Trend(has_ranks=True, has_scores=trend.has_scores and order != "rank")
+        has_scores = trend.has_scores and order != "rank"
+        settled = Trend(
+            True, has_scores, falls=trend.falls + trend.rises, is_listed=trend.is_listed
+        )
         return Run(replace(self._data, batches=tuple(batches), trend=settled))
 
     def _batches(self) -> Iterable[Rows]:
@@ -282,22 +286,30 @@ class Run(Writable):
         {'q1': {'ash': -1.0, 'elm': -2.0}}
         """
         check_choice("order", order, choices(Order | None))
-        self._data.trend.check(order, self._data.origin.name)
+        self._data.trend.check(order, self._data)
         rows = self._whole(order)
         return nested(rows, 0.0 - sort_key(rows, order))
 
     def _whole(self, order: str | None) -> Rows:
-        if order is None and self._data.trend.is_ambiguous:  # either of two repeats may be the best
-            return concat(list(self._data.batches))
-        return concat([without_repeats(rows, order) for rows in self._data.batches])
+        return concat(list(self._portable(order, order is None and self._data.trend.is_ambiguous)))
+
+    def _portable(self, order: str | None, keeps_repeats: bool) -> Iterator[Rows]:
+        for rows in self._data.batches:
+            kept = rows if keeps_repeats else without_repeats(rows, order)
+            yield untied(kept, self._data.trend)
+
+    def _written(self) -> Iterator[Rows]:
+        """Either of two repeats may be the best, until the order is known."""
+        return self._portable(None, not self._data.trend.only_falls)
+
+    def _table(self) -> Frame:
+        return _frame(concat(list(self._written())))
 
     def _trec_fields(self) -> Iterator[Frame]:
         if self._data.trend.has_ranks and not self._data.trend.is_ambiguous:
             # No batch depends on another, so a large run needs no second copy.
-            for rows in self._data.batches:
-                yield self._trec_fields_of(without_repeats(rows, None))
-        else:
-            yield self._trec_fields_of(self._whole(None))
+            return map(self._trec_fields_of, self._written())
+        return iter([self._trec_fields_of(concat(list(self._written())))])
 
     def _trec_fields_of(self, rows: Rows) -> Frame:
         key = sort_key(rows, None)
@@ -323,8 +335,8 @@ class Run(Writable):
         in_order = trend.falls if trend.has_scores else trend.steps
         if trend.has_ranks and in_order < trend.neighbours:  # the scores do not imply the ranks
             return None
-        rows = self._whole(None)
-        if trend.is_ambiguous and len(rows.repeats[0]):
+        rows = concat(list(self._written()))
+        if not trend.only_falls and len(rows.repeats[0]):
             return None
         return nested(rows, 0.0 - sort_key(rows, None))
 

@@ -160,23 +160,27 @@ class Writable(ABC):
         if format == "trec":
             stream.writelines(self._trec_text())
         elif format in ("csv", "tsv"):
-            table = self.to_arrow()
+            table = self._table()
             _require_fit_for_table(table)
             as_text = partial(as_csv if format == "csv" else as_tsv, ids=IDS)
             for place, text in enumerate(in_threads(as_text, _parts(table) or [table])):
                 stream.write((text.partition("\n")[2] if place else text).encode())
         elif format == "json":
-            stream.write(json.dumps(self.to_arrow().to_pylist(), ensure_ascii=False).encode())
+            stream.write(json.dumps(self._table().to_pylist(), ensure_ascii=False).encode())
         elif format == "jsonl":
-            table = self.to_arrow()
+            table = self._table()
             if "score" in table.column_names and np.isinf(numbers(table, "score")).any():
                 raise InputError("JSON Lines cannot hold an infinite score. Write another format.")
             stream.writelines(in_threads(partial(json_records, end="\n"), _parts(table)))
         else:
             import pyarrow.parquet as pq
 
-            pq.write_table(self.to_arrow(), content := pa.BufferOutputStream(), compression="zstd")
+            pq.write_table(self._table(), content := pa.BufferOutputStream(), compression="zstd")
             stream.write(content.getvalue())
+
+    def _table(self) -> Frame:
+        """The rows to write."""
+        return self.to_arrow()
 
     def _trec_text(self) -> Iterator[bytes]:
         parts = (part for fields in self._trec_fields() for part in _parts(fields))

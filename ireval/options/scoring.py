@@ -5,10 +5,10 @@ Each group is followed by the same options as keywords, for editors. A test keep
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
-from ireval.errors import InputError, count
+from ireval.errors import InputError, count, examples, quote
 from ireval.options import FOR_PEOPLE, Check, Options, Several, by_name, number, option, whole
 from ireval.typing import (
     Columns,
@@ -19,11 +19,13 @@ from ireval.typing import (
     Levels,
     Limits,
     Order,
+    Orders,
     PairSource,
     ParentSource,
     QrelsSources,
     Queries,
     Ties,
+    choices,
 )
 
 DEPTH = whole("from 1 to 10^15", 1, 10**15)
@@ -65,10 +67,31 @@ class QrelsKeywords(FileKeywords, total=False):
     grades: Grades | None
 
 
+def _one_or_each(values: dict[str, Any]) -> Any:
+    return values[""] if list(values) == [""] else {name or "*": values[name] for name in values}
+
+
+def _are_orders(order: Any) -> bool:
+    orders = order.values() if isinstance(order, Mapping) else [order]
+    return all(each in choices(Order) for each in orders)
+
+
+def order_of(order: Orders | None, run: str) -> str | None:
+    """A run's own order, or that of its system if it is one seed, or that of all the others."""
+    if not isinstance(order, Mapping):
+        return order
+    return order.get(run) or order.get(run.rpartition("/")[0]) or order.get("*")
+
+
 class RunOptions(FileOptions, heading="Reading"):
-    order: Order | None = option(
+    order: Orders | None = option(
         None,
-        "Rank by falling score, by the rank column, or by rising score. [default: score]",
+        "Rank by falling score (score), by the ranks or the list (rank), or by rising score "
+        "(ascending). With NAME, only that run. [default: score]",
+        check=Check("score, rank or ascending, or one of them for each run", _are_orders),
+        metavar="[NAME=]ORDER",
+        adds_up=True,
+        parse=lambda words: _one_or_each(by_name(words, "[NAME=]ORDER", str.lower)),
         states={
             "score": "documents ordered by falling score",
             "rank": "documents ordered by the rank column",
@@ -78,6 +101,12 @@ class RunOptions(FileOptions, heading="Reading"):
     run_columns: Columns | None = option(
         None, 'The columns of the runs, such as "query_id doc_id score".', metavar="NAMES"
     )
+
+    def require_ordered_runs(self, runs: Collection[str]) -> None:
+        """Refuse an order for a run that is none of these."""
+        known = {"*", *runs, *(run.rpartition("/")[0] for run in runs)}
+        for name in self.order.keys() - known if isinstance(self.order, Mapping) else ():
+            raise InputError(f"order names {quote(name)}, but the runs are {examples(runs, 20)}")
 
 
 class RankOptions(RunOptions, heading="Ranking rules"):
@@ -139,7 +168,7 @@ class RankOptions(RunOptions, heading="Ranking rules"):
 class RuleKeywords(FileKeywords, total=False):
     """Without `depth`, which is a named parameter of `pool`."""
 
-    order: Order | None
+    order: Orders | None
     run_columns: Columns | None
     exclude: PairSource | None
     parents: ParentSource | None
@@ -158,8 +187,8 @@ def _are_levels(rel: Any) -> bool:
 
 
 def _levels(words: Sequence[str]) -> Levels:
-    levels = by_name(words, "[SET=]GRADE", float)
-    return levels[""] if list(levels) == [""] else {name or "*": levels[name] for name in levels}
+    levels: Levels = _one_or_each(by_name(words, "[SET=]GRADE", float))
+    return levels
 
 
 class ScoringOptions(RankOptions, QrelsOptions, heading="Scoring"):
@@ -298,7 +327,10 @@ def stated(settings: Mapping[str, Any]) -> dict[str, str]:
     found = {}
     for name, words in STATES.items():
         value = settings.get(name)
-        if isinstance(words, Mapping):
+        if isinstance(words, Mapping) and isinstance(value, Mapping):
+            runs = {"*": "the other runs"}
+            found[name] = ", ".join(f"{words[own]} in {runs.get(n, n)}" for n, own in value.items())
+        elif isinstance(words, Mapping):
             found[name] = words.get(value or "", "")
         elif value:
             found[name] = words.format(

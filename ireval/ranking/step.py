@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,12 @@ from ireval.data.batches import Batches, Trend, best_first, deciding, without_re
 from ireval.data.pairs import NO_ROWS
 from ireval.data.reshaping import Exclusions, ParentPrefix, Parents
 from ireval.data.rows import Rows
-from ireval.options.scoring import RankOptions
+from ireval.options.scoring import RankOptions, order_of
 from ireval.ranking.documents import Documents
 from ireval.ranking.exclusions import OwnIds, combine_own_ids, find_own_ids, own_id_rows
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
+from ireval.typing import Orders
 from ireval.util import arrow
 from ireval.util.arrays import Floats, Ints, by_group, owners, ranges
 from ireval.util.tables import (
@@ -24,6 +26,17 @@ from ireval.util.tables import (
     frame,
     stacked,
 )
+
+
+class Ties(NamedTuple):
+    """How many documents tie with a judged one, and how many in ties of a whole ranking.
+
+    `among` is the number in all the rankings of two or more that have a judged document.
+    """
+
+    tied: int = 0
+    wholly: int = 0
+    among: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,7 @@ class Rules:
     exclude: Exclusions | None = None
     parents: Parents | None = None
     single_precision: bool = False
+    orders: Orders | None = None  # from which `for_run` takes the order
 
     @classmethod
     def of(cls, options: RankOptions, ties: str = "id") -> Rules:
@@ -45,47 +59,58 @@ class Rules:
         parents = options.parents if separator is None else ParentPrefix(separator)
         assert exclude is None or isinstance(exclude, Exclusions)
         assert parents is None or isinstance(parents, Parents)
-        return cls(options.order, ties, options.depth, options.ignore_self, exclude, parents)
+        return cls(
+            None, ties, options.depth, options.ignore_self, exclude, parents, orders=options.order
+        )
 
-    def kept(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Rows, int]:
-        """The rows that get a rank, and how many the dataset's exclusions removed."""
+    def for_run(self, run: Batches) -> Rules:
+        return self if self.orders is None else replace(self, order=order_of(self.orders, run.name))
+
+    def kept(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Rows, Counter[str]]:
+        """The rows that get a rank, and how many were excluded, by "dataset" and by "option"."""
         rows = without_repeats(rows, self.order)
         if self.parents is None:
             removed, excluded = self._removed(rows, exclusions)
             return rows.without(removed), excluded
 
         # A passage goes if it or its document is excluded, and takes up no place in the depth.
-        rows = rows.without(self._removed(rows, None)[0])
-        excluded = 0
+        removed, excluded = self._removed(rows, None)
+        rows = rows.without(removed)
         if exclusions or self.exclude or self.ignore_self:
-            removed, excluded = self._removed(self.parents.renamed(rows), exclusions)
+            removed, by_parent = self._removed(self.parents.renamed(rows), exclusions)
+            excluded += by_parent
             rows = rows.without(removed)
         if self.depth is not None:
             rows = best_first(rows, self.order, self.depth)
         return without_repeats(self.parents.renamed(rows), self.order), excluded
 
-    def _removed(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Ints, int]:
-        removed = excluded = NO_ROWS if exclusions is None else exclusions.find(rows)
+    def _removed(self, rows: Rows, exclusions: Exclusions | None) -> tuple[Ints, Counter[str]]:
+        removed = NO_ROWS if exclusions is None else exclusions.find(rows)
+        excluded = Counter(dataset=len(removed))
         if self.exclude:
-            removed = np.union1d(removed, self.exclude.find(rows))
+            listed = self.exclude.find(rows)
+            removed, excluded["option"] = np.union1d(removed, listed), len(listed)
         if self.ignore_self:
             own = own_id_rows(rows)
             repeated, firsts = rows.repeats  # several passages may have that parent
             removed = np.union1d(removed, np.append(own, repeated[np.isin(firsts, own)]))
-        return removed, len(excluded)
+        return removed, excluded
 
     def ranks(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
         """The ranks of the wanted rows, which have these grades. The other rows are unjudged."""
+        return self.ranks_and_ties(rows, wanted, grades)[0]
+
+    def ranks_and_ties(self, rows: Rows, wanted: Ints, grades: Floats) -> tuple[Ints, Ties]:
         key, falling = deciding(rows, self.order)
         if self.single_precision:
             with np.errstate(over="ignore"):
                 key = key.astype(np.float32).astype(np.float64)
         better, tied, sizes = rows.standing(wanted, key, falling)
         if not len(tied):
-            return better + 1
+            return better + 1, Ties()
 
         # Ids are compared only inside the ties that hold a wanted row.
-        order = rows.docs.falling_order(tied)
+        order = rows.tie_order(tied)
         if self.ties != "id":
             merit = np.full(len(rows), -np.inf)
             merit[wanted] = grades
@@ -94,7 +119,13 @@ class Rules:
         ties = owners(sizes)
         ahead_in_tie = np.zeros(len(rows), dtype=np.int64)
         ahead_in_tie[tied[by_group(ties, order)]] = ranges(np.zeros_like(sizes), sizes)
-        return better + ahead_in_tie[wanted] + 1
+        is_tie, is_whole = sizes > 1, sizes == rows.sizes[rows.group_of(tied[sizes.cumsum() - 1])]
+        open_ties = (
+            Ties()
+            if rows.is_listed
+            else Ties(*(int(sizes[own].sum()) for own in (is_tie, is_tie & is_whole)))
+        )
+        return better + ahead_in_tie[wanted] + 1, open_ties
 
 
 class Ranked(NamedTuple):
@@ -105,8 +136,9 @@ class Ranked(NamedTuple):
     present: Ints  # the numbers of the judged queries that the run has
     others: list[str]  # the ids of its other queries
     example: tuple[int, str] | None  # a judged query's number and one of its documents
-    excluded: int  # the number of documents that exclusions removed
+    excluded: Counter[str]  # the documents that exclusions removed, as `kept` counts them
     own_ids: OwnIds | None
+    ties: Ties
 
 
 class _Batch(NamedTuple):
@@ -117,12 +149,16 @@ class _Batch(NamedTuple):
     pair: Ints
     others: list[str]
     example: tuple[int, str] | None
-    excluded: int
+    excluded: Counter[str]
     own_ids: OwnIds | None
+    ties: Ties
 
 
 def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
     """The run's rankings for each set of judgments and rules, from one pass over it."""
+    for exclude in {rules.exclude for _, rules in ways if rules.exclude}:
+        exclude.require_fit(run)
+    ways = [(judgments, rules.for_run(run)) for judgments, rules in ways]
     batches, trend = run.map(lambda rows: [_rank_batch(rows, *way) for way in ways])
     return [
         _combine_batches(own, trend, *way)
@@ -143,9 +179,13 @@ def _combine_batches(
     ranking = Ranking(judgments, retrieved, judged.top(rules.depth))
     others = [query for batch in batches for query in batch.others]
     example = next((batch.example for batch in batches if batch.example), None)
-    excluded = sum(batch.excluded for batch in batches)
+    excluded = sum((batch.excluded for batch in batches), Counter[str]())
     own_ids = combine_own_ids([batch.own_ids for batch in batches if batch.own_ids])
-    return Ranked(ranking, trend, present, others, example, excluded, own_ids)
+    ties = Ties(*map(sum, zip(*(batch.ties for batch in batches), strict=True)))
+    if ties.tied:
+        has_judged = np.bincount(query, minlength=judgments.size)[present] > 0
+        ties = ties._replace(among=int(sizes[has_judged & (sizes > 1)].sum()))
+    return Ranked(ranking, trend, present, others, example, excluded, own_ids, ties)
 
 
 def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
@@ -153,7 +193,7 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
     numbers = judgments.numbers(rows.queries)
     pairs, wanted = judgments.match(rows, numbers)
     grades = judgments.grades[pairs]
-    ranks, groups = rules.ranks(rows, wanted, grades), rows.group_of(wanted)
+    (ranks, ties), groups = rules.ranks_and_ties(rows, wanted, grades), rows.group_of(wanted)
     order, known = by_group(rows.edges[groups] + ranks), numbers >= 0
     example = None
     if not len(pairs):
@@ -171,6 +211,7 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
         example,
         excluded,
         find_own_ids(rows, numbers, wanted, grades, rules.order),
+        ties,
     )
 
 
@@ -178,6 +219,9 @@ def listing(
     run: Batches, rules: Rules, judgments: Judgments | None, queries: list[str] | None
 ) -> Frame:
     """query_id, rank, doc_id, score and grade, which is null for an unjudged document."""
+    if rules.exclude:
+        rules.exclude.require_fit(run)
+    rules = rules.for_run(run)
 
     def list_batch(rows: Rows) -> Frame:
         if queries is not None:
@@ -205,5 +249,5 @@ def listing(
         return frame(columns)
 
     tables, trend = run.map(list_batch)
-    trend.check(rules.order, run.origin.name)
+    trend.check(rules.order, run)
     return stacked(tables).sort_by([("query_id", "ascending"), ("rank", "ascending")])

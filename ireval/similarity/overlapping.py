@@ -87,7 +87,7 @@ def overlap(
     listings, about_runs, queries = [], [], set()
     for name, source in sources.items():
         run = in_memory(open_run(source, name, reading))
-        if about_order := run.trend.check(rules.order, run.origin.name):
+        if about_order := run.trend.check(rules.for_run(run).order, run):
             about_runs.append((name, "", about_order))
         queries.update(Run(run).queries)
         listings.append(listing(run, rules, None, wanted))

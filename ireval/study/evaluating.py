@@ -13,6 +13,7 @@ from ireval.loaders.qrels import load_qrels
 from ireval.loaders.resolve import one_qrels
 from ireval.options import checks_keywords
 from ireval.options.scoring import EvalOptions, Keywords, LimitOptions, StudyOptions
+from ireval.ranking.exclusions import fitted
 from ireval.study.design import Design
 from ireval.study.results import Result, Results, ResultsBySet, limit_requirements
 from ireval.study.scores import Scores
@@ -71,7 +72,8 @@ def evaluate(
         Average over these queries, and not over all in the qrels.
     order : {"score", "rank", "ascending"}, optional
         Rank by falling score, by the rank column, or by rising score, as for distances. By
-        default the scores decide, and a run that seems to say otherwise is refused.
+        default the scores decide, and a run that seems to say otherwise is refused. A dict gives
+        each run that it names an order of its own.
     ties : {"id", "best", "worst"}
         Order equal scores by falling document id, as trec_eval does, or by grade.
     ignore_self : bool
@@ -104,7 +106,11 @@ def evaluate(
     {'P@2': 0.5, 'R@3': 1.0}
     """
     LimitOptions(fail_below=fail_below)
-    result = Evaluator(qrels, measures, **options)(run)
+    if "exclude" in options:
+        options["exclude"] = fitted(StudyOptions(exclude=options["exclude"]), run, qrels).exclude
+    evaluator = Evaluator(qrels, measures, **options)
+    result = evaluator(run)
+    evaluator._scorer.options.require_ordered_runs(result._scores.systems)
     for fingerprint in result._scores.fingerprints.values():  # each call loads qrels of its own
         assert isinstance(fingerprint, Fingerprint)
         fingerprint.release()
@@ -242,7 +248,7 @@ class Evaluator:
     def __init__(
         self, qrels: QrelsSource, measures: Measures | None = None, **options: Unpack[Keywords]
     ) -> None:
-        chosen = StudyOptions(**options)
+        chosen = fitted(StudyOptions(**options), qrels)
         scorer = self._scorer = Scorer(load_qrels(qrels, chosen), measures, chosen)
         design = Design.read([Scores.of(scorer)], chosen)
         self._inputs = Inputs({scorer.qrels.name: QuerySet(scorer, scorer.qrels)}, design=design)

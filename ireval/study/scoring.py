@@ -15,6 +15,7 @@ from ireval.loaders.resolve import Seeds, loaded, named_qrels, seeded_systems
 from ireval.measures import Measure, parse_measures
 from ireval.measures.ranks import ELEVEN_POINTS
 from ireval.options.scoring import ScoringOptions, StudyOptions
+from ireval.ranking.exclusions import fitted
 from ireval.sources.files import Origin
 from ireval.study.design import ALL, Design, Study, places_of_groups
 from ireval.study.scores import NotScored, Scores, notes_on
@@ -175,6 +176,7 @@ class Inputs:
         cls, qrels: Any, runs: Any, measures: Any, options: StudyOptions, needed: Sequence[str] = ()
     ) -> Inputs:
         """Load the qrels and the design, and find the runs. Some set gets each `needed` measure."""
+        options = fitted(options, runs, qrels)
         sets = query_sets(named_qrels(qrels), measures, options)
         if lacking := [
             each for each in needed if not any(_has(own, each) for own in sets.values())
@@ -340,7 +342,7 @@ def query_sets(
     """Load each qrels, and give it its measures and its relevance level."""
     by_name = {name: load_qrels(source, options) for name, source in sources.items()}
     if measures is None:
-        defaults = {(each.official_measures, each.lowest_relevant) for each in by_name.values()}
+        defaults = {(q.official_measures, q.lowest_relevant, q.gains) for q in by_name.values()}
         measures = DEFAULT_MEASURES if len(defaults) > 1 else None
     asked = {} if measures is None else measures_by_set(measures, by_name)
     levels = levels_by_set(options.rel, by_name)

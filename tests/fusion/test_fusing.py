@@ -159,7 +159,7 @@ def test_a_wholly_tied_result_can_be_scored_and_read_back(tmp_path):
     fused = ireval.fuse([{"q": ["a"]}, {"q": ["b"]}])
     fused.write(tmp_path / "fused.txt")
     for run in fused, tmp_path / "fused.txt":
-        assert ireval.evaluate({"q": {"a": 1}}, run, "RR")["RR"] == 0.5
+        assert ireval.evaluate({"q": {"a": 1}}, run, "RR", ties="id")["RR"] == 0.5
 
 
 @pytest.mark.parametrize(

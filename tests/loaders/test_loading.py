@@ -105,6 +105,7 @@ def test_every_python_source_scores_alike(write):
     path = write("run.txt", generated.run_text(run))
     fields, docs = list(frame.columns), frame["doc_id"].tolist()
     with open(path) as text, open(path, "rb") as binary:
+        lists = {q: [(d, own[d]) for d in generated.ranked(own)] for q, own in run.items()}
         for source in [
             text,
             binary,
@@ -129,9 +130,9 @@ def test_every_python_source_scores_alike(write):
             pa.table(frame).set_column(1, "doc_id", pa.chunked_array([docs[:3], [], docs[3:]])),
             pa.table(frame).to_reader(max_chunksize=7),
             duckdb.sql("select query_id, doc_id, score::decimal(9, 2) as score from frame"),
-            {q: [{"corpus_id": d, "score": s} for d, s in own.items()] for q, own in run.items()},
-            {q: [Hit(s, d) for d, s in own.items()] for q, own in run.items()},
-            {q: [SimpleNamespace(docid=d, score=s) for d, s in o.items()] for q, o in run.items()},
+            {q: [{"corpus_id": d, "score": s} for d, s in own] for q, own in lists.items()},
+            {q: [Hit(s, d) for d, s in own] for q, own in lists.items()},
+            {q: [SimpleNamespace(docid=d, score=s) for d, s in o] for q, o in lists.items()},
             {q: list(own.items()) for q, own in run.items()},
             {q: np.array(generated.ranked(own)) for q, own in reversed(run.items())},
         ]:
@@ -213,11 +214,11 @@ GOOD = "t1 Q0 ash 1 3 sys\n"
         ('{"qid": 1, "docid": "a", "score": 9, "score": 4}', "line 1: 'score' is given twice"),
         ("t1 ash 3\nt1 elm 2\n", "a rank or a score"),
         ("t1 b 7\nt1 c 8\nt1 a 20\n", "a rank or a score"),
-        ("1 Q0 a 9 1 t\n1 Q0 b 5 2 t\n", "more than one layout.*doc_id score rank"),
-        ("topic Q0 thing score rank tag\n1 Q0 a 2 1 t\n", "no column holds the doc_id"),
+        ("1 Q0 a 9 1 t\n1 Q0 b 5 2 t\n", "more than one layout"),
+        ("topic Q0 thing score rank tag\n1 Q0 a 2 1 t\n", "which column holds the doc_id"),
         ("t1 0 ash 1\nt1 0 elm 0\n", "looks like qrels"),
         ("qid,docno,label\nt1,a,1\n", "swapped"),
-        ("qid,doc_id,pid,score\nt1,a,b,1\n", "could be any of 'doc_id', 'pid'"),
+        ("qid,doc_id,pid,score\nt1,a,b,1\n", "which column holds the doc_id"),
         ("qid,docno,score\nt1,a,\n", "line 2: the score is missing"),
         ("qid,docno,score\nt1,a,1\nTotal,1,1\n", "line 3: .*totals row"),
         ('{"t1": {"a": 1, "a": 2}}', "ranked twice"),
@@ -238,8 +239,8 @@ def test_faults_in_runs(write, text, message):
     ("text", "message"),
     [
         ("t1 0 ash 1\nt1 0 ash 0\n", "line 2: .*grade 0.*grade 1 on line 1"),
-        ("qid,docid,\n1,a,1\n1,b,0\n", "no column holds the relevance"),
-        ("qid,docid,0\n1,a,1\n1,b,0\n", "no column holds the relevance"),
+        ("qid,docid,\n1,a,1\n1,b,0\n", "which column holds the relevance"),
+        ("qid,docid,0\n1,a,1\n1,b,0\n", "which column holds the relevance"),
         ("0,1,2\n1,a,1\n", "pandas' header"),
         ("query,doc,label\n#metoo,a,1\ncats,b,1\n", "line 2: this may be a comment or a row"),
         (
@@ -250,12 +251,15 @@ def test_faults_in_runs(write, text, message):
         (GOOD, "swapped"),
         ("".join(f"t1 d{n} {n}\n" for n in range(1, 11)), "swapped"),
         ("t1 17 1 0.9\nt1 4 2 0.8\n", "swapped"),
-        ("1 28 0 0.0\n1 35 0 0.0\n", "query_id doc_id - -"),
-        ("t1 0 1234\nt2 0 5678\n", "not a usual layout.*query_id - doc_id"),
+        ("1 28 0 0.0\n1 35 0 0.0\n", "is no usual layout"),
+        ("t1 0 1234\nt2 0 5678\n", "is no usual layout"),
         ("t1 ash\t1\nt1 elm\t1\n", "tabs and blanks"),
-        ("qid,docno,verdict\nt1,a,0\n", "no column holds the relevance.*'verdict'"),
-        ("a,b,c\nt1,d,0\n", "no column holds the query_id"),
-        ("frage,antwort\n1,2\n3,4\n", "no column holds the query_id"),
+        (
+            "qid,docno,verdict\nt1,a,0\n",
+            "which column holds the relevance.*\\n.*\\n.*\\n.*'verdict'",
+        ),
+        ("a,b,c\nt1,d,0\n", "which column holds the query_id"),
+        ("frage,antwort\n1,2\n3,4\n", "which column holds the query_id"),
         ("qid,docno,rank,score\nt1,a,1,0.5\n", "swapped"),
     ],
     ids=lambda value: repr(value[:40]),
@@ -325,9 +329,9 @@ ODD = {
     "qrels.conflicting-duplicates.txt": ("line 5453: .*line 42", {"duplicates": "best"}),
     "run.duplicates-zero-scores.res": ("line 2: .*line 1", {"duplicates": "best"}),
     "run.truncated-last-line.txt": ("line 200", None),
-    "qrels.prels-5col.txt": ("5 fields", {"columns": "query_id doc_id relevance - -"}),
+    "qrels.prels-5col.txt": ("  5: ", {"columns": "query_id doc_id relevance - -"}),
     "run.multi-system.csv": ("query_number", {"columns": "- query_id doc_id rank score"}),
-    "qrels.cisi.rel": ("4 fields", {"columns": "query_id doc_id - -"}),
+    "qrels.cisi.rel": ("  4: ", {"columns": "query_id doc_id - -"}),
 }
 WITH_HEADER = ("beir-header", "bom-2col", "pandas-index", "with-header", "header-NF")
 

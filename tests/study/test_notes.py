@@ -45,8 +45,8 @@ def test_a_shared_note_drops_counts_that_differ():
     assert "in 1 of 4 steps" in ireval.evaluate({"1": ["d1"]}, runs["a"], **columns).notes[0]
 
 
-def test_the_deep_learning_table_has_three_notes(data):
+def test_the_deep_learning_table_has_four_notes(data):
     qrels, runs = data / "trec-dl/qrels/{set}.txt", data / "trec-dl/runs/{set}/{system}.txt.gz"
     notes = ireval.compare(qrels, runs, ["nDCG@10", "AP(rel=2)"], baseline="bm25").notes
-    assert len(notes) == 3
+    assert len(notes) == 4
     assert all("dl19" in note and "dl20" in note for note in notes)
