@@ -119,11 +119,7 @@ class Trend:
         if order or not self.has_scores:
             return None
         if self.is_ambiguous:
-            doubt, own = self._doubt(), "ascending" if self.rises and not self._is_mixed else "rank"
-            raise InputError(
-                f"{name}: {doubt} (order= in Python). Beside other runs, name this one, as in "
-                f"--order {shlex.quote(f'{run.name}={own}')}."
-            )
+            raise InputError(f"{name}: {self._doubt(run.name)} (order= in Python).")
         if self.has_ranks and self.rises:
             return (
                 f"the ranks disagree with the scores in {self.rises:,} of {self.steps:,} steps. "
@@ -131,27 +127,26 @@ class Trend:
             )
         return None
 
-    @property
-    def _is_mixed(self) -> bool:
-        return self.is_listed and self.falls > 0
+    def _doubt(self, run: str) -> str:
+        """The advice names the run, since the others beside it may need another order."""
 
-    def _doubt(self) -> str:
-        if self._is_mixed:
-            return (
-                f"the scores contradict the lists' order, in {self.rises:,} of {self.steps:,} "
-                "steps. If the lists are the rankings, give --order rank. If a higher score is "
-                "better, give --order score, or for a lower one --order ascending"
-            )
+        def option(order: str) -> str:
+            return f"--order {order if run == 'run' else shlex.quote(f'{run}={order}')}"
+
+        usual = "ascending"
         if not self.rises:
-            return (
-                "the ranks go up, but the scores are all tied. Say what decides, with --order rank "
-                "or --order score"
-            )
-        return (
-            f"the scores rise down the rankings, in {self.rises:,} of {self.rises + self.falls:,} "
-            "steps, as distances do. If a lower score is better, give --order ascending. If a "
-            "higher one is, give --order score"
-        )
+            doubt, usual = "the ranks go up, but the scores are all tied", "rank"
+        elif self.is_listed and self.falls:
+            doubt, usual = "the scores contradict the lists' order", "rank"
+        else:
+            doubt = "the scores rise down the rankings, as distances do"
+        if self.rises:
+            doubt += f", in {self.rises:,} of {self.rises + self.falls:,} steps"
+        choices = [f"{option('ascending')} if a lower score is better"] if self.rises else []
+        if usual == "rank":
+            choices.insert(0, f"{option('rank')} to keep the order given")
+        doubt += f". Give {', '.join(choices)}, or {option('score')} for the highest first"
+        return doubt if run == "run" else f"{doubt}. If all runs are so, give --order {usual}"
 
 
 class Batches(ABC):

@@ -165,7 +165,6 @@ SLOTS = {
     "zero": Slot(None, lambda cells: set(cells.values) == {0}),
     "time": Slot(None, Cells.are_times),
     "varying": Slot(None, lambda cells: len(set(cells.values)) > 1),
-    "no_grade": Slot(None, lambda cells: not cells.are_small()),
     "-": Slot(None, lambda cells: True),
 }
 
@@ -236,15 +235,12 @@ LAYOUTS: dict[Kind, list[Known]] = {
         Known("query other_doc grade", is_usual=True),  # BEIR, NTCIR
         Known("query doc", is_usual=True),
         Known("big_doc small_grade", lack=NO_QUERY),  # one topic of NTCIR's
-        Known("query Q0 big_doc"),
         Known("query small_grade big_doc"),
         Known("query doc time"),
         Known("query other_doc big_grade"),  # counts of clicks or plays
         Known("query other_doc small_grade - ..."),  # MovieLens, TREC's prels
         Known("query other_doc zero zero"),  # CACM, CISI
         Known("query Q0 small_grade big_doc"),
-        Known("query Q0 id - small_grade"),  # sampled, with a stratum
-        Known("query Q0 id small_grade no_grade"),
         Known("index topic doc small_grade"),
     ],
     "run": [
@@ -258,8 +254,6 @@ LAYOUTS: dict[Kind, list[Known]] = {
         Known("query count big_doc"),
         Known("query big_falling scattered_doc"),
         Known("query long_count big_doc score"),
-        Known("query Q0 id fraction"),
-        Known("query Q0 id long_count"),
         Known("query other_doc falling count ..."),
         Known("query other_doc count fraction - ..."),
         Known("query Q0 id falling count ..."),

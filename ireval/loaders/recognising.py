@@ -81,6 +81,15 @@ class Header:
             raise InputError(f"{name} holds sets, which have no order. Give lists.")
         if sample.paths[docs][-2:] == (EACH, EACH) and self._holds_pairs(docs):
             raise InputError(f"{name} may hold pairs of an id and a number. Give each a field.")
+        for place in (*self.scores.values(), self.roles.get(value, docs)):
+            are_fields = all(
+                sample.is_list(own) and sample.paths[own][-1] is not EACH for own in (docs, place)
+            )
+            if are_fields and sample.paths[place][0] != sample.paths[docs][0]:
+                raise InputError(
+                    f"{quote(sample.names[place])} and {name} are in different lists of records. "
+                    "Read each list as a run of its own, with read_run in Python."
+                )
         for place in self._free("system") if self.kind == "run" else ():
             if (
                 plain(sample.names[place]) in MAYBE_SYSTEMS
@@ -179,6 +188,11 @@ class Header:
         named = [own for own in plain_lists if HINTS[self.kind].search(names[own])]
         if role == "doc_id" and named:
             return [place for place in named if not Cells(columns[place]).are_fractions()]
+        if role == "query_id":  # a record's own id may stand beside the query's text
+            names = [
+                "id" if path[-1] == "id" and (*path[:-1], "query") in self.sample.paths else name
+                for path, name in zip(self.sample.paths, names, strict=True)
+            ]
         return [place for place in free if role in HINTS and HINTS[role].search(names[place])]
 
     def _needs_values(self) -> bool:

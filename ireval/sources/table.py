@@ -112,6 +112,11 @@ def find_column(columns: Sequence[str], name: str) -> int:
     ]
     if len(found) > 1:
         raise InputError(f"{len(found)} columns are named {quote(name)}. Rename one.")
+    if not found and any(own.startswith(f"{name}.") for own in columns):
+        raise InputError(
+            f"{quote(name)} holds objects, so name one of their fields. If their keys are "
+            "documents, give nested dicts instead: {query: {document: number}}."
+        )
     if not found:
         raise InputError(
             f"no column is named {quote(name)}. The columns are {examples(columns, 20)}."

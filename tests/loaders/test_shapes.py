@@ -156,3 +156,20 @@ def test_a_table_of_queries_is_asked_about_by_its_option(write):
     with pytest.raises(InputError, match=r"(?s)'Anzahl': '3', '1'.*--weights .*csv:QUERIES,COLUMN"):
         rr(RELEVANT, RUN, weights=path)
     assert rr(RELEVANT, RUN, weights=f"{path}:Frage,Anzahl") == 0.875
+
+
+def test_one_lists_scores_are_not_paired_with_anothers_ids():
+    record = {"qid": "q", "base": [{"id": "b", "s": 0.9}], "rerank": [{"id": "a", "ce": 7.5}]}
+    with pytest.raises(InputError, match="different lists"):
+        ireval.read_runs([record], "doc_id=base.id score=base.s,rerank.ce")
+
+
+def test_a_nested_id_beside_the_querys_text_is_asked_about():
+    records = [{"case": {"id": query, "query": "reset"}, "docs": ["a"]} for query in ("q1", "q2")]
+    with pytest.raises(InputError, match="query_id=NAME"):
+        ireval.read_qrels(records)
+
+
+def test_an_object_of_documents_names_its_remedy():
+    with pytest.raises(InputError, match="nested dicts"):
+        ireval.read_qrels([{"qid": "q", "judgments": {"a": 2, "b": 0}}], "doc_id=judgments")
