@@ -21,10 +21,9 @@ from xopen import xopen
 
 from ireval.errors import InputError
 from ireval.util import cached_property, listener, report_progress
-from ireval.util.arrays import Ints
+from ireval.util.arrays import Array, Bools, Ints
 
 EXAMPLES = 5
-
 BLOCK_BYTES = 4 << 20
 CACHED_BYTES = 1 << 19  # a piece that stays in the processor's cache between two passes
 HEAD_BYTES = 16 << 10
@@ -115,6 +114,11 @@ def count_bytes(data: bytes, compare: np.ufunc, value: int) -> int:
     return sum(
         int(np.count_nonzero(compare(text[i : i + step], value))) for i in range(0, len(text), step)
     )
+
+
+def find_bytes(data: bytes, test: Callable[[Array], Bools]) -> Ints:
+    text, step = np.frombuffer(data, np.uint8), CACHED_BYTES
+    return np.hstack([test(text[i : i + step]).nonzero()[0] + i for i in range(0, len(text), step)])
 
 
 def is_file(source: object) -> bool:
@@ -302,7 +306,8 @@ class File:
         if not data.isascii():
             self.decode(data, line)
             # Files that were joined with `cat` have marks past their first line.
-            data = data.replace(BOM_UTF8, b"")
+            if BOM_UTF8[:1] in data:  # one byte is found ten times as fast as three
+                data = data.replace(BOM_UTF8, b"")
         start = 0
         while len(data) - start > MAX_LINE_BYTES:
             if (end := data.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)) < 0:

@@ -34,6 +34,12 @@ def from_numpy(values: Array, missing: Bools | None = None) -> Column:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
+def from_bytes(data: bytes) -> Column:
+    """A column of one string, without a copy."""
+    edges = pa.py_buffer(np.array([0, len(data)], np.int64))
+    return pa.Array.from_buffers(TEXT, 1, [None, edges, pa.py_buffer(data)])
+
+
 def from_strings(strings: Sequence[str], missing: Bools | None = None) -> Column:
     """Python strings as a column. Any other value raises a `TypeError`."""
     if missing is None and len(strings) > STRINGS_AT_ONCE:
