@@ -13,14 +13,14 @@ from ireval.data.qrels import QrelsData
 from ireval.errors import InputError, count, examples, note, quote
 from ireval.loaders.qrels import notes_on
 from ireval.loaders.resolve import loaded
-from ireval.loaders.roles import SWAPPED
+from ireval.loaders.roles import MATCH, SWAPPED, are_passages
 from ireval.loaders.run import open_run
 from ireval.measures import Measure, parse_measures
 from ireval.options.scoring import ScoringOptions
 from ireval.ranking import Judgments
 from ireval.ranking.exclusions import OwnIds, unmatched_notes, without_excluded
 from ireval.ranking.step import Ranked, Rules, rank
-from ireval.util.arrays import Array, Floats, Ints
+from ireval.util.arrays import Array, Bools, Floats, Ints
 
 JUDGED_DEPTH = 10
 ABOUT_QRELS = ("query without relevant documents", "relevance level", "gains")  # kinds of note
@@ -29,6 +29,10 @@ SAMPLE = 500
 MANY_GRADES = 20
 
 DEFAULT_MEASURES = ("nDCG@10", "AP", "RR", "P@10", "R@100")
+FOR_CHUNKS = {
+    **dict.fromkeys(["spans", "text"], ("CharR", "CharP", "CharIoU", "Success@5", "RR")),
+    "answers": ("Success@5", "Success@20", "RR"),
+}
 
 
 class QueryCoverage(NamedTuple):
@@ -46,11 +50,12 @@ class QueryCoverage(NamedTuple):
         ranking, judged = ranked.ranking, ranked.ranking.judged
         is_missing = np.ones(ranking.size, dtype=np.bool_)
         is_missing[ranked.present] = False
+        at_top = np.bincount(judged.query[judged.rank <= JUDGED_DEPTH], minlength=ranking.size)
         return cls(
             is_missing,
             ranking.total_relevant(_strictest_level(measures)) == 0,
             ranking.retrieved,
-            np.bincount(judged.query[judged.rank <= JUDGED_DEPTH], minlength=ranking.size),
+            at_top if ranking.context is None else ranking.length(JUDGED_DEPTH),
             _cutoff(measures),
             unjudged,
         )
@@ -131,6 +136,11 @@ def cover(
         query, doc = ranked.example
         documents = ranking.judgments.documents
         judged = ranking.judgments.docs[int(documents.pair[documents.query.searchsorted(query)])]
+        if are_passages([doc]) or are_passages([judged]):
+            raise InputError(
+                f"nothing that was retrieved is judged, and the ids look like text, as "
+                f"{quote(max(doc, judged, key=len))} does. {MATCH}"
+            )
         notes["nothing judged"] = (
             f"nothing that was retrieved is judged. For query {quote(ids[query])} the run has "
             f"{quote(doc)} and the qrels have {quote(judged)}: do they use the same document ids?"
@@ -234,7 +244,9 @@ def are_all_different(qrels: QrelsData) -> bool:
     )
 
 
-def choose_measures(names: Any, qrels: QrelsData, rel: float | None, ties: str) -> list[Measure]:
+def choose_measures(
+    names: Any, qrels: QrelsData, rel: float | None, options: ScoringOptions
+) -> list[Measure]:
     """The distinct measures asked for, once it is clear that these qrels can serve each."""
     asked = _default_measures(qrels) if names is None else parse_measures(names)
     if not asked:
@@ -253,7 +265,8 @@ def choose_measures(names: Any, qrels: QrelsData, rel: float | None, ties: str) 
                     + (f" {SWAPPED}" if are_all_different(qrels) else "")
                 )
             measure = replace(measure, shows_rel=True)
-        _check(measure, qrels, top, ties)
+        _require_match(measure, options.match)
+        _check(measure, qrels, top, options.ties)
         if not any(map(measure.same_as, chosen)):
             chosen.append(measure)
     return chosen
@@ -277,6 +290,23 @@ def _default_measures(qrels: QrelsData) -> list[Measure]:
         except InputError:
             note(f"{qrels.name}: the official measure {quote(name)} is not available")
     return [each.with_gains(qrels.gains) for each in measures or parse_measures(DEFAULT_MEASURES)]
+
+
+def _require_match(measure: Measure, match: str) -> None:
+    definition, arguments = measure.definition, measure.arguments
+    if match not in definition.matches:
+        if match == "ids":
+            raise InputError(f"{measure.name} is for chunks. {MATCH}")
+        reason = "needs judged documents"
+        if "ids" not in definition.matches or "text" in definition.matches:
+            reason = "needs evidence, and a query's answers are only alternatives"
+        elif definition.name in ("nDCG", "AP"):
+            reason = "needs an ideal ranking, and there is none where any chunk could be relevant"
+        raise InputError(
+            f"{measure.name} {reason}. With --match {match}, try {', '.join(FOR_CHUNKS[match])}."
+        )
+    if match != "ids" and (arguments["judged_only"] or arguments.get("capped")):
+        raise InputError(f"{measure.name} is for documents, and not for --match {match}")
 
 
 def _check(measure: Measure, qrels: QrelsData, top: float, ties: str) -> None:
@@ -309,6 +339,8 @@ class Scored(NamedTuple):
     checksum: int = 0  # of where the judged documents stand, to tell if a second reading differs
     labelled: Mapping[int | None, Floats] = {}  # with a model: each query's judged share, by depth
     excluded: tuple[int, int] | None = None  # the pairs removed from the run, and from the qrels
+    characters: float | None = None  # the mean of its rankings of chunks, for the first measure
+    is_covered: Bools | None = None  # for each piece of evidence
 
     def take(self, places: Ints) -> Scored:
         return Scored(
@@ -324,7 +356,13 @@ class Scorer:
         if isinstance(options.rel, Mapping):
             raise InputError("rel must be one grade here, without the name of a query set")
         rel = None if options.rel is None else float(options.rel)
-        self.measures = choose_measures(measures, qrels, rel, options.ties)
+        measures = FOR_CHUNKS.get(options.match) if measures is None else measures
+        self.measures = choose_measures(measures, qrels, rel, options)
+        if options.match != "ids":
+            cutoffs = tuple(dict.fromkeys(measure.cutoff for measure in self.measures))
+            self.rules = replace(
+                self.rules, match=options.match, max_chars=options.max_chars, cutoffs=cutoffs
+            )
         scored = qrels if self.queries is None else only_queries(qrels, self.queries)
         self.notes = [f"the qrels have {message}" for message in notes_on(qrels)]
         self.exclusion_notes: list[str] = []
@@ -373,11 +411,31 @@ class Scorer:
         coverage, notes = cover(ranked, self.measures, self.unjudged(ranked), values)
         if 2 * ranked.ties.tied > ranked.ties.among and "ties" not in vars(self.options):
             notes |= self._about_ties(run, ranked, values, order)
+        notes |= self.about_limit(ranked)
         kinds = [*ABOUT_QRELS, *(["unjudged query"] if self.queries is not None else [])]
         self.about_qrels.update(notes[kind] for kind in kinds if kind in notes)
         about_run = [*self.notes, *notes.values(), *filter(None, [about_order])]
         excluded = (ranked.excluded["option"], self.excluded) if self.rules.exclude else None
-        return Scored(run.name, values, coverage, about_run, excluded=excluded)
+        scored = Scored(run.name, values, coverage, about_run, excluded=excluded)
+        if not (context := ranked.ranking.context):
+            return scored
+        first = self.measures[0]
+        seen = np.minimum(
+            context.retrieved[first.cutoff], first.arguments.get("max_chars") or np.inf
+        )
+        return scored._replace(
+            characters=seen[ranked.present].mean(), is_covered=context.is_covered
+        )
+
+    def about_limit(self, ranked: Ranked) -> dict[str, str]:
+        """The note on rankings of chunks that do not fill `max_chars`."""
+        context, limit = ranked.ranking.context, self.rules.max_chars
+        if not (context and limit and (short := (context.given[ranked.present] < limit).sum())):
+            return {}
+        return {
+            "short ranking": f"the chunks end before {limit:,} characters in {short:,} of "
+            f"{len(ranked.present):,} queries. Retrieve more, so that every system fills them"
+        }
 
     def _about_ties(
         self, run: Batches, ranked: Ranked, values: Floats, order: str | None

@@ -15,6 +15,9 @@ Format: TypeAlias = Literal["table", "tsv", "csv", "json", "markdown", "latex"]
 FileFormat: TypeAlias = Literal["trec", "csv", "tsv", "json", "jsonl", "parquet"]
 """How qrels or a run are written."""
 
+Match: TypeAlias = Literal["ids", "spans", "text", "answers"]
+"""How what was retrieved is matched with the qrels."""
+
 Order: TypeAlias = Literal["score", "rank", "ascending"]
 """What ranks a query's documents: falling score, the rank column, or rising score."""
 
@@ -90,7 +93,7 @@ Aggregate: TypeAlias = Literal["mean", "sum", "geometric"]
 TrecEvalVersion: TypeAlias = Literal[9, 10]
 """The trec_eval whose output is reproduced: 9.0.8 or 10.0."""
 
-CurveKind: TypeAlias = Literal["cutoffs", "precision-recall"]
+CurveKind: TypeAlias = Literal["cutoffs", "precision-recall", "characters"]
 """A plot of scored runs."""
 
 PlotKind: TypeAlias = Literal["intervals", "differences", CurveKind]

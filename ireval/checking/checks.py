@@ -148,7 +148,8 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ScoringK
 
 def _scorer(qrels: QrelsData, options: ScoringOptions) -> Scorer:
     """A level needs a binary measure, against which it is then checked."""
-    return Scorer(qrels, "NumRet" if options.rel is None else "NumRelRet", options)
+    binary = "NumRelRet" if options.match == "ids" else "Hits"
+    return Scorer(qrels, "NumRet" if options.rel is None else binary, options)
 
 
 class _Input:
@@ -225,7 +226,7 @@ def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Scorin
     opened = open_run(source, found.name, options)
     if isinstance(opened, RunStream):
         found.watch(opened.reader)
-    near = NearDocuments(scorer.judgments) if scorer else None
+    near = NearDocuments(scorer.judgments) if scorer and options.match == "ids" else None
     order = order_of(options.order, opened.name)
     run = _Counted(opened, found.facts, order, near)
     if scorer is None:
@@ -251,6 +252,7 @@ def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: Scorin
 
 def _note_coverage(found: _Input, ranked: Ranked, scorer: Scorer) -> None:
     _, notes = cover(ranked, scorer.measures, scorer.unjudged(ranked))
+    notes |= scorer.about_limit(ranked)
     if ranked.own_ids and "own id" not in notes:
         notes["own id"] = (
             f"{describe_own_ids(ranked.own_ids, scorer.judgments.ids)}. Among numbers this may be "

@@ -137,7 +137,7 @@ class OneMeasure(Imports):
         Measures,
         "measures",
         default=None,
-        help="The measure to choose by. [default: nDCG@10]",
+        help="The measure to choose by. [default: the first of eval's, nDCG@10 for ids]",
         adds_up=False,
     )
 

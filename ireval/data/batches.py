@@ -189,7 +189,11 @@ def origin_of_run(name: str | None) -> Origin:
 
 def best_first(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
     """Each query's documents, or its top `depth`, from the best down."""
-    rows = without_repeats(rows, order)
+    return in_order(without_repeats(rows, order), order, depth)
+
+
+def in_order(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
+    """The same, with any repeats."""
     key, groups = sort_key(rows, order), owners(rows.sizes)
     places = rows.order_by(key)
     if places is None:
@@ -199,7 +203,10 @@ def best_first(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
     if len(tied):
         places[tied] = places[tied[by_group(ties[tied], rows.tie_order(places[tied]))]]
     sizes = rows.sizes if depth is None else np.minimum(rows.sizes, depth)
-    return rows.take(places[ranges(rows.edges[:-1], sizes)], rows.queries, sizes)
+    places = places[ranges(rows.edges[:-1], sizes)]
+    if len(places) == len(rows) and (places[1:] > places[:-1]).all():
+        return rows
+    return rows.take(places, rows.queries, sizes)
 
 
 def with_ranks(rows: Rows, order: str | None) -> Rows:

@@ -26,7 +26,7 @@ from ireval.util.arrays import (
 )
 from ireval.util.arrow import Column
 
-COLUMNS = ("docs", "lines", "values", "ranks", "subtopics")
+COLUMNS = ("docs", "lines", "values", "ranks", "subtopics", "starts", "ends", "texts")
 
 CELLS_AT_ONCE = 1 << 20
 # With more wanted documents than this for each query, sorting a batch is quicker than counting.
@@ -46,6 +46,7 @@ class Rows:
     """`queries` and `sizes` have an element for each group, and the others one for each row.
 
     `values` are scores or grades. A group may be empty, and a query may have several groups.
+    A span has `starts`, `ends` and perhaps `texts`. A passage that has only text has it in `docs`.
     """
 
     queries: Ids
@@ -55,6 +56,9 @@ class Rows:
     values: Floats | None = None
     ranks: Array | None = None
     subtopics: Ids | None = None
+    starts: Ints | None = None
+    ends: Ints | None = None
+    texts: Ids | None = None
     is_listed: bool = False  # whether the ranks are places in a list, which then decide ties
 
     def __len__(self) -> int:

@@ -48,7 +48,7 @@ from ireval.sources.opening import (
 )
 from ireval.sources.spaced import Spaced, split
 from ireval.sources.table import Table, plain
-from ireval.typing import Columns, Grades, HashLines
+from ireval.typing import Columns, Grades, HashLines, Match
 
 TREC: dict[Kind, list[str]] = {
     "qrels": ["query_id", "subtopic_id", "doc_id", "relevance"],
@@ -64,13 +64,8 @@ def open_layout(
     source: Any, kind: Kind, columns: Columns | None, are_grades_mapped: bool = False
 ) -> tuple[Table, Layout]:
     stated = parse_columns(columns)
-    table = open_source(source, f"the {kind}", lambda file: _open_text(file, kind, stated))
-    sample = sample_of(table)
-    if any(table.names) and any(cell.startswith("[") for own in sample.columns for cell in own[:9]):
-        from ireval.sources.text_lists import TextLists
-
-        if (with_lists := TextLists(table, sample)).paths != list(sample.paths):
-            table, sample = with_lists, sample_of(with_lists)
+    table = open_source(source, f"the {kind}", lambda file: open_text(file, kind, stated))
+    table, sample = with_text_lists(table)
     if stated == LISTED.split():
         stated = None
     first_line = None
@@ -101,6 +96,17 @@ def open_layout(
     elif kind == "run" and "system" not in {*layout.roles, *(stated or ())}:
         table.refused_late = "(system|run|model|method|retriever)[ _-]?(name|id|number)?"
     return table, layout
+
+
+def with_text_lists(table: Table) -> tuple[Table, Sample]:
+    """The table, in which cells that spell lists are lists, and its sample."""
+    sample = sample_of(table)
+    if any(table.names) and any(cell.startswith("[") for own in sample.columns for cell in own[:9]):
+        from ireval.sources.text_lists import TextLists
+
+        if (with_lists := TextLists(table, sample)).paths != list(sample.paths):
+            return with_lists, sample_of(with_lists)
+    return table, sample
 
 
 def _in_memory(table: Table, sample: Sample, kind: Kind) -> Layout:
@@ -160,7 +166,7 @@ def data_lines(file: File, start: int) -> list[Line]:
     return lines
 
 
-def _open_text(file: File, kind: Kind, stated: Stated) -> Table:
+def open_text(file: File, kind: Kind, stated: Stated) -> Table:
     lines = data_lines(file, 1)
     if stated == LISTED.split() or re.match(r"\s*\S+\s+qid:", lines[0].text):
         from ireval.sources.lines import Lines
@@ -324,6 +330,7 @@ def open_reader(
     columns: Columns | None,
     hash_lines: HashLines | None,
     stated_grades: Grades | None = None,
+    match: Match = "ids",
 ) -> Reader:
     grades = None if stated_grades is None else GradeMap(stated_grades)
     if isinstance(source, Writable):
@@ -332,6 +339,12 @@ def open_reader(
         source = open_file(source)
     elif hasattr(source, "to_dict") and not hasattr(source, "columns"):
         source = source.to_dict()  # a Series of rankings, or ranx's objects
+    if match != "ids":
+        from ireval.loaders.chunks import open_chunks
+
+        chunks = open_chunks(source, kind, columns, grades, match)
+        chunks.table.hash_lines = hash_lines
+        return chunks
     may_be_nested = isinstance(source, Mapping) or (isinstance(source, File) and json_kind(source))
     if may_be_nested and (reader := _nested_reader(source, kind, columns, grades)):
         return reader

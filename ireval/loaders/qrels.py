@@ -93,7 +93,7 @@ def load_qrels(source: Any, options: QrelsOptions) -> QrelsData:
 
 def open_qrels(source: Any, options: QrelsOptions) -> tuple[Reader, dict[str, Any]]:
     """The reader of a source, and what the qrels will remember about it."""
-    columns, others = options.qrels_columns, (options.hash_lines, options.grades)
+    columns, others = options.qrels_columns, (options.hash_lines, options.grades, options.match)
     if not is_dataset(source):
         about = {"name": name_of(source, "qrels"), "is_stated": columns is not None}
         return open_reader(source, "qrels", columns, *others), about

@@ -95,12 +95,12 @@ class TableReader(Reader):
     ) -> None:
         self.table, self.layout, self.kind, self.grades = table, layout, kind, grades
         self.origin, self.is_python = table.origin, table.is_python
-        self.has_lists = bool(table.paths) and EACH in table.paths[layout.roles["doc_id"]]
+        self.has_lists = bool(table.paths) and EACH in table.paths[layout.roles[layout.anchor]]
         self.roles = {role: at for role, at in layout.roles.items() if role != "maybe_system"}
         self.description = f"{table.description}: {spelled(self.roles, table.names)}"
 
     def jobs(self) -> Iterator[Callable[[], Rows]]:
-        numbers = self.layout.roles.keys() & NUMBERS.keys()
+        numbers = self.layout.roles.keys() & {*NUMBERS, "start", "end"}
         if self.grades:
             numbers.discard("relevance")
         return (partial(self._rows, job) for job in self.table.parts(self.layout.roles, numbers))
@@ -109,11 +109,12 @@ class TableReader(Reader):
         part = self._without_missing(job(), "query_id", "query id")
         is_by_record = self.has_lists and not is_list(part.columns["query_id"].type)
         if self.has_lists:
-            records = self._without_missing(part, "doc_id", "list of documents")
+            records = self._without_missing(part, self.layout.anchor, "list of documents")
             part = self._flattened(records)
             if not is_by_record:
                 part = self._without_missing(part, "query_id", "query id")
-        part = self._without_missing(part, "doc_id", "document id")
+        docs, what = ("doc_id", "document id") if "doc_id" in part.columns else ("text", "text")
+        part = self._without_missing(part, docs, what)
         if "relevance" in part.columns:
             part = self._without_empty_grades(part)
         part, numbers = self._numbers(part)
@@ -125,20 +126,25 @@ class TableReader(Reader):
             starts, sizes = stretches(arrow.changes(part.columns["query_id"]))
             queries = every.take(starts)
         subtopics = part.columns.get("subtopic_id", part.columns.get("maybe_system"))
-        return Rows(
+        rows = Rows(
             queries,
             sizes,
-            ids_of(part.columns["doc_id"], "document id", self.origin),
+            ids_of(part.columns[docs], what, self.origin),
             part.lines,
             numbers.get("score", numbers.get("relevance")),
             numbers.get("rank"),
             None if subtopics is None else _as_subtopics(subtopics, self.origin),
-            self.has_lists and self.kind == "run",
+            is_listed=self.has_lists and self.kind == "run",
         )
+        return self.rows_of(part, rows)
+
+    def rows_of(self, part: Part, rows: Rows) -> Rows:
+        """The rows, with whatever else the part says of them."""
+        return rows
 
     def _flattened(self, records: Part) -> Part:
         """A row for each document in each record's list. In a run, its position is its rank."""
-        sizes = arrow.to_numpy(records.columns["doc_id"].value_lengths())
+        sizes = arrow.to_numpy(records.columns[self.layout.anchor].value_lengths())
         record = owners(sizes)
         columns = {"record": arrow.from_numpy(record)}
         if self.kind == "run":
@@ -287,7 +293,7 @@ def split_systems(reader: TableReader) -> dict[str, TableReader]:
                     for part in parts
                 ]
             own = layout._replace(roles=own_roles, scores={})
-            readers[name] = TableReader(_Held(table, name, own_parts), own, "run")
+            readers[name] = type(reader)(_Held(table, name, own_parts), own, "run")
     return readers
 
 

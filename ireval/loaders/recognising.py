@@ -13,6 +13,7 @@ from itertools import permutations
 from ireval.errors import InputError, count, quote
 from ireval.loaders.layouts import LAYOUTS, Cells, number
 from ireval.loaders.roles import (
+    MATCH,
     MAYBE_SYSTEMS,
     NAMES,
     ROLES,
@@ -23,6 +24,7 @@ from ireval.loaders.roles import (
     Layout,
     Roles,
     Stated,
+    are_passages,
     lacking_role,
     question,
     role_of,
@@ -46,15 +48,21 @@ HINTS = {
 class Header:
     """Roles that the user's mapping leaves open go to the columns with well-known names."""
 
+    anchor = "doc_id"  # the role beside which the other roles of a row lie
+    needed: Sequence[str] = IDS
+    wanted: Sequence[str] = ()
+    tiers = NAMES
+
     def __init__(self, sample: Sample, kind: Kind, stated: dict[str, str], mapped: bool) -> None:
-        known = set(ROLES[kind])
+        self.wanted = self.wanted or ROLES[kind]
+        known = set(self.wanted)
         names_columns = set(stated) <= known and set(map(plain, stated.values())) <= set(
             map(plain, sample.names)
         )
         if set(stated.values()) <= known and not names_columns:
             stated = {role: name for name, role in stated.items()}
         if unknown := stated.keys() - known:
-            raise unknown_role(unknown.pop(), kind)
+            raise unknown_role(unknown.pop(), kind, known)
         self.sample, self.kind, self.stated, self.are_grades_mapped = sample, kind, stated, mapped
         self.roles: Roles = {}
         self.scores: dict[str, int] = {}
@@ -68,15 +76,15 @@ class Header:
                 self.roles[role] = self.scores[several[0]]
             elif name != "-":
                 self.roles[role] = self._find(name)
-        for role in ROLES[self.kind]:
+        for role in self.wanted:
             if role not in self.stated and not (role == "rank" and self.scores):
                 self._choose(role)
-        self.open[:0] = [role for role in IDS if role not in {*self.roles, *self.open}]
+        self.open[:0] = [role for role in self.needed if role not in {*self.roles, *self.open}]
         if value not in {*self.roles, *self.open} and self._needs_values():
             self.open.append(value)
         if self.open:
             raise self._question()
-        docs, name = self.roles["doc_id"], quote(sample.names[self.roles["doc_id"]])
+        docs, name = self.roles[self.anchor], quote(sample.names[self.roles[self.anchor]])
         if self.kind == "run" and docs in sample.unordered and "score" not in self.roles:
             raise InputError(f"{name} holds sets, which have no order. Give lists.")
         if sample.paths[docs][-2:] == (EACH, EACH) and self._holds_pairs(docs):
@@ -108,7 +116,7 @@ class Header:
 
     def _choose(self, role: str) -> None:
         free = self._free(role)
-        for tier, names in enumerate(NAMES[role]):
+        for tier, names in enumerate(self.tiers[role]):
             found = [place for place in free if self._spellings(place) & set(names.split())]
             depth = min((len(self.sample.paths[place]) for place in found), default=0)
             found = [place for place in found if len(self.sample.paths[place]) == depth]
@@ -116,7 +124,7 @@ class Header:
                 found = [place for place in found if any(self.sample.columns[place])]
             if not found:
                 continue
-            if tier == len(NAMES[role]) - 1 > 0:  # a fallback name
+            if tier == len(self.tiers[role]) - 1 > 0:  # a fallback name
                 if role == "relevance" and self._is_run_score(found[0]):
                     return
                 found += [place for place in self._could_be(role) if place not in found]
@@ -130,24 +138,24 @@ class Header:
         """The unused columns that lie where this role's would."""
         paths, used = self.sample.paths, {*self.roles.values(), *self.scores.values()}
         free = [place for place in range(len(paths)) if place not in used]
-        if role == "doc_id":
+        if role == self.anchor:
             return free
-        if role in ("query_id", "system") or "doc_id" not in self.roles:
+        if role in ("query_id", "system") or self.anchor not in self.roles:
             if role == "query_id":  # which each hit may hold
                 return [own for own in free if not self.sample.is_list(own) or self._is_in_hit(own)]
             return [place for place in free if len(paths[place]) == 1]
         return [
-            place for place in free if self._parent(place) == self._parent(self.roles["doc_id"])
+            place for place in free if self._parent(place) == self._parent(self.roles[self.anchor])
         ]
 
     def _is_in_hit(self, position: int) -> bool:
-        docs, name = self.roles.get("doc_id"), plain(str(self.sample.paths[position][-1]))
+        docs, name = self.roles.get(self.anchor), plain(str(self.sample.paths[position][-1]))
         is_beside = docs is not None and self._parent(position) == self._parent(docs)
         return is_beside and name in NAMES["query_id"][0].split()
 
     def _holds_pairs(self, position: int) -> bool:
         first, second = (Cells(self.sample.columns[position][start::2]).values for start in (0, 1))
-        return bool(second) and (not first or "doc_id" not in self.stated)
+        return bool(second) and (not first or self.anchor not in self.stated)
 
     def _parent(self, position: int) -> tuple[object, ...]:
         """The record that a column lies in. Lists that stand side by side count as one."""
@@ -199,15 +207,17 @@ class Header:
         """Pairs get grade 1, and a list is a ranking, only where no column could say otherwise."""
         if self.kind == "run" and ("rank" in self.roles or self.open == ["rank"]):
             return False
-        value, names, docs = VALUE_ROLE[self.kind], self.sample.names, self.roles.get("doc_id")
+        value, docs = VALUE_ROLE[self.kind], self.roles.get(self.anchor)
         if self.kind == "run" and docs is not None and not self.sample.is_list(docs):
             return True
         if value in self.stated:
             return False
         if docs is None:
-            return len(names) > len(self.roles) + len(self.open)
-        if self.kind == "run":
-            return bool(self._could_be(value))
+            return len(self.sample.names) > len(self.roles) + len(self.open)
+        return bool(self._could_be(value)) if self.kind == "run" else self._may_hold_grades()
+
+    def _may_hold_grades(self) -> bool:
+        value, names, docs = "relevance", self.sample.names, self.roles[self.anchor]
         others = [
             place
             for place in self._free(value)
@@ -231,6 +241,8 @@ class Header:
         roles = {role_of(name, other) for name in self.sample.names}
         if self.open == [VALUE_ROLE[self.kind]] and roles & {"relevance", "rank", "score"}:
             message += "" if self._could_be(self.open[0]) else f" {SWAPPED}"
+        if self.anchor == "doc_id" in self.open and any(map(are_passages, self.sample.columns)):
+            message += f" {MATCH}"
         return InputError(f"{message} {question(self.kind, self.sample, self.stated, self.open)}")
 
 
@@ -308,7 +320,7 @@ def _by_position(words: list[str], sample: Sample, kind: Kind) -> Roles:
     for position, word in enumerate(words):
         role = role_of(word, kind)
         if role is None and plain(word) not in SKIPPED:
-            raise unknown_role(word, kind)
+            raise unknown_role(word, kind, ROLES[kind])
         if role and plain(word) != "run" and roles.setdefault(role, position) != position:
             raise InputError(f"the {kind} columns name {role} twice")
     for role, position in roles.items():

@@ -43,6 +43,7 @@ ROLE_BY_NAME = {
 }
 SKIPPED = {"", "0", "q0", "iter", "iteration", "tag", "run", "runid"}
 SWAPPED = "Are the arguments swapped? The qrels come first, then the run."
+MATCH = "To score chunks of text, give --match spans, text or answers (match= in Python)."
 VALUE_ROLE = {"qrels": "relevance", "run": "score"}
 REMARKS = {
     "relevance": "Write relevance=- if every pair is relevant. Grades in words need --grades too.",
@@ -65,6 +66,16 @@ class Layout(NamedTuple):
     roles: Roles
     scores: dict[str, int] = {}  # noqa: RUF012
     ranks: Literal["trusted", "single", "presumed"] = "trusted"
+
+    @property
+    def anchor(self) -> str:
+        """The role that has a value for each row, even where a record holds lists."""
+        return next(role for role in ("start", "doc_id", "text") if role in self.roles)
+
+
+def are_passages(cells: Sequence[str]) -> bool:
+    """Whether these have more words than ids or titles do."""
+    return 2 * sum(len(cell.split(maxsplit=8)) > 7 for cell in cells) > len(cells)
 
 
 def role_of(name: str, kind: Kind) -> str | None:
@@ -121,8 +132,9 @@ def lacking_role(roles: Roles, sample: Sample, kind: Kind) -> str | None:
     return "score or rank" if kind == "run" and not has_order else None
 
 
-def unknown_role(word: str, kind: Kind) -> InputError:
+def unknown_role(word: str, kind: Kind, known: Collection[str]) -> InputError:
     return InputError(
         f"{quote(word)} is not a column of {'a run' if kind == 'run' else kind}. "
-        f"Use {', '.join(sorted(ROLES[kind]))}, or - to skip one.{suggest(word, ROLES[kind])}"
+        f"Use {', '.join(sorted(known))}, or - to skip one.{suggest(word, known)}"
+        + (f" {MATCH}" if word in ("text", "start", "end") else "")
     )

@@ -23,7 +23,7 @@ from ireval.loaders.reading import (
     has_systems,
     split_systems,
 )
-from ireval.loaders.roles import SWAPPED, option, spelled
+from ireval.loaders.roles import MATCH, SWAPPED, option, spelled
 from ireval.options import checks_keywords
 from ireval.options.scoring import RunOptions
 from ireval.sources.files import File, Origin
@@ -223,6 +223,9 @@ class RunStream(Batches):
         def remedy() -> str:
             pair = np.array([firsts[later[0]], repeated[later[0]]])
             restarts = rows.group_of(pair[:1])[0] in self._restarts(rows)[0]
+            names = self.reader.table.names if isinstance(self.reader, TableReader) else []
+            if any(name.rpartition(".")[2].startswith("start") for name in names) and not restarts:
+                return f"{MATCH} To score documents by their best chunk, give --duplicates best."
             return self._systems(rows, pair, restarts) or (
                 'Remove one, or keep the better with --duplicates best (duplicates="best").'
             )
@@ -332,7 +335,7 @@ def open_run(source: Any, name: str | None, options: RunOptions) -> RunData | Ru
         source = source._data
     if isinstance(source, RunData | RunStream):
         return source if name in (None, source.name) else replace(source, name=str(name))
-    reader = open_reader(source, "run", options.run_columns, options.hash_lines)
+    reader = _open(source, options)
     if reader.origin.name == "the run":
         reader.origin.name = origin_of_run(name).name
     if isinstance(reader, TableReader) and has_systems(reader):
@@ -344,7 +347,16 @@ def open_run(source: Any, name: str | None, options: RunOptions) -> RunData | Ru
                 kind="layout",
             )
         (reader,) = readers.values()
-    return RunStream(name or name_of(source, "run"), reader.origin, reader, options.duplicates)
+    return RunStream(name or name_of(source, "run"), reader.origin, reader, _duplicates(options))
+
+
+def _open(source: Any, options: RunOptions) -> Reader:
+    return open_reader(source, "run", options.run_columns, options.hash_lines, None, options.match)
+
+
+def _duplicates(options: RunOptions) -> str:
+    """A chunk that is retrieved twice takes up room twice."""
+    return options.duplicates if options.match == "ids" else "kept"
 
 
 def systems_in(source: Any, options: RunOptions) -> dict[str, RunStream]:
@@ -354,7 +366,7 @@ def systems_in(source: Any, options: RunOptions) -> dict[str, RunStream]:
     try:
         if isinstance(source, File) and options.run_columns is None and is_trec_run(source):
             return {}  # known at a glance, which hundreds of runs would feel
-        reader = open_reader(source, "run", options.run_columns, options.hash_lines)
+        reader = _open(source, options)
         if not (isinstance(reader, TableReader) and has_systems(reader)):
             return {}
         readers = split_systems(reader)
@@ -362,7 +374,7 @@ def systems_in(source: Any, options: RunOptions) -> dict[str, RunStream]:
         return {}
     file = source if isinstance(source, File) else None
     return {
-        name: RunStream(name, own.origin, own, options.duplicates, file)
+        name: RunStream(name, own.origin, own, _duplicates(options), file)
         for name, own in readers.items()
     }
 

@@ -54,6 +54,10 @@ YILMAZ_2006 = (
     "Yilmaz and Aslam (2006). Estimating average precision with incomplete and imperfect "
     "judgments. CIKM."
 )
+SMITH_2024 = (
+    "Smith and Troynikov (2024). Evaluating chunking strategies for retrieval. Chroma technical "
+    "report, which counts tokens."
+)
 ZHAI_2003 = (
     "Zhai, Cohen and Lafferty (2003). Beyond independent relevance: methods and evaluation "
     "metrics for subtopic retrieval. SIGIR."

@@ -37,6 +37,7 @@ BY_TYPE = {"bool": FLAG, "int": WHOLE, "float": NUMBER, "str": WORD}
 
 Positive = Annotated[float, POSITIVE]
 Depth = Annotated[int, CUTOFF]
+Budget = Annotated[int | None, CUTOFF]
 # For a measure that holds a weight for every rank in memory.
 ShortDepth = Annotated[
     int, Allowed("a whole number from 1 to 10^6", lambda v: type(v) is int and 0 < v <= 10**6)

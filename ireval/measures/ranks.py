@@ -7,7 +7,7 @@ import numpy as np
 
 from ireval.measures import citations
 from ireval.measures.parameters import Share
-from ireval.measures.registry import measure
+from ireval.measures.registry import EVERY_MATCH, measure
 from ireval.ranking import Ranking
 from ireval.util.arrays import Floats, Ints, ratio
 
@@ -41,7 +41,11 @@ def geometric_average_precision(
 
 
 @measure(
-    "RR", aliases=["MRR", "recip_rank"], bounded_by_filling=True, source=citations.VOORHEES_1999
+    "RR",
+    aliases=["MRR", "recip_rank"],
+    bounded_by_filling=True,
+    matches=EVERY_MATCH,
+    source=citations.VOORHEES_1999,
 )
 def reciprocal_rank(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
     """Reciprocal rank.

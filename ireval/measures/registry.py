@@ -15,7 +15,7 @@ from ireval.errors import InputError, check_choice, quote, suggest
 from ireval.measures.parameters import ANY, BY_NAME, BY_TYPE, FLAG, Allowed
 from ireval.options import checks_keywords
 from ireval.ranking import Ranking
-from ireval.typing import Aggregate, choices
+from ireval.typing import Aggregate, Match, choices
 from ireval.util import cached_property
 from ireval.util.arrays import Floats
 
@@ -23,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 REQUIRED = inspect.Parameter.empty
 GEOMETRIC_FLOOR = 1e-5
+EVERY_MATCH: tuple[Match, ...] = ("ids", "spans", "text", "answers")
 EXAMPLES = {"cutoff": 10, "p": 0.8, "recall": 0.5}
 
 
@@ -48,6 +49,7 @@ class Definition:
     bounded_by_filling: bool = False
     bounds: tuple[float, float] = (0, 1)
     source: str = ""
+    matches: tuple[str, ...] = ("ids",)
 
     def __getstate__(self) -> dict[str, Any]:
         # The parameters hold lambdas, which cannot be pickled. They are derived again.
@@ -219,6 +221,7 @@ def measure(
     bounded_by_filling: bool = False,
     bounds: tuple[float, float] = (0, 1),
     source: str = "",
+    matches: Iterable[Match] = ("ids",),
 ) -> Callable[[F], F]:
     """Register a function as a measure, so that its name works wherever a measure's does.
 
@@ -254,6 +257,8 @@ def measure(
         The range of the values, within which intervals stay. A side that a value passes is ignored.
     source : str, optional
         The paper or program that defines the measure.
+    matches : iterable of str, default ("ids",)
+        The values of `match` under which it has a meaning.
 
     Returns
     -------
@@ -298,6 +303,7 @@ def measure(
             bounded_by_filling=bounded_by_filling,
             bounds=bounds,
             source=source,
+            matches=tuple(matches),
         )
         SPELLINGS.update(spellings)
         return function

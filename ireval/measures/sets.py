@@ -1,18 +1,29 @@
 """Sets of documents
 
-R is the query's number of relevant documents, and TP the number of them retrieved.
+R is the query's number of relevant documents, and TP the number of them retrieved. The measures
+whose names start with Char are for chunks, and count characters.
 """
 
 import numpy as np
 
+from ireval.counts import Counts
 from ireval.measures import citations
-from ireval.measures.parameters import Multiple, Positive
-from ireval.measures.registry import measure
+from ireval.measures.parameters import Budget, Multiple, Positive
+from ireval.measures.registry import EVERY_MATCH, measure
 from ireval.ranking import Ranking
+from ireval.typing import Match
 from ireval.util.arrays import Array, Floats, ratio
 
+BY_CHARACTERS: list[Match] = ["spans", "text"]
 
-@measure("P", aliases=["precision"], bounded_by_filling=True, source=citations.MANNING_2008)
+
+@measure(
+    "P",
+    aliases=["precision"],
+    bounded_by_filling=True,
+    source=citations.MANNING_2008,
+    matches=EVERY_MATCH,
+)
 def precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
     """Share of the top ranks that hold a relevant document.
 
@@ -24,6 +35,7 @@ def precision(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Floats:
 @measure(
     "R",
     aliases={"recall": {}, "relative_P": {"capped": True}, "R_cap": {"capped": True}},
+    matches=["ids", *BY_CHARACTERS],
     source=citations.MANNING_2008,
 )
 def recall(ranking: Ranking, *, cutoff: int, rel: float = 1, capped: bool = False) -> Floats:
@@ -31,7 +43,7 @@ def recall(ranking: Ranking, *, cutoff: int, rel: float = 1, capped: bool = Fals
 
     `TP / R`, or `TP / min(R, cutoff)` if `capped`.
     """
-    counts = ranking.counts(cutoff, rel)
+    counts = ranking.of_evidence().counts(cutoff, rel)
     return np.maximum(counts.recall, counts.precision) if capped else counts.recall
 
 
@@ -54,7 +66,13 @@ def r_precision(ranking: Ranking, *, rel: float = 1, mult: Multiple = 1) -> Floa
     return ranking.counts(cutoffs, rel).precision
 
 
-@measure("Success", aliases=["hit_rate"], bounded_by_filling=True, source=citations.TREC_EVAL)
+@measure(
+    "Success",
+    aliases=["hit_rate"],
+    bounded_by_filling=True,
+    source=citations.TREC_EVAL,
+    matches=EVERY_MATCH,
+)
 def success(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Array:
     """Whether the top ranks hold a relevant document.
 
@@ -63,7 +81,7 @@ def success(ranking: Ranking, *, cutoff: int, rel: float = 1) -> Array:
     return ranking.counts(cutoff, rel).tp > 0
 
 
-@measure("Hits", bounds=(0, np.inf), source=citations.RANX)
+@measure("Hits", bounds=(0, np.inf), source=citations.RANX, matches=EVERY_MATCH)
 def hits(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Array:
     """Number of relevant documents retrieved, averaged over the queries.
 
@@ -88,13 +106,15 @@ def set_precision(
     return np.maximum(counts.precision, counts.recall) if relative else counts.precision
 
 
-@measure("SetR", aliases=["set_recall"], source=citations.MANNING_2008)
+@measure(
+    "SetR", aliases=["set_recall"], matches=["ids", *BY_CHARACTERS], source=citations.MANNING_2008
+)
 def set_recall(ranking: Ranking, *, cutoff: int | None = None, rel: float = 1) -> Floats:
     """Share of the relevant documents that are retrieved.
 
     `TP / R`.
     """
-    return ranking.set_counts(cutoff, rel).recall
+    return ranking.of_evidence().set_counts(cutoff, rel).recall
 
 
 @measure("SetF", aliases=["set_F"], source=citations.TREC_EVAL)
@@ -137,7 +157,9 @@ def utility(
     return float(tp) * counts.tp + float(fp) * counts.fp + float(fn) * counts.fn
 
 
-@measure("NumQ", aliases=["num_q"], aggregate="sum", source=citations.TREC_EVAL)
+@measure(
+    "NumQ", aliases=["num_q"], aggregate="sum", source=citations.TREC_EVAL, matches=EVERY_MATCH
+)
 def queries(ranking: Ranking) -> Floats:
     """Number of queries.
 
@@ -146,7 +168,9 @@ def queries(ranking: Ranking) -> Floats:
     return np.ones(ranking.size)
 
 
-@measure("NumRet", aliases=["num_ret"], aggregate="sum", source=citations.TREC_EVAL)
+@measure(
+    "NumRet", aliases=["num_ret"], aggregate="sum", source=citations.TREC_EVAL, matches=EVERY_MATCH
+)
 def retrieved(ranking: Ranking, *, cutoff: int | None = None) -> Array:
     """Number of documents retrieved.
 
@@ -155,7 +179,7 @@ def retrieved(ranking: Ranking, *, cutoff: int | None = None) -> Array:
     return ranking.length(cutoff)
 
 
-@measure("ZeroResults", lower_is_better=True, source=citations.ZERO_RESULTS)
+@measure("ZeroResults", lower_is_better=True, source=citations.ZERO_RESULTS, matches=EVERY_MATCH)
 def zero_results(ranking: Ranking) -> Array:
     """Share of the queries that return nothing.
 
@@ -180,3 +204,53 @@ def relevant_retrieved(ranking: Ranking, *, cutoff: int | None = None, rel: floa
     `TP`.
     """
     return hits(ranking, cutoff=cutoff, rel=rel)
+
+
+@measure("CharR", graded=True, matches=BY_CHARACTERS, source=citations.SMITH_2024)
+def character_recall(
+    ranking: Ranking, *, cutoff: int | None = None, max_chars: Budget = None
+) -> Floats:
+    """Share of the evidence's characters that the chunks cover.
+
+    `TP / evidence`. `max_chars` looks at only so many characters of each ranking.
+    """
+    return _characters(ranking, cutoff, max_chars).recall
+
+
+@measure("CharP", graded=True, matches=BY_CHARACTERS, source=citations.SMITH_2024)
+def character_precision(
+    ranking: Ranking, *, cutoff: int | None = None, max_chars: Budget = None
+) -> Floats:
+    """Share of the retrieved characters that are evidence.
+
+    `TP / retrieved`. A character that comes again is retrieved again, but is in TP once.
+    """
+    return _characters(ranking, cutoff, max_chars).precision
+
+
+@measure("CharF1", graded=True, matches=BY_CHARACTERS, source=citations.SMITH_2024)
+def character_f1(
+    ranking: Ranking, *, cutoff: int | None = None, max_chars: Budget = None
+) -> Floats:
+    """Harmonic mean of CharP and CharR.
+
+    `2 TP / (retrieved + evidence)`.
+    """
+    return _characters(ranking, cutoff, max_chars).f_beta()
+
+
+@measure("CharIoU", graded=True, matches=BY_CHARACTERS, source=citations.SMITH_2024)
+def character_iou(
+    ranking: Ranking, *, cutoff: int | None = None, max_chars: Budget = None
+) -> Floats:
+    """Intersection over union of the retrieved characters and the evidence's.
+
+    `TP / (retrieved + evidence - TP)`.
+    """
+    counts = _characters(ranking, cutoff, max_chars)
+    return ratio(counts.tp, counts.tp + counts.fp + counts.fn)
+
+
+def _characters(ranking: Ranking, cutoff: int | None, max_chars: int | None) -> Counts:
+    assert ranking.context
+    return ranking.context.counts(cutoff, max_chars)

@@ -282,7 +282,7 @@ def _divides_one(step: float) -> bool:
     return 1e-9 <= step <= 1 and math.isclose(round(1 / step) * step, 1)
 
 
-class TuningOptions(MethodOptions, ChoiceOptions, heading="Tuning", without="ties"):
+class TuningOptions(MethodOptions, ChoiceOptions, heading="Tuning", without="ties match max_chars"):
     """Ties that are ordered by grade would leak the qrels into the run."""
 
     rel: Levels | None = like(ScoringOptions, "rel", metavar="GRADE")
@@ -316,7 +316,10 @@ class MergeOptions(QrelsOptions, heading="Scoring"):
 
 
 class AgreementOptions(
-    StudyOptions, BaselineOptions, heading="Scoring", without="groups allow_missing model_qrels"
+    StudyOptions,
+    BaselineOptions,
+    heading="Scoring",
+    without="groups allow_missing model_qrels match max_chars",
 ):
     rel: Levels | None = like(ScoringOptions, "rel", metavar="GRADE")
     scale: Scale = option("nominal", "The labels' level of measurement, for Krippendorff's alpha.")

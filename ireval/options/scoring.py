@@ -18,6 +18,7 @@ from ireval.typing import (
     HashLines,
     Levels,
     Limits,
+    Match,
     Order,
     Orders,
     PairSource,
@@ -43,6 +44,7 @@ class FileOptions(Options, heading="Reading"):
     hash_lines: HashLines | None = option(
         None, "What a line is that starts with # and has the shape of data. [default: ask]"
     )
+    match: Match = "ids"  # an option only where runs are scored
 
 
 class FileKeywords(TypedDict, total=False):
@@ -205,11 +207,46 @@ class ScoringOptions(RankOptions, QrelsOptions, heading="Scoring"):
         "Order equal scores by falling document id, or with the best or the worst grade first.",
         states={"best": "ties in the best order", "worst": "ties in the worst order"},
     )
+    match: Match = option(
+        "ids",
+        "Match by document id, or match chunks with evidence by their offsets or their text, or "
+        "look for answers in them.",
+        states={
+            "spans": "chunks matched by offsets",
+            "text": "chunks matched by text",
+            "answers": "chunks matched by the answers in them",
+        },
+    )
+    max_chars: int | None = option(
+        None,
+        "Keep only the first N characters of each ranking of chunks.",
+        check=DEPTH,
+        states="rankings cut after {:,} characters",
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.match == "ids":
+            if self.max_chars is not None:
+                raise InputError("--max-chars is for chunks: give --match (match= in Python) too")
+            return
+        for name in [
+            "exclude",
+            "parents",
+            "parent_separator",
+            "ignore_self",
+            "ties",
+            "model_qrels",
+        ]:
+            if name in self.declared and self.is_set(name):
+                raise InputError(f"{name} is for documents, and not for match={self.match!r}")
 
 
 class ScoringKeywords(RankKeywords, QrelsKeywords, total=False):
     rel: Levels | None
     ties: Ties
+    match: Match
+    max_chars: int | None
 
 
 _FOR_QRELS = ("queries", "exclude", "rel", *QrelsOptions.declared)

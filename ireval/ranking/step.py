@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,9 @@ class Rules:
     exclude: Exclusions | None = None
     parents: Parents | None = None
     single_precision: bool = False
+    match: str = "ids"
+    max_chars: int | None = None
+    cutoffs: tuple[int | None, ...] = (None,)  # at which the characters of chunks are counted
     orders: Orders | None = None  # from which `for_run` takes the order
 
     @classmethod
@@ -159,10 +162,14 @@ def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
     for exclude in {rules.exclude for _, rules in ways if rules.exclude}:
         exclude.require_fit(run)
     ways = [(judgments, rules.for_run(run)) for judgments, rules in ways]
-    batches, trend = run.map(lambda rows: [_rank_batch(rows, *way) for way in ways])
+    rank_batch: Callable[..., Any] = _rank_batch
+    combine: Callable[..., Ranked] = _combine_batches
+    if ways[0][1].match != "ids":
+        from ireval.ranking.chunks import combine, rank_batch
+
+    batches, trend = run.map(lambda rows: [rank_batch(rows, *way) for way in ways])
     return [
-        _combine_batches(own, trend, *way)
-        for way, own in zip(ways, zip(*batches, strict=True), strict=True)
+        combine(own, trend, *way) for way, own in zip(ways, zip(*batches, strict=True), strict=True)
     ]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,28 @@ from ireval.counts import Counts
 from ireval.options import checks_keywords
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments, Remembering
-from ireval.util.arrays import Ints, offsets, owners, positions
+from ireval.util.arrays import Array, Bools, Ints, offsets, owners, positions
+
+
+class Context(NamedTuple):
+    """What rankings of chunks hold of the evidence. Totals are for each query."""
+
+    pieces: Documents  # each at the rank of the first chunk that matches it
+    gains: Ints  # rows of a query, a rank, the characters above, and new characters of evidence
+    evidence: Array  # its characters
+    retrieved: dict[int | None, Ints]  # the characters down to each cutoff
+    given: Ints  # the characters as the run has them
+    is_covered: Bools  # for each piece, or each query's answers
+
+    def counts(self, cutoff: int | None, max_chars: int | None = None) -> Counts:
+        """With characters as the items."""
+        query, rank, above, gain = self.gains
+        retrieved = self.retrieved[cutoff]
+        if max_chars is not None:
+            gain, retrieved = np.clip(max_chars - above, 0, gain), np.minimum(retrieved, max_chars)
+        tp = np.bincount(query, gain if cutoff is None else gain * (rank <= cutoff), len(retrieved))
+        # One passage can be in two pieces of evidence that are given only as text.
+        return Counts(tp, np.maximum(retrieved - tp, 0), self.evidence - tp, undefined=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +49,9 @@ class Ranking:
     retrieved : numpy.ndarray
         Each query's number of retrieved documents, judged or not.
     judged : Documents
-        The retrieved documents that are in the qrels.
+        The retrieved documents that are in the qrels, or the chunks that match evidence.
+    context : Context or None
+        For chunks, the characters and the pieces of evidence that they cover.
 
     Examples
     --------
@@ -43,6 +67,7 @@ class Ranking:
     judgments: Judgments
     retrieved: Ints
     judged: Documents
+    context: Context | None = None
     _cache: Remembering = field(default_factory=Remembering, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -203,6 +228,10 @@ class Ranking:
         1.0
         """
         return self.counts(None if cutoff is None else self.length(cutoff), rel)
+
+    def of_evidence(self) -> Ranking:
+        """Where each thing in the qrels is first found. One chunk may match several."""
+        return self if self.context is None else replace(self, judged=self.context.pieces)
 
     def judged_only(self) -> Ranking:
         """Remove the unjudged documents and those with a negative grade, and move the rest up."""

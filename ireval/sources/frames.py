@@ -62,7 +62,8 @@ def picked(value: Any, path: Path) -> Any:
             if EACH in rest:
                 return [own for each in elements for own in _or_empty(picked(each, rest))]
             return [picked(each, rest) for each in elements] if rest else elements
-        value = value.get(step) if isinstance(value, Mapping) else getattr(value, str(step), None)
+        is_mapping = type(value) is dict or isinstance(value, Mapping)  # the first is faster
+        value = value.get(step) if is_mapping else getattr(value, str(step), None)
     return value
 
 
@@ -131,6 +132,8 @@ def is_list(kind: pa.DataType) -> bool:
 def _paths(value: Any, path: Path) -> Iterator[Path]:
     if is_dataclass(value):
         value = {name: getattr(value, name) for name in value.__dataclass_fields__}
+    elif hasattr(type(value), "model_fields"):  # pydantic's, as LangChain's and LlamaIndex's are
+        value = vars(value)
     if isinstance(value, Mapping) and value and len(path) < MAX_STEPS:
         for key, own in value.items():
             yield from _paths(own, (*path, key))

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from ireval.errors import InputError, examples, quote
 from ireval.sources.cells import as_numbers, from_list
-from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File, Origin
+from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File, Origin, find_bytes
 from ireval.sources.frames import (
     EACH,
     Path,
@@ -35,6 +35,7 @@ from ireval.util.arrow import Column
 
 MAX_JSON_BYTES = 1 << 30
 MAX_DEPTH = 64
+SAFE_DEPTH = 2500  # a line with fewer brackets than this needs no closer look
 FEW_KEYS = 20
 STRING = rb'"(?:[^"\\]++|\\.)*+"'
 
@@ -200,9 +201,10 @@ class JsonLines(Table):
         self.sample = [self._record(line.text, line.number) for line in file.head]
         self.paths = [path for path in paths_in(self.sample) if path]
         self.names = list(map(dotted, self.paths))
+        self._first = [[picked(record, path) for record in self.sample] for path in self.paths]
 
     def first_values(self, position: int) -> list[Any]:
-        return [picked(record, self.paths[position]) for record in self.sample]
+        return self._first[position]
 
     def parts(
         self, wanted: Mapping[str, int], numbers: Collection[str] = ()
@@ -231,9 +233,12 @@ class JsonLines(Table):
     ) -> Part:
         data, lines = block.data, np.arange(block.first_line, block.first_line + block.lines)
         # Deep nesting would overflow the parser's stack.
-        if data.count(b"{") + data.count(b"[") > block.lines + MAX_DEPTH:
-            for number, text in enumerate(data.split(b"\n"), block.first_line):
-                self._check_depth(text, number)
+        brackets = find_bytes(data, lambda part: part | 0x20 == ord("{"))  # and [
+        if len(brackets) > block.lines + SAFE_DEPTH:
+            ends = find_bytes(data, lambda part: part == ord("\n"))
+            starts = np.append(0, ends)
+            for row in np.flatnonzero(np.diff(brackets.searchsorted(starts)) > SAFE_DEPTH).tolist():
+                self._check_depth(data[starts[row] : ends[row]], block.first_line + row)
         if self.refused_late:
             self._check_keys(block)
         table = _uniform_table(data, types)
@@ -293,9 +298,7 @@ class JsonLines(Table):
 
     def _check_keys(self, block: Block) -> None:
         known = {path[0] for path in self.paths}
-        if not arrow.matches(
-            arrow.from_strings([block.data.decode()]), rf'(?i)"{self.refused_late}"\s*:'
-        )[0]:
+        if not arrow.matches(arrow.from_bytes(block.data), rf'(?i)"{self.refused_late}"\s*:')[0]:
             return
         for number, record in self._records(block):
             for key in record.keys() - known:
@@ -331,7 +334,8 @@ def _uniform_table(data: bytes, types: dict[Path, pa.DataType]) -> pa.Table | No
 
 
 def _is_too_deep(text: bytes) -> bool:
-    if text.count(b"{") + text.count(b"[") <= MAX_DEPTH:
+    siblings = text.count(b"}, {") or text.count(b"},{")  # which lead no deeper
+    if text.count(b"{") + text.count(b"[") - siblings <= MAX_DEPTH:
         return False
     bare = np.frombuffer(re.sub(STRING, b"", text), np.uint8)
     steps = np.isin(bare, list(b"{[")).astype(np.int32) - np.isin(bare, list(b"}]"))

@@ -17,7 +17,7 @@ from ireval.ranking.exclusions import fitted
 from ireval.study.design import Design
 from ireval.study.results import Result, Results, ResultsBySet, limit_requirements
 from ireval.study.scores import Scores
-from ireval.study.scoring import CURVE_MEASURES, Inputs
+from ireval.study.scoring import Inputs, curve_names
 from ireval.study.tasks import QuerySet
 from ireval.typing import (
     GroupSource,
@@ -76,6 +76,11 @@ def evaluate(
         each run that it names an order of its own.
     ties : {"id", "best", "worst"}
         Order equal scores by falling document id, as trec_eval does, or by grade.
+    match : {"ids", "spans", "text", "answers"}
+        Match by document id. Or match chunks with evidence, by `doc_id`, `start` and `end` or by
+        `text`. Or look for the qrels' `text`, which is an answer, in the chunks'.
+    max_chars : int, optional
+        Keep only this many characters of each ranking of chunks.
     ignore_self : bool
         Drop a document whose id is the query's, as BEIR does.
     exclude : path, dict, frame, sparse matrix, Qrels or Run, optional
@@ -207,7 +212,8 @@ def curves(qrels: QrelsSource, runs: RunSources, **options: Unpack[Keywords]) ->
     >>> round(curves["bm25"]["P@5"], 4)
     0.67
     """
-    inputs = Inputs.of(dict([one_qrels(qrels)]), runs, CURVE_MEASURES, StudyOptions(**options))
+    chosen = StudyOptions(**options)
+    inputs = Inputs.of(dict([one_qrels(qrels)]), runs, curve_names(chosen.match), chosen)
     results = _results(inputs)
     note_all(results.notes)
     return results

@@ -26,6 +26,7 @@ MEANS = {"query_set": str, "system": str, "measure": str, "value": float}
 
 FEWEST_QUERIES = 5  # fewer rankings can have one length by chance
 SAME_DEPTH = 0.9  # a length within this share of another counts as equal, as 99 and 100 do
+UNLIKE_SIZES = 1.5  # the ratio of two systems' characters
 ONLY_COUNTS = ("NumQ", "NumRel", "NumRet")
 
 
@@ -280,7 +281,7 @@ def notes_on(sets: Collection[Scores]) -> list[str]:
     return said_once(
         (system, scores.name if len(sets) > 1 else "", message)
         for scores in sets
-        for system, message in [*run_notes(scores), *_depth_notes(scores)]
+        for system, message in [*run_notes(scores), *_depth_notes(scores), *_size_notes(scores)]
     )
 
 
@@ -289,6 +290,29 @@ def run_notes(scores: Scores) -> Iterator[tuple[str, str]]:
     for system, runs in scores.runs.items():
         for message in dict.fromkeys(message for run in runs for message in run.notes):
             yield system, message
+    runs = [run for own in scores.runs.values() for run in own]
+    covered = [run.is_covered for run in runs if run.is_covered is not None]
+    if covered and (missed := int((~np.any(covered, axis=0)).sum())):
+        what = "queries' answers" if scores.settings["match"] == "answers" else "pieces of evidence"
+        message = f"{missed:,} of {len(covered[0]):,} {what} are in no chunk that was scored"
+        if scores.settings["match"] != "spans":
+            message += ". Some may be paraphrases, which no chunk can match"
+        yield from ((system, message) for system in scores.runs)
+
+
+def _size_notes(scores: Scores) -> Iterator[tuple[str, str]]:
+    """The system whose chunks hold most text, if another's hold far less."""
+    sizes = {name: own for name, (run, *_) in scores.runs.items() if (own := run.characters)}
+    if sizes and max(sizes.values()) > UNLIKE_SIZES * min(sizes.values()):
+        most, least = max(sizes, key=sizes.__getitem__), min(sizes, key=sizes.__getitem__)
+        yield (
+            most,
+            (
+                f"{scores.measures[0].name} looks at {sizes[most]:,.0f} characters a query, but at "
+                f"{sizes[least]:,.0f} for {least}. That alone can change it. Compare at an equal "
+                "context size with --max-chars (max_chars=), and without a cutoff."
+            ),
+        )
 
 
 def lacking_notes(systems: Sequence[str], sets: Collection[Scores]) -> list[str]:
@@ -299,7 +323,7 @@ def lacking_notes(systems: Sequence[str], sets: Collection[Scores]) -> list[str]
 
 def _depth_notes(scores: Scores) -> Iterator[tuple[str, str]]:
     """Each system that was cut shorter than another, which favours the deeper, with its note."""
-    if len(scores.runs) < 2 or scores.is_group:
+    if len(scores.runs) < 2 or scores.is_group or scores.settings.get("match", "ids") != "ids":
         return
     depths = {system: _depths(runs[0]) for system, runs in scores.runs.items()}
     longest = max(depths, key=depths.__getitem__)

@@ -36,6 +36,15 @@ CURVE_MEASURES = (
     *(f"{name}@{cutoff}" for name in ("P", "R") for cutoff in CUTOFFS),
     *(f"IPrec@{level}" for level in ELEVEN_POINTS),
 )
+BUDGETS = [round(100 * step * 10**power) for power in range(4) for step in (1, 1.5, 2, 3, 5, 7)]
+
+
+def curve_names(match: str) -> Sequence[str]:
+    if match == "ids":
+        return CURVE_MEASURES
+    names = ("P", "Success") if match == "answers" else ("P", "R")
+    at_cutoffs = [f"{name}@{cutoff}" for name in names for cutoff in CUTOFFS]
+    return at_cutoffs + [f"CharR(max_chars={each})" for each in BUDGETS if match != "answers"]
 
 
 class Shared(NamedTuple):
@@ -381,7 +390,7 @@ def _for_curves(query_set: QuerySet) -> QuerySet:
     scorer = query_set.scorer
     levels = (measure.rel for measure in scorer.measures if measure.rel is not None)
     options = scorer.options.but(rel=next(levels, scorer.options.rel))
-    return QuerySet(Scorer(scorer.qrels, CURVE_MEASURES, options), query_set.source)
+    return QuerySet(Scorer(scorer.qrels, curve_names(options.match), options), query_set.source)
 
 
 def _runs_of(system: str, source: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from ireval.errors import InputError, examples, note_all
+from ireval.evaluation import DEFAULT_MEASURES, FOR_CHUNKS
 from ireval.options import checks_keywords
 from ireval.options.analysis import ChoiceKeywords, ChoiceOptions
 from ireval.output.grid import Grid
@@ -99,7 +100,7 @@ class Selection(Chosen):
 def select(
     qrels: QrelsSource,
     runs: RunSources,
-    measure: MeasureName = "nDCG@10",
+    measure: MeasureName | None = None,
     **options: Unpack[ChoiceKeywords],
 ) -> Selection:
     """Find the best of several runs, and estimate what that choice scores on unseen queries.
@@ -112,8 +113,9 @@ def select(
         Anything that `read_qrels` takes.
     runs : list, pattern or dict
         Two or more runs, as in `compare`.
-    measure : str, default "nDCG@10"
-        The one measure to choose by. It must be a mean over queries.
+    measure : str, optional
+        The one measure to choose by. It must be a mean over queries. The default is nDCG@10, or
+        CharR for chunks, or Success@5 for answers.
     **options
         Those below, and `rel`, `depth`, `queries`, `weights` and the other options of `evaluate`.
 
@@ -149,6 +151,8 @@ def select(
     ('rerank', 0.8844)
     """
     chosen = ChoiceOptions(**options)
+    if measure is None:
+        measure = FOR_CHUNKS.get(chosen.match, DEFAULT_MEASURES)[0]
     inputs = Inputs.of(qrels, runs, measure, chosen)
     folds = checked_folds(inputs.outline, chosen)  # before the long work
     return _selection(inputs.score(), folds, chosen)

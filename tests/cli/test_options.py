@@ -121,6 +121,14 @@ def changing(names, pattern, replacement, times=0):
 TWICE = changing(RUNS + JUDGES, r"(.*) ([\d.]+)( x)?\n", r"\g<0>\1 9\3\n", 1)
 HASHED = changing(RUNS + JUDGES, "q3 ", "#q3 ")
 WORDS = changing(JUDGES, r"(?m)1$", "good")
+CHUNKS = {
+    name: "query_id,doc_id,rank,score,text\n"
+    + re.sub(r"(\S+) Q0 (\S+) (\S+) (\S+) x", r"\1,\2,\3,\4,about \2", FILES[name])
+    for name in RUNS
+}
+CHUNKS["qrels"] = "query_id,doc_id,relevance,text\n" + re.sub(
+    r"(\S+) 0 (\S+) (\S+)", r"\1,\2,\3,\2", FILES["qrels"]
+)
 DRAWING = "--test randomisation"
 SAVED = "--scores saved -m cost"
 CASES = {
@@ -143,6 +151,9 @@ CASES = {
     "queries": Case(",".join(f"q{number}" for number in range(9))),
     "rel": Case("2"),
     "ties": Case("best"),
+    "match": Case("answers", changes=CHUNKS),
+    "max_chars": Case("10", "--match answers", changes=CHUNKS),
+    "check max_chars": Case("999", "--match answers", changes=CHUNKS),
     "weights": Case("log:weight"),
     "clusters": Case("log:cluster"),
     "groups": Case("log:set"),
@@ -394,9 +405,10 @@ def test_what_changes_scores_is_stated_in_every_format(run, name, option):
         format: run(name, f"{line} {words} --format {format}", changes)[1]
         for format in choices(Format)
     }
-    (phrase,) = stated(json.loads(printed.pop("json"))["settings"]).values()
+    phrases = stated(json.loads(printed.pop("json"))["settings"]).values()
+    assert len(phrases) == (2 if option == "max_chars" else 1)  # which needs a match
     for text in printed.values():
-        assert re.sub(r"\W", "", phrase) in re.sub(r"\W", "", text)
+        assert all(re.sub(r"\W", "", own) in re.sub(r"\W", "", text) for own in phrases)
 
 
 @pytest.mark.parametrize(
