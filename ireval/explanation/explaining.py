@@ -11,7 +11,7 @@ import numpy as np
 from ireval.data.batches import Batches
 from ireval.data.qrels import QrelsData
 from ireval.errors import InputError, examples, note, note_all, quote
-from ireval.evaluation import Scored, Scorer
+from ireval.evaluation import FOR_CHUNKS, Scored, Scorer
 from ireval.explanation.result import Explanation
 from ireval.explanation.unjudged import unjudged_bounds
 from ireval.loaders.resolve import named_runs, one_qrels
@@ -105,8 +105,10 @@ def explain(
     1      118     -0.5866
     """
     is_default = measures is None
-    measures = DEFAULT_MEASURES if is_default else measures
     given = ExplainOptions(**options)
+    measures = FOR_CHUNKS.get(given.match, DEFAULT_MEASURES) if is_default else measures
+    if doc_text is not None and given.match != "ids":
+        unused("doc_text", "on chunks, which bring their own")
     if doc_text is not None and given.query is None:
         unused("doc_text", "without a query, whose documents it would show")
     (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, given).values()
@@ -155,7 +157,9 @@ def explain(
             {"system": str, "measure": str, **dict.fromkeys(RANGES, float)},
         ),
     }
-    if query is not None:
+    if query is not None and given.match != "ids":
+        tables |= _chunks_of(scorer, scored, query, top)
+    elif query is not None:
         tables |= _one_query(scorer, scored, query, top, doc_text)
     elif study.places:
         tables["groups"] = _groups(results, study.places)
@@ -183,7 +187,8 @@ def query_texts(
 
 
 def _score(scorer: Scorer, run: Batches) -> _Scored:
-    rules = [scorer.rules, *(replace(scorer.rules, ties=ties) for ties in ("worst", "best"))]
+    ends = ("worst", "best") if scorer.rules.match == "ids" else ()
+    rules = [scorer.rules, *(replace(scorer.rules, ties=ties) for ties in ends)]
     ranked, *by_ties = rank(run, [(scorer.judgments, each) for each in rules])
     return _Scored(
         run, scorer.score(run, ranked), ranked.ranking, [each.ranking for each in by_ties]
@@ -213,7 +218,7 @@ def _queries(scores: Scores, scored: list[_Scored], top: int, groups: Mapping[st
         columns["difference"] = difference(columns["value"], columns["other_value"])
     if scores.weights is not None:
         columns["effect"] = effects(scores)
-    for side, each in sides:
+    for side, each in (own for own in sides if not own[1].ranking.context):
         length, judged = each.ranking.length(top), each.ranking.judged.top(top).count()
         columns[f"{side}unjudged"] = np.where(
             length > 0, 1 - judged / np.maximum(length, 1), np.nan
@@ -248,6 +253,8 @@ def _ranges(
         "measure": measure.name,
         "value": value(scored.ranking),
     }
+    if scored.ranking.context:  # every chunk is judged
+        return row
     low, high = unjudged_bounds(measure, scored.ranking)
     for name, values in ("unjudged_low", low), ("unjudged_high", high):
         if values is not None:
@@ -295,6 +302,26 @@ def _one_query(
     shown = [doc for each in tables.values() for doc in each["doc_id"].to_pylist()]
     texts = read_texts(doc_text, "document", shown)
     return {name: _with_text(table, "doc_id", texts) for name, table in tables.items()}
+
+
+def _chunks_of(scorer: Scorer, scored: list[_Scored], query: str, top: int) -> dict[str, Frame]:
+    from ireval.ranking.chunks import abridged, marked
+
+    rows: dict[str, list[tuple[Any, ...]]] = {"evidence": [], "rankings": []}
+    for each in scored:
+        pieces, chunks = marked(each.run, scorer.judgments, scorer.rules, [query])[query]
+        for table, listed in ("evidence", pieces), ("rankings", chunks[:top]):
+            for place, (label, grade, covered, parts) in enumerate(listed, 1):
+                shown = abridged(parts, 25)
+                text = "".join(f"«{own}»" if i % 2 and own else own for i, own in enumerate(shown))
+                rows[table].append(
+                    (each.run.name, place, label, grade, covered, "".join(parts), text)
+                )
+    fields = {"doc_id": str, "grade": float, "covered": int, "text": str, "marked": str}
+    return {
+        name: from_records(rows[name], {"system": str, number: int} | fields)
+        for name, number in (("rankings", "rank"), ("evidence", "piece"))
+    }
 
 
 def _has_moved(ranks: list[int | None], top: int) -> bool:

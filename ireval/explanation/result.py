@@ -97,6 +97,15 @@ class Explanation(Printable):
         return to_pandas(self._frames["groups"]) if "groups" in self._frames else None
 
     @property
+    def evidence(self) -> pd.DataFrame:
+        """With chunks, what each run covers of one query's evidence.
+
+        Columns: system, piece, doc_id, grade (0 unless a chunk matches it), covered (characters),
+        text, and marked (shortened, with «» around what is covered). `rankings` then has the same.
+        """
+        return self._table("evidence")
+
+    @property
     def per_query(self) -> pd.DataFrame:
         """Every measure for each run and explained query.
 
@@ -167,9 +176,13 @@ class Explanation(Printable):
         run, *other = self.settings["systems"]
         name, queries = self._measure.name, self._frames["queries"]
         caption = f"Unjudged: the share of the top {self.settings['top']} that has no judgment."
+        if are_chunks := self.settings["match"] != "ids":
+            caption = ""
         if "effect" in queries.column_names:
             caption = f"{self._effect_is()} {caption}"
-        if "rankings" in self._frames:
+        if "evidence" in self._frames:
+            grids = [self._grid(style, queries, name, caption), *self._marked(style)]
+        elif "rankings" in self._frames:
             grids = [
                 self._grid(style, queries, name, caption),
                 self._side_by_side(style),
@@ -200,7 +213,22 @@ class Explanation(Printable):
             grids.insert(0, self._grid(style, shown, f"{name} by group", about))
         if other and "rankings" not in self._frames:
             grids[0].lead = self._concentration(style)
-        return with_conditions([*grids, self._ranges(style)], self.settings)
+        values = style.grid(self._frames["ranges"].select(["measure", "system", "value"]))
+        return with_conditions(
+            [*grids, values if are_chunks else self._ranges(style)], self.settings
+        )
+
+    def _marked(self, style: Style) -> list[Grid]:
+        grids = []
+        for name, title in ("evidence", "evidence"), ("rankings", "chunks"):
+            table = self._frames[name].drop_columns("text")
+            if self.settings["match"] != "spans":
+                table = table.drop_columns("doc_id")
+            caption = "«» marks the evidence that is covered. A match has a grade above 0."
+            grid = style.grid(table, f"Query {self.settings['query']}: {title}", caption)
+            grid.columns[-1].cells = [" ".join(cell.split()) for cell in grid.columns[-1].cells]
+            grids.append(grid)
+        return grids
 
     def _effect_is(self) -> str:
         if len(self._scores.runs) > 1:
@@ -230,6 +258,8 @@ class Explanation(Printable):
 
     def _table(self, name: str) -> pd.DataFrame:
         if name not in self._frames:
+            if self.settings["query"] is not None:
+                raise InputError(f"there is no table {name} with match={self.settings['match']!r}")
             raise InputError(f"{name} are about one query: give explain a query")
         return to_pandas(self._frames[name])
 

@@ -1,10 +1,11 @@
 """Plots of results. Each takes matplotlib axes as `ax`, and returns them."""
 
 from ireval.plots.classifiers import confusion, precision_recall_curves, reliability, roc_curves
-from ireval.plots.retrieval import cutoffs, differences, intervals, precision_recall
+from ireval.plots.retrieval import characters, cutoffs, differences, intervals, precision_recall
 from ireval.plots.tuning import tuning_curves
 
 __all__ = [
+    "characters",
     "confusion",
     "cutoffs",
     "differences",

@@ -29,8 +29,11 @@ def single_figure(plot: Callable[..., object], result: object) -> Figure:
 
 
 def curves_figure(sets: Sequence[Results], kind: str | None = None) -> Figure:
-    """A row for each query set: P@N and R@N, interpolated precision, or all three."""
-    panels = {"cutoffs": ["P", "R"], "precision-recall": ["IPrec"], None: ["P", "R", "IPrec"]}[kind]
+    """A row for each query set, with the curves of one kind or with all that there are."""
+    varied = {"cutoffs": "cutoff", "precision-recall": "recall", "characters": "max_chars"}
+    curves = retrieval.panels_of(sets[0]._scores).items()
+    if not (panels := [name for name, own in curves if kind is None or own == varied[kind]]):
+        raise InputError(f"there is no plot of {kind} with --match {sets[0].settings['match']}")
     sets = sets[: MAX_PANELS // 3]
     figure = new_figure(4 * len(panels) + 2, 4 * len(sets))
     for row, results in zip(
@@ -39,6 +42,8 @@ def curves_figure(sets: Sequence[Results], kind: str | None = None) -> Figure:
         for ax, panel in zip(row, panels, strict=True):
             if panel == "IPrec":
                 retrieval.precision_recall(results, ax=ax)
+            elif panel == "CharR":
+                retrieval.characters(results, ax=ax, key=panel == panels[-1])
             else:
                 retrieval.cutoffs(results, panel, ax=ax, key=panel == panels[-1])
     return figure

@@ -267,6 +267,44 @@ def intervals(
     return ax
 
 
+@checks_keywords()
+def characters(results: Result | Results, *, ax: Axes | None = None, key: bool = True) -> Axes:
+    """Draw the recall of evidence against the characters retrieved, with a line for each system.
+
+    Parameters
+    ----------
+    results : Result or Results
+        From `ireval.curves` or `Comparison.curves`, with `match="spans"` or `match="text"`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+    key : bool, default True
+        Add a legend.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import ireval
+    >>> curves = ireval.curves({"q": ["The oak."]}, {"q": ["An elm. The oak."]}, match="text")
+    >>> ireval.plots.characters(curves).get_xlabel()
+    'Characters retrieved'
+    """
+    ax = _lines(results, "CharR", "max_chars", ax, key)
+    ax.set(xscale="log", xlabel="Characters retrieved", ylabel="CharR", ylim=(0, 1.02))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter("")
+    return ax
+
+
+def panels_of(scores: Scores) -> dict[str, str]:
+    """The measures that have a curve in these scores, each with the parameter that varies."""
+    curves = {"CharR": "max_chars", "P": "cutoff", "R": "cutoff", "Success": "cutoff"}
+    scored = {measure.definition.name for measure in scores.measures}
+    return {name: own for name, own in (curves | {"IPrec": "recall"}).items() if name in scored}
+
+
 def _tests_by_set(analysis: Analysis, wanted: MeasureName | None) -> tuple[str, dict[str, Frame]]:
     """A measure's name, and its tests on each set that has it, at that set's level."""
     chosen = analysis.measure_by_set(wanted)
@@ -295,12 +333,15 @@ def curve_measures(scores: Scores, measure: str, parameter: str) -> list[Measure
         (m for m in scored if m.arguments.get(parameter) is not None),
         key=lambda m: m.arguments[parameter],
     )
-    if len({m.name.partition("@")[0] for m in scored}) != 1:
+    if len({repr(m.arguments | {parameter: None}) for m in scored}) != 1:
         raise InputError(
             f"score one form of {quote(measure)} at several points first, as ireval.curves does"
         )
     # Past the longest ranking, P only decays and R stays flat.
-    runs = (run for own in scores.runs.values() for run in own)
+    runs = [run for own in scores.runs.values() for run in own]
+    if parameter == "max_chars":
+        most = np.array([[run.values[scores.place_of(m)].sum() for m in scored] for run in runs])
+        return scored[: 2 + int(np.flatnonzero(np.diff(most).any(axis=0)).max(initial=0))]
     deepest = max(int(run.coverage.retrieved.max()) for run in runs if run.coverage)
     return scored[: 1 + sum((m.cutoff or 0) < deepest for m in scored)]
 

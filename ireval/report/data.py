@@ -17,7 +17,7 @@ from ireval.measures import Measure
 from ireval.output.escapes import for_terminal
 from ireval.output.printable import Requirement, verdict
 from ireval.output.style import Style, confidence, p_value
-from ireval.plots.retrieval import curve_measures
+from ireval.plots.retrieval import curve_measures, panels_of
 from ireval.report.listing import (
     Ranking,
     by_effect,
@@ -38,8 +38,8 @@ MAX_VALUES = 500_000
 VALUES_IN_A_TEST = 15
 MAX_SYSTEMS = 100
 MAX_LISTED = 20_000  # documents in all rankings
+MAX_CHUNKS = 8_000  # the same, where each has its own text
 MAX_TEXT = 1_000_000  # bytes for the text of queries, and as many for documents
-CURVES = {"P": "cutoff", "R": "cutoff", "IPrec": "recall"}
 
 
 class PageData:
@@ -69,7 +69,8 @@ class PageData:
         room -= sum(map(len, analysis.study.places.values()))
         self.max_valued = min(self.max_tested, max(1, room // (queries * len(self.systems))))
         self.share_listed = min(1.0, MAX_VALUES / 5 / queries)
-        self.share_opened = min(1.0, MAX_LISTED / (TOP * len(self.systems) * queries))
+        listed = MAX_LISTED if options.match == "ids" else MAX_CHUNKS
+        self.share_opened = min(1.0, listed / (TOP * len(self.systems) * queries))
         self.gate: dict[tuple[str | None, str], list[dict[str, Any]]] = {}
         for each in comparison._requirements:
             if each.system in self.places:
@@ -98,6 +99,7 @@ class PageData:
             "power": f"{options.power:.0%}",
             "detect": options.detect,
             "hasRuns": self.inputs is not None,
+            "hasChunks": options.match != "ids",
             "hasModel": bool(self.comparison.settings.get("judged_by_people")),
             "isWhole": self.share_listed == 1
             and len(self.systems) == len(analysis.systems)
@@ -160,7 +162,7 @@ class PageData:
         else:
             texts = read_texts(query_text, "query", ids)
         for own in rankings.values():
-            self.documents |= {doc for ranking in own.values() for doc, _ in ranking}
+            self.documents |= {doc for ranking in own.values() for doc, *_ in ranking}
         budget = MAX_TEXT // len(self.analysis.study.sets)
         # A text is never cut below a few words, so very many of them can still be too much.
         kept = first_that_fit(shortened_to_fit(texts, budget), ordered, 2 * budget)
@@ -248,16 +250,16 @@ class PageData:
                 raise
             return {}
         return {
-            name: [self._curve(results._scores, measure) for measure in CURVES]
+            name: [self._curve(results._scores, *own) for own in panels_of(results._scores).items()]
             for name, results in by_set.items()
         }
 
-    def _curve(self, scores: Scores, name: str) -> dict[str, Any]:
-        measures = curve_measures(scores, name, CURVES[name])
+    def _curve(self, scores: Scores, name: str, varied: str) -> dict[str, Any]:
+        measures = curve_measures(scores, name, varied)
         return {
             "name": name,
             "rel": measures[0].rel,
-            "x": [each.arguments[CURVES[name]] for each in measures],
+            "x": [each.arguments[varied] for each in measures],
             "lines": {
                 self.places[system]: [round(means[scores.place_of(m)], 4) for m in measures]
                 for system, means in scores.means.items()

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import accumulate, combinations
+from typing import Any
 
 import numpy as np
 
 from ireval.output.grid import shortened
+from ireval.ranking.chunks import abridged, marked
 from ireval.ranking.step import listing
 from ireval.stats.estimator import difference
 from ireval.study.scoring import Inputs
@@ -16,7 +18,8 @@ from ireval.util.arrays import Floats, Ints
 from ireval.util.tables import Frame, rows_of
 from ireval.util.threads import in_threads
 
-Ranking = list[tuple[str, float | None]]  # documents and their grades
+# Documents and their grades. A chunk or a piece of evidence adds its text's parts, and which it is.
+Ranking = list[tuple[Any, ...]]
 
 
 def by_effect(values: Floats, shares: Floats, groups: Collection[Ints]) -> Ints:
@@ -58,6 +61,18 @@ def top_documents(
         return listing(run, replace(scorer.rules, depth=depth), scorer.judgments, queries)
 
     rankings: dict[str, dict[int, Ranking]] = {query: {} for query in queries}
+    if scorer.rules.match != "ids":
+        for system, number in systems.items():
+            run = scorer.open(inputs.first_run(system, name), system)
+            for query, (pieces, chunks) in marked(
+                run, scorer.judgments, scorer.rules, queries
+            ).items():
+                rankings[query][number] = [
+                    (own.label, own.grade, abridged(own.parts), is_piece)
+                    for is_piece, kind in ((True, pieces), (False, chunks[:depth]))
+                    for own in kind
+                ]
+        return rankings
     for number, table in zip(systems.values(), in_threads(top, list(systems)), strict=True):
         for query, doc, grade in rows_of(table, "query_id", "doc_id", "grade"):
             rankings[query].setdefault(number, []).append((doc, grade))

@@ -1,6 +1,8 @@
 // The plots. Places are percentages, so a plot fits any width and its text keeps its size.
 const MARKS = ["M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-3.5-3.5h7v7h-7z", "M0-5 5 0 0 5-5 0z", "M0-4.5 4.5 4h-9z"];
 const CURVE_TITLES = {
+  CharR: "Recall of the evidence by characters retrieved",
+  Success: "Success in the top N",
   P: "Precision in the top N",
   R: "Recall in the top N",
   IPrec: "Interpolated precision by recall",
@@ -129,7 +131,7 @@ function drawCurves({ set, system, against }) {
   find("#curves .key").replaceChildren(
     ...chosen.map((each) => entry(each, data.systems[each])),
     rest.length ? entry(rest[0], "the other systems") : "",
-    `Relevant: grade ${set.curves[0].rel ?? 1} or more.`,
+    data.hasChunks ? "" : `Relevant: grade ${set.curves[0].rel ?? 1} or more.`,
   );
   find("#curves > div").replaceChildren(...set.curves.map((curve) => {
     const x = curve.name === "IPrec" ? scale(curve.x) : logScale(curve.x);

@@ -4,21 +4,28 @@ const documents = new Map(data.documents);
 function rankingOf(system, value, entries, level) {
   const heading = html("h4", {}, breakable(`${data.systems[system]}: ${value}`));
   if (!entries) return html("div", {}, heading);
-  const items = entries.map(([id, grade]) => {
+  const item = ([id, grade, parts]) => {
     let kind = "";
     if (grade === null) kind = "unjudged";
     else if (level === null ? grade > 0 : grade >= level) kind = "relevant";
     const badge = html("span", { class: `grade ${kind}` }, String(grade ?? "?"));
-    return html("li", {}, badge, ` ${id}`, html("small", {}, documents.get(id) ?? ""));
-  });
+    const text = parts?.map((part, i) => (i % 2 ? html("mark", {}, part) : part)) ?? documents.get(id) ?? "";
+    return html("li", {}, badge, ` ${id}`, html("small", {}, text));
+  };
+  const [pieces, items] = [true, false].map((kind) => entries.filter((each) => Boolean(each[3]) === kind).map(item));
   const list = items.length ? html("ol", {}, items) : html("p", {}, "Nothing was retrieved.");
-  return html("div", {}, heading, list);
+  if (!data.hasChunks) return html("div", {}, heading, list);
+  return html("div", {}, heading, html("h5", {}, "Evidence"), html("ul", {}, pieces), html("h5", {}, "Chunks"), list);
 }
 
 function rankingsKey(set, measure, row, level) {
   const what = `${measure.name} on ${set.name}`;
   if (!data.hasRuns) return `${what}. The scores came without their runs, so there are no rankings.`;
   if (!row.rankings) return `${what}. This query's rankings were left out, to keep the page small.`;
+  if (data.hasChunks) {
+    return `${what}, its evidence, and the top ${listOf(set).depth} chunks. Marked: the evidence that is covered. `
+      + "Filled: a chunk and a piece that match. … stands for text that is not shown.";
+  }
   let key = `${what}, and the top ${listOf(set).depth} documents with their grades. `
     + `Filled: relevant, with a grade ${level === null ? "above 0" : `of ${level} or more`}.`;
   if (measure.rel === null && level > 1) key += ` That level does not apply to ${measure.name}.`;

@@ -148,3 +148,12 @@ def test_without_a_models_labels_nothing_is_corrected_or_an_estimate(visit, shop
     assert "not adjusted" in text
     for word in "corrected", "after correction", "estimate", "people":
         assert word not in text
+
+
+def test_chunks_show_their_evidence_marked_and_their_curve(visit):
+    oak = "The <b>oak</b> bears acorns in autumn."
+    runs = {"old": {"q": ["An elm."]}, "new": {"q": ["An elm.", f"<i>Trees. {oak}"]}}
+    page = visit(ireval.compare({"q": [oak]}, runs, match="text"), "#system=new&query=q")
+    assert page.locator("#rankings mark").all_inner_texts() == [oak, oak]
+    assert "<i>Trees." in page.inner_text("#rankings ol >> nth=0")
+    assert "by characters retrieved" in page.text_content("#curves")
