@@ -153,3 +153,55 @@ def table(folder, kind):
             columns = {"item": rows // 10, "rater": (rows + rows // 10) % 50, "label": said}
         pl.DataFrame(columns).write_csv(path, float_precision=6)
     return path
+
+
+def spans(folder, queries, depth):
+    """Evidence and chunks by their offsets, as a record for each query."""
+    paths = [Path(folder, f"spans-{queries}x{depth}-{kind}.jsonl") for kind in ("qrels", "run")]
+    rng = np.random.default_rng(0)
+    for path, key, size, length in (paths[0], "evidence", 2, 150), (paths[1], "chunks", depth, 800):
+        if path.exists():
+            continue
+        docs, starts = (
+            rng.integers(3, size=(queries, size)),
+            rng.integers(9000, size=(queries, size)),
+        )
+        with path.open("w") as lines:
+            for query in range(queries):
+                own = [
+                    {"doc_id": f"doc{query + doc}", "start": start, "end": start + length}
+                    for doc, start in zip(docs[query].tolist(), starts[query].tolist(), strict=True)
+                ]
+                print(json.dumps({"query_id": f"q{query}", key: own}), file=lines)
+    return paths
+
+
+def passages(folder, queries, depth):
+    """A log whose hits have 100 words each, with the relevant ids, answers and evidence."""
+    path, rng = Path(folder, f"passages-{queries}x{depth}.jsonl"), np.random.default_rng(0)
+    if path.exists():
+        return path
+    letters = list("abcdefghijklmnopqrstuvwxyz" * 20 + "éü")
+    words = ["".join(rng.choice(letters, rng.integers(2, 10))) for _ in range(50_000)]
+    words = np.array(
+        [rng.choice([own, own.title(), f"{own},"], p=[0.8, 0.1, 0.1]) for own in words]
+    )
+    with path.open("w", encoding="utf-8") as lines:
+        for query in range(queries):
+            texts = words[(50_000 ** rng.random((depth, 100))).astype(int) - 1]
+            answer = words[rng.integers(1000, 50_000, 2)]
+            texts[rng.random(depth) < 0.1, 40:42] = answer
+            hits = [
+                {"id": f"d{query}-{rank}", "score": 90 - rank / 2, "text": " ".join(text)}
+                for rank, text in enumerate(texts.tolist())
+            ]
+            sources = rng.choice(depth, 2, replace=False)
+            record = {
+                "query_id": f"q{query}",
+                "relevant_ids": [hits[place]["id"] for place in sources],
+                "answers": [" ".join(answer), words[rng.integers(1000, 50_000)]],
+                "evidence": [" ".join(texts[place, 20:50]) for place in sources],
+                "hits": hits,
+            }
+            print(json.dumps(record, ensure_ascii=False), file=lines)
+    return path

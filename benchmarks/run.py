@@ -65,6 +65,29 @@ def list_records(folder):
     }
 
 
+def by_offsets(folder, queries):
+    paths = inputs.spans(folder, queries, 20)
+    measures = "-m 'CharR CharP CharIoU RR'"
+    return {
+        "ireval": f"{IREVAL} eval {shlex.join(map(str, paths))} --match spans {measures}",
+        "a loop with intervals": script("peer.py", "spans", *paths),
+    }
+
+
+def with_text(folder, match):
+    path = inputs.passages(folder, 3610, 100)
+    flags, peers = {
+        "ids": (
+            f"--qrels-columns doc_id=relevant_ids --run-columns doc_id=hits.id -m {MEASURES}",
+            {"json, then pytrec_eval": script("peer.py", "log", path)},
+        ),
+        "answers": ("-m P@100", {"a loop with tokens": script("peer.py", "answers", path)}),
+        "text": ("", {}),
+    }[match]
+    flags += "" if match == "ids" else f" --match {match}"
+    return {"ireval": f"{IREVAL} eval {shlex.join([str(path)] * 2)} {flags}"} | peers
+
+
 def system_table(folder):
     paths = inputs.system_table(folder, 20, 250, 1000, judged=200)
     return {
@@ -174,6 +197,10 @@ CASES = {
     "short": case("50,000 × 100", scoring, ["pytrec_eval"], 50_000, 100),
     "per-query": case("The same, `-q`", scoring, ["ir_measures"], 50_000, 100, flags="-q"),
     "lists": case("The same size, JSON Lines with lists of ids", list_records),
+    "log": case("JSON Lines, 3,610 × 100 hits with text", with_text, "ids"),
+    "answers": case("The same, `--match answers`", with_text, "answers"),
+    "text": case("The same, `--match text`", with_text, "text"),
+    "spans": case("100,000 × 20 chunks, `--match spans`", by_offsets, 100_000),
     "million": case("1,000,000 × 10", scoring, ["pytrec_eval"], 1_000_000, 10),
     "small": case(
         "43 × 1,000",
