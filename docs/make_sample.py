@@ -103,6 +103,31 @@ def shop(rng):
     return {"ratings": ratings, "log": log, "products": products, "live": live, "new": new}
 
 
+def chunks(rng):
+    """The passage that answers each question, and the top 10 chunks of three sizes, as offsets.
+
+    A chunk scores by its share of the passage, through noise. Other text dilutes that score.
+    """
+    docs, length = [f"doc{number}" for number in range(1, 7)], 8000
+    files = {"evidence": ["query_id,doc_id,start,end"]}
+    for query in range(1, 61):
+        source, first = rng.choice(docs), rng.randrange(length - 400)
+        last, difficulty = first + rng.randrange(100, 400), rng.uniform(0.3, 0.5)
+        files["evidence"].append(f"q{query},{source},{first},{last}")
+        for size in 250, 500, 2000:
+            scores = {}
+            for doc, start in product(docs, range(0, length, size)):
+                shared = (doc == source) * max(min(last, start + size) - max(first, start), 0)
+                likeness = shared / math.sqrt((last - first) * size)
+                scores[doc, start] = likeness + rng.gauss(0, difficulty)
+            best = sorted(scores, key=scores.get, reverse=True)[:10]
+            files.setdefault(f"size-{size}", ["query_id,rank,doc_id,start,end"]).extend(
+                f"q{query},{rank},{doc},{start},{start + size}"
+                for rank, (doc, start) in enumerate(best, 1)
+            )
+    return files
+
+
 def write_sample(folder):
     rng, files = random.Random(SEED), {}
     for name, (first, queries) in SETS.items():
@@ -122,6 +147,7 @@ def write_sample(folder):
         list(votes(rng)),
     )
     files |= {f"docs/sample/shop/{name}.csv": lines for name, lines in shop(rng).items()}
+    files |= {f"docs/sample/chunks/{name}.csv": lines for name, lines in chunks(rng).items()}
     for path, lines in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text("\n".join(lines) + "\n", newline="\n")

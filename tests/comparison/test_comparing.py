@@ -60,7 +60,7 @@ def test_the_sample_has_a_gain_noise_and_unjudged_documents(tmp_path):
 
     write_sample(tmp_path)
     made = list(tmp_path.rglob("*.*"))
-    assert len(made) == 18
+    assert len(made) == 22
     assert all(
         path.read_bytes() == (ROOT / path.relative_to(tmp_path)).read_bytes() for path in made
     )
