@@ -17,15 +17,15 @@ MEASURES = ["CharR", "CharP", "CharF1", "CharIoU", "Success@9", "RR", "P@9", "R@
 MEASURES += [f"{name}@2" for name in ("CharR", "CharP", "R")]
 
 
-def by_definition(pieces, chunks, shared):
+def by_definition(pieces, chunks, shared, whole):
     """Each piece and chunk is a set of characters, and `shared` gives those that count."""
 
     def at(cutoff):
         top = chunks[:cutoff]
         tp = len(set().union(*(shared(chunk, piece) for chunk in top for piece in pieces)))
         matches = [
-            [0 < 2 * len(shared(chunk, own)) >= min(len(chunk), len(own)) for own in pieces]
-            for chunk in top
+            [0 < 2 * len(shared(chunk, own)) >= min(end - start, len(own)) for own in pieces]
+            for chunk, (_, start, end) in zip(top, whole, strict=False)
         ]
         recall = sum(map(any, zip(*matches, strict=True))) / len(pieces)
         return tp, sum(map(len, top)), list(map(any, matches)), recall
@@ -85,7 +85,8 @@ def test_spans_against_sets_of_characters(shape, limit):
     for query, spans in evidence.items():
         pieces = list({characters(*own) for own in spans})
         own = [characters(*each) for each in cut(chunks[query], limit)]
-        assert found[query] == pytest.approx(by_definition(pieces, own, frozenset.intersection))
+        expected = by_definition(pieces, own, frozenset.intersection, chunks[query])
+        assert found[query] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("limit", [None, 90])
@@ -109,7 +110,7 @@ def test_text_against_sets_of_characters(limit):
     found = per_query(*texts, MEASURES, match="text", max_chars=limit)
     for query, spans in evidence.items():
         own = [characters(*each) for each in cut(chunks[query], limit)]
-        expected = by_definition([characters(*each) for each in spans], own, shared)
+        expected = by_definition([characters(*each) for each in spans], own, shared, chunks[query])
         assert found[query] == pytest.approx(expected)
 
 
@@ -173,6 +174,22 @@ def test_answers_against_a_loop_over_tokens():
             hits = [any(has(chunk, answer) for answer in own) for chunk in chunks[query]]
             assert found[query] == [sum(hits), 1 / (hits.index(True) + 1) if any(hits) else 0]
         parts = [each for each in parts if each != "\u212a"]  # with it, no chunk is ruled out early
+
+
+def test_a_cut_makes_no_match():
+    evidence = records({"q": [("d", 100, 400)]})
+    run = records({"q": [("d", 0, 99), ("d", 399, 900)]})
+    assert ireval.evaluate(evidence, run, "RR", match="spans", max_chars=100)["RR"] == 0
+    for text, value in ("a category", 0), ("a cat, too", 1), ("a cat", 1):
+        found = ireval.evaluate({"q": ["cat"]}, {"q": [text]}, "RR", match="answers", max_chars=5)
+        assert found["RR"] == value
+
+
+def test_nodes_name_the_document_that_they_came_from():
+    node = {"id_": "n1", "ref_doc_id": "d", "start_char_idx": 0, "end_char_idx": 5}
+    evidence = [{"doc_id": "d", "start": 0, "end": 10}]
+    log = [{"id": "q", "evidence": evidence, "source_nodes": [{"node": node, "score": 0.5}]}]
+    assert ireval.evaluate(log, log, "CharR", match="spans")["CharR"] == 0.5
 
 
 def test_the_known_values(data):
@@ -264,6 +281,7 @@ SPANS = records({"q": [("a", 0, 5)]})
         (SPANS, SPANS, {"match": "spans", "exclude": {"q": ["a"]}}, "is for documents"),
         ({"q": ["a"]}, {"q": ["a"]}, {"measures": "CharR"}, "--match"),
         ({"q": ["a"]}, {"q": ["a"]}, {"max_chars": 5}, "--match"),
+        ([{"query_id": "q", "doc_id": "a", "start": 5, "end": 9}], {"q": ["a"]}, {}, "--match"),
         ({"q": [OAK]}, {"q": [f"{ELM} {OAK}"]}, {}, "look like text.*--match"),
     ],
 )

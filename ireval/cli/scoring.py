@@ -13,7 +13,7 @@ from ireval.typing import CurveKind
 
 
 class EvalOutput(Plotted, heading="Output"):
-    plot_kind: CurveKind | None = option(None, "What --plot draws. [default: both]", needs="plot")
+    plot_kind: CurveKind | None = option(None, "What --plot draws. [default: all]", needs="plot")
 
 
 @command(

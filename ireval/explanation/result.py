@@ -224,9 +224,12 @@ class Explanation(Printable):
             table = self._frames[name].drop_columns("text")
             if self.settings["match"] != "spans":
                 table = table.drop_columns("doc_id")
-            caption = "«» marks the evidence that is covered. A match has a grade above 0."
-            grid = style.grid(table, f"Query {self.settings['query']}: {title}", caption)
-            grid.columns[-1].cells = [" ".join(cell.split()) for cell in grid.columns[-1].cells]
+            grid = style.grid(table, f"Query {self.settings['query']}: {title}")
+            grid.caption, marked = "A match has a grade above 0.", grid.columns.pop()
+            if any(marked.cells):
+                marked.cells = [" ".join(cell.split()) for cell in marked.cells]
+                grid.columns.append(marked)
+                grid.caption += " «» marks the evidence that is covered."
             grids.append(grid)
         return grids
 

@@ -33,7 +33,7 @@ TRIMMED = 4  # the most blanks that a cell of a text file is taken to have lost 
 TEXT = "text content pagecontent"
 CHUNK_NAMES = NAMES | {
     "query_id": [NAMES["query_id"][0], "query question userinput topic", "id"],
-    "doc_id": [*NAMES["doc_id"][:2], "refdocid source file filepath doc document"],
+    "doc_id": ["refdocid", *NAMES["doc_id"][:2], "source file filepath doc document"],
     "start": ["start startchar startindex startidx startcharidx startoffset charstart begin"],
     "end": ["end endchar endindex endidx endcharidx endoffset charend"],
     "text": [
@@ -79,7 +79,8 @@ class ChunkHeader(Header):
     def _free(self, role: str) -> list[int]:
         free = super()._free(role)
         if role == "doc_id":  # which all the spans of a record may share
-            return free + [own for own in super()._free("system") if own not in free]
+            free += [own for own in super()._free("system") if own not in free]
+            return [place for place in free if not self._is_of_the_other(place)]
         if role != self.anchor:
             return free
         free = [place for place in free if not self._is_of_the_other(place)]

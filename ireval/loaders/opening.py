@@ -15,6 +15,7 @@ from ireval.loaders.layouts import Cells, number
 from ireval.loaders.reading import GradeMap, Reader, TableReader
 from ireval.loaders.recognising import recognise
 from ireval.loaders.roles import (
+    MATCH,
     SWAPPED,
     Kind,
     Layout,
@@ -78,10 +79,12 @@ def open_layout(
         layout = recognise(sample, kind, stated, are_grades_mapped)
     except InputError as error:
         advice = f" {TOP_K}" if table.description == "array" and kind == "run" else ""
+        if any(re.search(r"(^|\.)start(_char|$)|contexts$|^ctxs", name) for name in table.names):
+            advice = f" {MATCH}"
         if first_line and len(table.names) > 6:
             advice = f" {_if_listed(kind)}"
         if isinstance(table, JsonLines) and len(table.sample) == 1:
-            advice = advice_on_keys(table.file)
+            advice += advice_on_keys(table.file)
         raise table.origin.error(f"{error}{advice}", first_line, "layout") from None
     if first_line and isinstance(table, Spaced) and _tab_width(data_lines(table.file, table.start)):
         raise table.origin.error(

@@ -239,7 +239,10 @@ class ScoringOptions(RankOptions, QrelsOptions, heading="Scoring"):
             "model_qrels",
         ]:
             if name in self.declared and self.is_set(name):
-                raise InputError(f"{name} is for documents, and not for match={self.match!r}")
+                raise InputError(
+                    f"--{name.replace('_', '-')} ({name}=) is for documents, and not for "
+                    f"--match {self.match}"
+                )
 
 
 class ScoringKeywords(RankKeywords, QrelsKeywords, total=False):

@@ -22,12 +22,13 @@ WHOLE = 1 << 40  # more characters than any text has
 
 
 class _Found(NamedTuple):
-    """The chunks that get a rank, their lengths, and what they cover."""
+    """The chunks that get a rank, their lengths, what they cover, and what each lost to a cut."""
 
     rows: Rows
     numbers: Ints
     lengths: Ints
     covers: Covers
+    lost: Ints | int
 
 
 def matcher_of(judgments: Judgments, match: str) -> Matcher:
@@ -36,15 +37,16 @@ def matcher_of(judgments: Judgments, match: str) -> Matcher:
 
 def _find(rows: Rows, judgments: Judgments, rules: Rules) -> _Found:
     matcher, rows = matcher_of(judgments, rules.match), in_order(rows, rules.order, rules.depth)
+    lost: Ints | int = 0
     if rules.max_chars is not None:
         sizes = matcher.sizes(rows)
         room = rules.max_chars - _before(rows, sizes)
-        rows = matcher.cut(
-            rows.without(np.flatnonzero(room <= 0)), np.minimum(sizes, room)[room > 0]
-        )
+        rows, sizes, room = rows.without(np.flatnonzero(room <= 0)), sizes[room > 0], room[room > 0]
+        lost = np.maximum(sizes - room, 0)
+        rows = matcher.cut(rows, sizes - lost)
     numbers = judgments.numbers(rows.queries)
     covers, lengths = matcher.covers(rows, numbers)
-    return _Found(rows, numbers, lengths, covers)
+    return _Found(rows, numbers, lengths, covers, lost)
 
 
 def _before(rows: Rows, lengths: Ints) -> Ints:
@@ -58,7 +60,8 @@ def _matches(found: _Found, matcher: Matcher) -> tuple[Ints, Ints]:
     covers, size = found.covers, len(matcher.lengths)
     pairs, each = np.unique(covers.row * size + covers.piece, return_inverse=True)
     row, piece = np.divmod(pairs, size)
-    shorter = np.minimum(found.lengths[row], matcher.lengths[piece])
+    # By its own length, the stub of a chunk would match on a single character.
+    shorter = np.minimum((found.lengths + found.lost)[row], matcher.lengths[piece])
     is_match = 2 * np.bincount(each, covers.length, len(pairs)) >= shorter
     return row[is_match], piece[is_match]
 
@@ -87,7 +90,7 @@ class Batch(NamedTuple):
 def rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> Batch:
     matcher, found = matcher_of(judgments, rules.match), _find(rows, judgments, rules)
     given = matcher.sizes(found.rows) if rules.max_chars else found.lengths
-    rows, numbers, lengths, covers = found
+    rows, numbers, lengths, covers, _ = found
     edges, known = rows.edges, numbers >= 0
 
     def characters(sizes: Ints, cutoff: int | None) -> Ints:

@@ -55,8 +55,11 @@ class Matcher(ABC):
         return arrow.to_numpy(pc.utf8_length(rows.docs.to_arrow())).astype(np.int64)
 
     def cut(self, rows: Rows, sizes: Ints) -> Rows:
-        texts = zip(rows.docs.to_list(), sizes.tolist(), strict=True)
-        return replace(rows, docs=TextIds(arrow.from_strings([own[:size] for own, size in texts])))
+        texts = list(map(self._start_of, rows.docs.to_list(), sizes.tolist()))
+        return replace(rows, docs=TextIds(arrow.from_strings(texts)))
+
+    def _start_of(self, text: str, size: int) -> str:
+        return text[:size]
 
     @abstractmethod
     def covers(self, rows: Rows, numbers: Ints) -> tuple[Covers, Ints]:
@@ -152,6 +155,13 @@ class Answers(Matcher):
         self.keys = list(map(_key, self.tokens))
         self.lengths, self.places = np.ones(len(answers), np.int64), np.arange(len(answers))
 
+    def _start_of(self, text: str, size: int) -> str:
+        """A word that is cut through becomes blanks, since its start may spell an answer."""
+        end = size
+        while 0 < end < len(text) and _is_in_word(text[size]) and _is_in_word(text[end - 1]):
+            end -= 1
+        return text[:end].ljust(size)
+
     def covers(self, rows: Rows, numbers: Ints) -> tuple[Covers, Ints]:
         texts = rows.docs.to_arrow()
         edges, data = arrow.text_buffers(texts)
@@ -241,6 +251,10 @@ def tokenised(texts: list[str]) -> list[str]:
     marked = np.zeros((len(points), 2), np.uint32)
     marked[:, 1] = points
     return np.compress(kept.ravel(), marked).tobytes().decode("utf-32-le").split(" ")[:-1]
+
+
+def _is_in_word(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LNM"
 
 
 def _kinds(points: Array) -> Array:

@@ -140,6 +140,7 @@ def test_plots_take_and_return_axes_and_keep_names_as_text():
         *(
             (["compare", *SAMPLE, "--plot-kind", kind], "p.svg", b"<?xml")
             for kind in choices(PlotKind)
+            if kind != "characters"  # which needs chunks
         ),
     ],
 )
