@@ -43,6 +43,11 @@ def label(text: object) -> str:
     return shown.replace("$", r"\$")
 
 
+def wrapped(text: object, width: int) -> str:
+    """A label in short lines, none of which ends inside the escape of a dollar."""
+    return textwrap.fill(label(text).replace(r"\$", "$"), width).replace("$", r"\$")
+
+
 def axes(ax: Axes | None, size: tuple[float, float] = (7, 4.5)) -> Axes:
     """The given axes, or those of a new pyplot figure, which a notebook shows."""
     if ax is None:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from ireval.errors import InputError
+from ireval.errors import InputError, note
+from ireval.output.escapes import for_terminal
 from ireval.plots import retrieval
-from ireval.plots.canvas import label, new_figure
+from ireval.plots.canvas import axes, label, legend, new_figure, wrapped
 from ireval.plots.classifiers import confusion, precision_recall_curves, reliability, roc_curves
+from ireval.plots.systems import Chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,9 +20,13 @@ if TYPE_CHECKING:
     from ireval.classification import Classifiers
     from ireval.comparison import Comparison
     from ireval.study import Results
+    from ireval.tuning import Selection
 
 MAX_PANELS = 36
 MAX_PAIRS = 600
+COLUMN_WIDTH = 3.3  # inches, for one column of a two-column paper
+COLUMN_PANELS = 4  # more would not fit the height of a page
+TYPE_SIZE = 8
 
 
 def single_figure(plot: Callable[..., object], result: object) -> Figure:
@@ -28,7 +35,9 @@ def single_figure(plot: Callable[..., object], result: object) -> Figure:
     return figure
 
 
-def curves_figure(sets: Sequence[Results], kind: str | None = None) -> Figure:
+def curves_figure(
+    sets: Sequence[Results], kind: str | None = None, names: Mapping[str, str] | None = None
+) -> Figure:
     """A row for each query set, with the curves of one kind or with all that there are."""
     varied = {"cutoffs": "cutoff", "precision-recall": "recall", "characters": "max_chars"}
     curves = retrieval.panels_of(sets[0]._scores).items()
@@ -41,11 +50,13 @@ def curves_figure(sets: Sequence[Results], kind: str | None = None) -> Figure:
     ):
         for ax, panel in zip(row, panels, strict=True):
             if panel == "IPrec":
-                retrieval.precision_recall(results, ax=ax)
+                retrieval.precision_recall(results, ax=ax, key=False)
             elif panel == "CharR":
-                retrieval.characters(results, ax=ax, key=panel == panels[-1])
+                retrieval.characters(results, ax=ax, key=False)
             else:
-                retrieval.cutoffs(results, panel, ax=ax, key=panel == panels[-1])
+                retrieval.cutoffs(results, panel, ax=ax, key=False)
+        systems = results._scores.systems
+        legend(row[-1], row[-1].lines, [names[s] for s in systems] if names else systems)
     return figure
 
 
@@ -58,7 +69,9 @@ def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure
         retrieval.intervals(comparison, ax=figure.subplots())
         return figure
     if kind != "differences":
-        return curves_figure(list(comparison.curves().values()), kind)
+        return curves_figure(
+            list(comparison.curves().values()), kind, retrieval.names_of(comparison)
+        )
     pairs = [
         (analysis.systems[a], analysis.systems[b])
         for a, b in zip(analysis.first, analysis.second, strict=True)
@@ -82,6 +95,66 @@ def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure
     if len(shown) < len(panels):
         figure.suptitle(f"The first {len(shown)} of {len(panels):,} comparisons")
     return figure
+
+
+def column_figure(result: Comparison | Selection, x: str) -> Figure:
+    """The measure against a column of the systems, with a panel for each set, sized for a paper."""
+    chart = Chart(result, x)
+    sets = chart.sets[:MAX_PANELS]
+    if len(sets) < len(chart.sets):
+        note(f"the plot shows the first {len(sets)} of {len(chart.sets):,} sets")
+    columns = math.ceil(len(sets) / COLUMN_PANELS)
+    rows = math.ceil(len(sets) / columns)
+    # A panel with many names needs more room for them.
+    named = len(chart.positions) - len(chart.groups)
+    height = 0.4 + rows * min((1.6 if rows > 1 else 1.9) + 0.05 * max(named - 6, 0), 4)
+    figure, first = new_figure(COLUMN_WIDTH * columns, height), None
+    key: dict[tuple[str, str], Any] = {}
+    for place, name in enumerate(sets):
+        ax = axes(figure.add_subplot(rows, columns, place + 1, sharex=first))
+        first = first or ax
+        key |= chart.draw(ax, name, TYPE_SIZE - 1)
+        is_lowest = place + columns >= len(sets)
+        ax.tick_params(labelsize=TYPE_SIZE - 1, labelbottom=is_lowest)
+        ax.set_xlabel(label(x) if is_lowest else "")
+        ax.xaxis.get_offset_text().set_visible(is_lowest)
+        for text in ax.title, ax.xaxis.label, ax.yaxis.label:
+            text.set_fontsize(TYPE_SIZE)
+        for axis in ax.xaxis, ax.yaxis:
+            axis.get_offset_text().set_fontsize(TYPE_SIZE - 1)
+    # The key and the small print add to the height, and so take nothing from the panels.
+    if key:
+        height += _key_above(figure, list(key.values()), [name for _, name in key])
+    if chart.small_print:
+        words = textwrap.fill(for_terminal(chart.small_print), 62 * columns)
+        text = figure.supxlabel(words, fontsize=TYPE_SIZE - 1.5, parse_math=False)
+        height += text.get_window_extent().height / figure.dpi
+    figure.set_figheight(height)
+    return figure
+
+
+def _key_above(figure: Figure, handles: list[Any], names: list[str]) -> float:
+    """A legend over the panels, in as many columns as fit. Returns its height in inches."""
+    for columns in range(min(len(handles), 4), 0, -1):
+        box = figure.legend(
+            handles,
+            ["-"] * len(handles),
+            loc="outside upper center",
+            ncols=columns,
+            frameon=False,
+            fontsize=TYPE_SIZE - 1,
+            handlelength=3,
+            columnspacing=1.2,
+            borderpad=0,
+        )
+        # Set afterwards, since matplotlib leaves out a name that starts with an underscore.
+        for entry, name in zip(box.get_texts(), names, strict=True):
+            entry.set_text(wrapped(name, 36))
+        extent = box.get_window_extent()
+        if columns == 1 or extent.width < 0.97 * figure.bbox.width:
+            break
+        box.remove()
+    return extent.height / figure.dpi + 0.05
 
 
 def classifiers_figure(classifiers: Classifiers) -> Figure:

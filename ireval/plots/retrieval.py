@@ -154,6 +154,8 @@ def differences(
         place = 0 if measure is None else scores.place_of(measure)
         name, ids = scores.measures[place].name, scores.queries
         values = difference(scores.values_of(system, place), scores.values_of(baseline, place))
+        shown = names_of(source)  # type: ignore[arg-type]
+        system, baseline = shown[system], shown[baseline]
     else:
         queries, name = source._frames["queries"], source._measure.name
         if "difference" not in queries.column_names:
@@ -249,13 +251,14 @@ def intervals(
         handles += ax.plot(
             values[significant], rows[significant], linestyle="", markersize=5, **look
         )
+    shown = {system: label(own) for system, own in names_of(comparison).items()}
     names = [
-        label(a) if len(analysis.baselines) == 1 else f"{label(a)} − {label(b)}" for a, b in pairs
+        shown[a] if len(analysis.baselines) == 1 else f"{shown[a]} − {shown[b]}" for a, b in pairs
     ]
     ax.set_yticks(range(len(pairs)), names, fontsize="small")
     ax.set_ylim(len(pairs) - 0.5, -0.5)
     ax.axvline(0, color="grey", linewidth=0.8, zorder=0)
-    against = f" from {label(analysis.baselines[0])}" if len(analysis.baselines) == 1 else ""
+    against = f" from {shown[analysis.baselines[0]]}" if len(analysis.baselines) == 1 else ""
     share = confidence(analysis.procedure.level)
     ax.set_xlabel(
         f"Difference in {label(name)}{against}\nLines: unadjusted {share} intervals. Filled: "
@@ -296,6 +299,13 @@ def characters(results: Result | Results, *, ax: Axes | None = None, key: bool =
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter("")
     return ax
+
+
+def names_of(comparison: Comparison) -> dict[str, str]:
+    """What to call each system: its label, if there is a table of systems."""
+    if comparison._described:
+        return comparison._described.names()
+    return {system: system for system in comparison._analysis.systems}
 
 
 def panels_of(scores: Scores) -> dict[str, str]:

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 def tuning_curves(tuned: Tuned, *, ax: Axes | None = None) -> Axes:
     """Draw the in-sample score against each run's weight, or against k.
 
-    At each weight of a run, the other weights are the best ones. Level lines show the
-    cross-validated score and the best single run.
+    At each weight of a run, the other weights are the best ones. Two runs have one curve, for
+    the weight of the first. Level lines show the cross-validated score and the best single run.
 
     Parameters
     ----------
@@ -45,17 +45,22 @@ def tuning_curves(tuned: Tuned, *, ax: Axes | None = None) -> Axes:
     ax, grid, measure = axes(ax), tuned._grid_table(), tuned._choice.measure
     values, best = numbers(grid, "value"), np.max if measure.sign > 0 else np.min
     lines, names = [], []
-    for series, column in enumerate(grid.column_names[:-1]):
+    columns = grid.column_names[:-1]
+    is_pair = len(columns) == 2  # whose second curve would only mirror the first
+    for series, column in enumerate(columns[:1] if is_pair else columns):
         settings = numbers(grid, column)
         steps = np.unique(settings)
         lines += ax.plot(steps, [best(values[settings == each]) for each in steps], **style(series))
-        names.append(f"{column.removeprefix('weight_')}, in-sample")
+        names.append("in-sample" if is_pair else f"{column.removeprefix('weight_')}, in-sample")
     cross_validated, _, single = tuned._estimate_rows()
     for (name, _, value), dashes in (cross_validated, "-"), (single, ":"):
         lines.append(ax.axhline(value, color="0.4", linestyle=dashes))
         names.append(name)
     if tuned.settings["over"] == "k":
         ax.set(xscale="log", xlabel="k")
+    elif is_pair:
+        first, second = (label(column.removeprefix("weight_")) for column in columns)
+        ax.set_xlabel(f"weight of {first} (the rest is that of {second})")
     else:
         ax.set_xlabel("weight")
     ax.set_ylabel(label(measure.name))

@@ -122,7 +122,7 @@ def test_the_plot_shows_the_grid():
     tuned = ireval.tune_fusion(QRELS, RUNS)
     lines = ireval.plots.tuning_curves(tuned, ax=new_figure(6, 4).subplots()).lines
     assert lines[0].get_xydata().tolist() == tuned.grid[["weight_bm25", "value"]].values.tolist()
-    assert lines[2].get_ydata()[0] == tuned.cross_validated
+    assert lines[1].get_ydata()[0] == tuned.cross_validated
 
 
 def test_the_command_writes_both_runs_and_a_plot(command, tmp_path):
