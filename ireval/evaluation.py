@@ -445,7 +445,7 @@ class Scorer:
         was_asked = order is not None and ranked.trend.is_ambiguous  # whether its ranks decide
         if wholly < among or was_asked:
             return {
-                "ties": f"the scores are mostly tied, in {tied:,} of {among:,} documents, so ids "
+                "ties": f"the scores are mostly tied in {tied:,} of {among:,} documents, so ids "
                 "decide much of the order. --ties worst and --ties best give the range"
             }
         ways = [(self.judgments, replace(self.rules, ties=each)) for each in ("worst", "best")]

@@ -57,7 +57,7 @@ def test_a_constant_model_is_asked_about(write, shape):
 
 
 def test_a_run_of_mostly_ties_gets_a_note():
-    with pytest.warns(Note, match="mostly tied, in 3 of 4"):
+    with pytest.warns(Note, match="mostly tied in 3 of 4"):
         assert rr(QRELS, {"q": {"z": 2.5, "a": 0.5, "b": 0.5, "c": 0.5}}) == 1 / 4
 
 
