@@ -33,6 +33,18 @@ SYMBOLS = zip(
 LATEX_TABLE = str.maketrans(LATEX | {mark: f"$\\{name}$" for mark, name in SYMBOLS} | {"−": "$-$"})
 
 
+class Typeset(str):
+    """Text that has a form of its own in LaTeX, which the user wrote."""
+
+    latex: str
+
+    @classmethod
+    def of(cls, text: str, latex: str) -> Typeset:
+        typeset = cls(text)
+        typeset.latex = latex
+        return typeset
+
+
 def for_terminal(text: str, keep: str = "") -> str:
     """Text with its control characters spelled out, except those in `keep`."""
     if text.isprintable():
@@ -52,6 +64,8 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
+    if isinstance(text, Typeset):
+        return text.latex
     return re.sub("-(?=-)", "-{}", for_terminal(text).translate(LATEX_TABLE))
 
 

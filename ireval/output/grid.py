@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 from unicodedata import combining, east_asian_width
@@ -53,6 +53,7 @@ class Grid:
 
     `lead` says what the table shows, and stands between it and the caption. `label` is for LaTeX's
     references. The first `keys` columns name a row, and are repeated when the table is split.
+    `sections` has the rows that start one, each with its heading, which may be empty.
     """
 
     columns: list[Column]
@@ -61,6 +62,7 @@ class Grid:
     label: str = ""
     lead: str = ""
     keys: int = 1
+    sections: Mapping[int, str] = field(default_factory=dict)
 
     def rows(self, start: int, stop: int) -> Grid:
         columns = [
@@ -75,7 +77,18 @@ class Grid:
             )
             for column in self.columns
         ]
-        return replace(self, columns=columns)
+        # A section that began earlier has its heading again.
+        sections = {max(row - start, 0): own for row, own in self.sections.items() if row < stop}
+        return replace(self, columns=columns, sections=sections)
+
+    def in_sections(self, rows: Iterable[str], heading: Callable[[int, str], str]) -> list[str]:
+        """The drawn rows, with what `heading` draws above each section."""
+        lines = []
+        for row, line in enumerate(rows):
+            if row in self.sections and (row or self.sections[row]):
+                lines.append(heading(row, self.sections[row]))
+            lines.append(line)
+        return lines
 
     @property
     def has_groups(self) -> bool:

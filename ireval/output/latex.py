@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from ireval.output.escapes import for_latex, for_terminal
+from ireval.output.escapes import Typeset, for_latex, for_terminal
 from ireval.output.grid import Column, Grid, ems, padded, split_to_fit
 
 PAGE_ROWS = 36
@@ -13,13 +13,14 @@ PAGE_ROWS = 36
 # the page of llncs. A table wider than the last would be too small to read once it was scaled.
 COLUMN_WIDTH, PAGE_WIDTH, WIDEST = 240, 345, 680
 FONT_SIZE, MARK_SIZE, COLUMN_GAP = 10, 8, 8
+NOTE_TYPE = r"\fontsize{7}{8.5}\selectfont\raggedright"  # \footnotesize is not small in llncs
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 TINY_WITHOUT_GRAPHICX = r"\providecommand{\resizebox}[3]{\tiny\setlength{\tabcolsep}{2pt}#3}"
 
 
 def as_latex(grid: Grid) -> str:
     """A table cannot break across pages, so one that is too long or wide becomes several."""
-    title = f"{grid.title}, continued" if grid.title else "Continued"
+    title = f"{grid.title.removesuffix('.')}, continued" if grid.title else "Continued"
     pages: list[str] = []
     for start in range(0, len(grid.columns[0].cells) or 1, PAGE_ROWS):
         parts = split_to_fit(grid.rows(start, start + PAGE_ROWS), _width, WIDEST)
@@ -35,9 +36,8 @@ def as_latex(grid: Grid) -> str:
 def _table(grid: Grid) -> str:
     width = _width(grid)
     environment = "table" if width <= COLUMN_WIDTH else "table*"
-    caption = grid.legend()
-    if grid.title:
-        caption = f"{grid.title.removesuffix('.')}. {caption}".rstrip()
+    # Without a title, the key is all that there is to caption the table with.
+    caption, note = (grid.title, grid.legend()) if grid.title else (grid.legend(), "")
     lines = [rf"\begin{{{environment}}}", r"\centering"]
     if caption or grid.label:
         lines.append(rf"\caption{{{for_latex(caption)}}}{_label(grid.label)}\smallskip")
@@ -46,6 +46,8 @@ def _table(grid: Grid) -> str:
         lines.append(_tabular(grid))
     else:
         lines += [TINY_WITHOUT_GRAPHICX, SHRINK_TO_FIT, _tabular(grid) + "}"]
+    if note:
+        lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{{NOTE_TYPE} {for_latex(note)}}}")
     return "\n".join([*lines, rf"\end{{{environment}}}"]) + "\n"
 
 
@@ -59,11 +61,17 @@ def _tabular(grid: Grid) -> str:
     columns = [padded(_cells(column), right=False) for column in grid.columns]
     header, *rows = (" & ".join(cells) + r" \\" for cells in zip(*columns, strict=True))
     alignment = "".join(map(_alignment, grid.columns))
+    span = sum(2 if _has_mark_column(column) else 1 for column in grid.columns)
+
+    def heading(row: int, name: str) -> str:
+        text = rf"\multicolumn{{{span}}}{{l}}{{\textit{{{for_latex(name)}}}}} \\"
+        return "\n".join(filter(None, [r"\midrule" if row else "", name and text]))
+
     lines = [
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         *_headings(grid),
-        *[header, r"\midrule", *rows, r"\bottomrule"],
+        *[header, r"\midrule", *grid.in_sections(rows, heading), r"\bottomrule"],
         r"\end{tabular}",
     ]
     return "\n".join(lines)
@@ -113,13 +121,19 @@ def _number(cell: str) -> str:
 
 def _width(grid: Grid) -> float:
     """An estimate in points, which errs on the wide side."""
-    return sum(
+    width = sum(
         max(FONT_SIZE * ems(group) + COLUMN_GAP, sum(map(_column_width, columns)))
         for group, columns in grid.groups()
     )
+    return max([width, *(FONT_SIZE * ems(name) + COLUMN_GAP for name in grid.sections.values())])
 
 
 def _column_width(column: Column) -> float:
-    values = FONT_SIZE * max(map(ems, column.cells), default=0)
+    values = FONT_SIZE * max(map(_ems, column.cells), default=0)
     marks = MARK_SIZE * max(map(ems, column.marks.values()), default=0)
-    return max(FONT_SIZE * ems(column.name), values + marks) + COLUMN_GAP
+    return max(FONT_SIZE * _ems(column.name), values + marks) + COLUMN_GAP
+
+
+def _ems(text: str) -> float:
+    """In raw LaTeX, each command is taken to be one symbol."""
+    return ems(re.sub(r"\\[a-zA-Z]+", "M", text.latex) if isinstance(text, Typeset) else text)

@@ -8,7 +8,12 @@ from ireval.output.grid import Column, Grid, ems, key_count, padded, text_width
 
 def as_markdown(grid: Grid) -> str:
     columns = map(_markdown_column, grid.columns)
-    table = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+    header, rule, *rows = (f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+
+    def heading(_: int, name: str) -> str:
+        return f"| {f'*{for_markdown(name)}*' if name else ''} |" + " |" * (len(grid.columns) - 1)
+
+    table = "\n".join([header, rule, *grid.in_sections(rows, heading)])
     title = f"**{for_markdown(grid.title)}**" if grid.title else ""
     below = map(for_markdown, [grid.lead, grid.legend()])
     return "\n\n".join(filter(None, [title, table, *below])) + "\n"
@@ -45,12 +50,21 @@ def as_html(grid: Grid) -> str:
         header = (
             f"<tr>{''.join(_html_heading(name, len(span)) for name, span in groups)}</tr>{header}"
         )
+    rows = grid.in_sections(rows, lambda row, name: _html_section(row, name, len(columns)))
     lines += [f"<thead>{header}</thead><tbody>", *rows, "</tbody></table>"]
     if grid.lead:
         lines.append(f'<p class="lead">{for_html(grid.lead)}</p>')
     if key := grid.legend():
         lines.append(f'<p class="key"><small>{for_html(key)}</small></p>')
     return "\n".join(lines) + "\n"
+
+
+def _html_section(row: int, name: str, span: int) -> str:
+    style = "text-align:left;font-weight:normal;font-style:italic"
+    heading = (
+        f'<tr><th scope="rowgroup" colspan="{span}" style="{style}">{for_html(name)}</th></tr>'
+    )
+    return ('</tbody><tbody style="border-top:1px solid">' if row else "") + (name and heading)
 
 
 def _html_heading(group: str, span: int) -> str:

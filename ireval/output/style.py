@@ -57,6 +57,7 @@ OF_THE_MEASURE = re.compile(
     r"(other_)?(value|difference)|(\w+_)?(low|high)|effect|detectable|people|model|corrected|bias"
     r"|cross_validated|in_sample|best_single_run"
 )
+SYSTEMS = ("system", "baseline", "chosen")
 SIGNS = {"difference": "+", "effect": "+", "other_difference": "+", "bias": "+z"}
 # The units of other columns, and of classifiers' and raters' measures.
 SHARES = re.compile(
@@ -75,6 +76,10 @@ class Style:
     units: Mapping[str, Unit] = field(default_factory=dict)
     is_brief: bool = False
     has_shares: bool = False  # whether any was written
+    names: Mapping[str, str] = field(default_factory=dict)  # the systems' labels
+
+    def name(self, system: str) -> str:
+        return self.names.get(system, system)
 
     def unit(self, name: str) -> Unit:
         if name in self.units:
@@ -112,7 +117,9 @@ class Style:
         """One column. A table that does not name each row's measure may be of one `measure`."""
         values, heading = table[name], heading or name
         format: Formatter = whole if arrow.is_number(values) else str
-        if name in FIXED and name not in self.units:
+        if name in SYSTEMS and values.type == arrow.TEXT:
+            format = self.name
+        elif name in FIXED and name not in self.units:
             format = FIXED[name]
         elif name in ROUGH and name not in self.units:
             self.has_shares = True

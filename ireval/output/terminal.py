@@ -63,6 +63,9 @@ def _lines(grid: Grid, colour: bool) -> list[str]:
         drawn += [first, *rest]
         headings.append(_heading(group, text_width(first[0]) + rest_width))
     lines = [GAP.join(cells).rstrip() for cells in zip(*drawn, strict=True)]
+    lines[2:] = grid.in_sections(
+        lines[2:], lambda row, name: "\n" * bool(row and name) + for_terminal(name)
+    )
     return [GAP.join(headings).rstrip(), *lines] if grid.has_groups else lines
 
 
@@ -141,7 +144,8 @@ def _narrowed(grid: Grid, limit: int, heading_limit: int) -> Grid:
             marks={starts[row]: mark for row, mark in column.marks.items()},
         )
         columns.append(moved)
-    return replace(grid, columns=columns)
+    sections = {starts[row]: name for row, name in grid.sections.items()}
+    return replace(grid, columns=columns, sections=sections)
 
 
 def _wrapped(cells: list[str], limit: int) -> list[list[str]]:

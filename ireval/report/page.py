@@ -79,7 +79,7 @@ def write_report(
         version=__version__,
         title=_title(comparison),
         lead=summary.lead,
-        summary=_html(replace(summary, title="", lead="")),
+        summary=_html(replace(summary, lead="")),
         verdict=verdict(gate) if gate else None,
         headlines=headlines(gate, style),
         gate=[(each.sentence(style), _link(each)) for each in of_interest(gate)],
