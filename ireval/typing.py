@@ -41,7 +41,7 @@ Test: TypeAlias = Literal[
 ]
 """A paired significance test."""
 
-Show: TypeAlias = Literal["summary", "tests", "all"]
+Show: TypeAlias = Literal["summary", "gains", "tests", "all"]
 Sort: TypeAlias = Literal["given", "score"]
 TableRows: TypeAlias = Literal["systems", "sets"]
 Correction: TypeAlias = Literal["holm", "bonferroni", "bh", "none"]
@@ -170,6 +170,9 @@ TextSource: TypeAlias = TableSource | Mapping[Any, object] | Dataset
 
 GroupSource: TypeAlias = TableSource | Mapping[Any, object]
 """A table of query and set, `{query: set}` or `{set: queries}`."""
+
+SystemsSource: TypeAlias = TableSource | Mapping[str, Mapping[str, object]]
+"""A table with a column `system`, or `{system: {column: value}}`."""
 
 Pairs: TypeAlias = Mapping[Any, Iterable[object]] | SupportsSparse | SupportsToDict
 """(query, document) pairs in memory: `{query: documents}`, a sparse matrix, a `Run` or `Qrels`."""

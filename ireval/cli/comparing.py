@@ -9,7 +9,7 @@ import click
 
 from ireval.cli import console
 from ireval.cli.flags import Imports, Measures, command
-from ireval.cli.outputs import STANDARD, Output, Plotted, Table
+from ireval.cli.outputs import STANDARD, Output, Plotted
 from ireval.cli.scoring import Texts
 from ireval.errors import InputError
 from ireval.options import Options, by_name, like, option
@@ -67,11 +67,21 @@ class CompareInputs(SavedScores, Measures, heading="Input"):
     scheduler: str | None = option(None, "Score the runs on this Dask cluster.", metavar="ADDRESS")
 
 
-class CompareOutput(Plotted, TableOptions, heading="Output"):
+class AgainstColumn(Plotted, heading="Output"):
+    x: str | None = option(
+        None, "Plot the measure against this column of --systems.", metavar="COLUMN", needs="plot"
+    )
+
+
+class CompareOutput(AgainstColumn, TableOptions, heading="Output"):
     plot_kind: PlotKind = option("intervals", "What --plot draws.", needs="plot")
     report: str | None = option(None, "Save a self-contained HTML page.", metavar="FILE")
     query_text: str | None = like(Texts, "query_text", needs="report")
     doc_text: str | None = like(Texts, "doc_text", needs="report")
+
+    def check(self) -> None:
+        if "x" in vars(self) and "plot_kind" in vars(self):
+            raise InputError("a plot takes --x or --plot-kind, and not both")
 
     def formats(self) -> set[str]:
         return super().formats() | ({"html"} if self.report else set())
@@ -119,9 +129,11 @@ def compare(
         result = comparison.compare(qrels or inputs[:1], runs, **options)
     result = result.styled(**vars(out.only(TableOptions)))
     if out.plot:
-        from ireval.plots.figures import comparison_figure
+        from ireval.plots.figures import column_figure, comparison_figure
 
-        out.draw(comparison_figure(result, out.plot_kind))
+        out.draw(
+            column_figure(result, out.x) if out.x else comparison_figure(result, out.plot_kind)
+        )
     if out.report:
         from ireval.loaders.resolve import opened
         from ireval.report import write_report
@@ -146,16 +158,20 @@ class SelectInputs(SavedScores, OneMeasure):
     allow_missing: bool = like(DesignOptions, "allow_missing", needs="scores")
 
 
+class SelectOutput(AgainstColumn, heading="Output"):
+    plot: Sequence[str] = like(Plotted, "plot", needs="x")
+
+
 @command(
     "select",
-    Table,
+    SelectOutput,
     SelectInputs,
     ChoiceOptions,
     common="measure rel folds clusters weights groups scores test details output format",
     examples=["ireval select qrels/news.txt runs/news/*.txt -m nDCG@10"],
 )
 @click.argument("inputs", nargs=-1, required=True, metavar="QRELS RUN...")
-def select(out: Table, inputs: Sequence[str], scores: bool = False, **options: Any) -> None:
+def select(out: SelectOutput, inputs: Sequence[str], scores: bool = False, **options: Any) -> None:
     """Find the best run, and its score on unseen queries.
 
     Each fold of the queries is scored with the run that is best on the other folds.
@@ -168,6 +184,10 @@ def select(out: Table, inputs: Sequence[str], scores: bool = False, **options: A
         raise click.UsageError("give QRELS and the RUNs to choose from")
     else:
         selection = tuning.select(inputs[0], inputs[1:], **options)
+    if out.x:
+        from ireval.plots.figures import column_figure
+
+        out.draw(column_figure(selection, out.x))
     out.deliver(selection, out.details)
 
 
@@ -209,10 +229,16 @@ def fuse(out: FuseOutput, tune: str | None = None, **options: Any) -> None:
 
     The result is TREC text, or CSV, TSV, JSON or Parquet by the extension of -o. --depth and the
     other ranking rules apply to each run before it is fused. With --tune, the scores are printed
-    and -o takes the best run.
+    and -o takes the best run. With {set} in the RUNs and in -o, each query set is fused.
     """
     from ireval import fusion
+    from ireval.loaders.names import SET
 
+    has_sets = not tune and any(SET in run for run in options["runs"])
+    if has_sets and not (out.output and all(SET in path for path in out.output)):
+        raise click.UsageError("a RUN with {set} needs -o with {set}, as in -o 'hybrid-{set}.txt'")
+    if not has_sets and any(SET in path for path in (*out.output, out.out_of_fold or "")):
+        raise click.UsageError("{set} in an output needs a RUN with {set}, and no --tune")
     if tune:
         _tune(out, tune, **options)
         return
@@ -222,8 +248,10 @@ def fuse(out: FuseOutput, tune: str | None = None, **options: Any) -> None:
             raise click.UsageError(f"{flag} needs --tune")
     if "weights" in options:
         options["weights"] = _run_weights(options["weights"])
-    run = fusion.fuse(**options)
-    out.write(run, out.output or [STANDARD], _tags_of_fusions(run.name))
+    fused = fusion.fuse_all(**options) if has_sets else {"": fusion.fuse(**options)}
+    for name, run in fused.items():
+        paths = [path.replace(SET, name) for path in out.output]
+        out.write(run, paths or [STANDARD], _tags_of_fusions(run.name))
 
 
 def _tune(out: FuseOutput, qrels: str, **options: Any) -> None:

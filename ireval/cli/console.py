@@ -85,6 +85,14 @@ class Console(Listener):
                 raise InputError(f"{file}: this input is also an output. Choose another name.")
             self.inputs.add(identity)
 
+    def writing(self, path: str) -> None:
+        if identity := _identity(os.path.expanduser(path)):
+            if identity in self.inputs | self.outputs:
+                raise InputError(
+                    f"{path}: this is an input or another output. Choose another name."
+                )
+            self.outputs.add(identity)
+
     def unused(self, option: str, when: str) -> None:
         if flag := typed().get(option):  # and not only in a plan
             raise InputError(f"{flag} has no effect {when}. Leave it out.")
@@ -101,12 +109,7 @@ class Console(Listener):
 
 def writable(path: str) -> str:
     """The path of an output file, unless it is an input or an earlier output."""
-    console = listener()
-    assert isinstance(console, Console)
-    if identity := _identity(os.path.expanduser(path)):
-        if identity in console.inputs | console.outputs:
-            raise InputError(f"{path}: this is an input or another output. Choose another name.")
-        console.outputs.add(identity)
+    listener().writing(path)
     return path
 
 

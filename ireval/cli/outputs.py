@@ -1,14 +1,12 @@
 """Where a command's results go, and the options that say so."""
 
-import os
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ireval.cli import console
-from ireval.errors import InputError
 from ireval.options import Options, option
 from ireval.options.scoring import StyleOptions
-from ireval.output.saving import format_of, protect_data, whole_file
+from ireval.output.saving import format_of, picture_format, protect_data, save_figure
 from ireval.typing import Format
 
 if TYPE_CHECKING:
@@ -84,13 +82,8 @@ class Table(Printing, StyleOptions, heading="Output"):
 
 def _pictures(paths: Sequence[str]) -> Sequence[str]:
     for path in paths:
-        if _extension(path) not in ("png", "svg", "pdf"):
-            raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
+        picture_format(path)
     return paths
-
-
-def _extension(path: str) -> str:
-    return os.path.splitext(path)[1][1:].lower()
 
 
 class Plotted(Table, heading="Output"):
@@ -99,10 +92,5 @@ class Plotted(Table, heading="Output"):
     )
 
     def draw(self, figure: "Figure") -> None:
-        from matplotlib import rc_context
-
         for path in self.plot:
-            protect_data(console.writable(path), self.force)
-            # Publishers refuse the Type 3 fonts that matplotlib embeds by default. 42 is TrueType.
-            with whole_file(path) as stream, rc_context({"pdf.fonttype": 42}):
-                figure.savefig(stream, format=_extension(path), dpi=150)
+            save_figure(figure, console.writable(path), self.force)

@@ -82,6 +82,12 @@ class Analysis:
         """The systems that have scores on a set, or an average."""
         return self._rows[query_set].systems
 
+    def parts_of(self, query_set: str, measure: Measure) -> list[tuple[str, str]]:
+        """The sets that a mean is taken over, each with its name for the measure."""
+        row = self._rows[query_set]
+        places = row.measures[self.measures_of(query_set).index(measure)].places
+        return [(own, self.study.tables[own].measures[places[own]].name) for own in row.sets]
+
     def measure_by_set(self, wanted: MeasureName | None) -> dict[str, Measure]:
         """The form of one measure on each set that has it, and on the average.
 

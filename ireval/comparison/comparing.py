@@ -13,12 +13,14 @@ from ireval.comparison.gate import Gatekeeper
 from ireval.comparison.result import Comparison
 from ireval.errors import InputError, note_all
 from ireval.loaders.resolve import opened
+from ireval.loaders.systems import Systems, with_systems
 from ireval.options import Several, checks_keywords
 from ireval.options.analysis import FIRST, ComparisonKeywords, ComparisonOptions
 from ireval.sources.files import File
 from ireval.stats.paired import Procedure, note_unused, pairs_of
 from ireval.study.design import Study, refuse_unfit
 from ireval.study.given.studying import given_study
+from ireval.study.reported import Published, published
 from ireval.study.scoring import Inputs
 from ireval.typing import Better, Columns, Measures, QrelsSources, RunSources, ScoreSources
 
@@ -100,8 +102,13 @@ def compare(
         A group fails only on a loss that is significant after adjusting across the groups.
     fail_below : dict, optional
         The worst value that each measure may have, as in `{"AP": 0.7}`, for `failures`.
-    show : {"summary", "tests", "all"}
-        Print the one table, the tests too, or also each mean's interval and the sets' agreement.
+    systems : table or dict, optional
+        A row for each `system`, in the table's order. `label` is the name to print, `latex` that
+        name in raw LaTeX, and `group` its heading. A row without a run gives published values, in
+        columns such as `news:AP`. Any other column is for `plots.against`.
+    show : {"summary", "gains", "tests", "all"}
+        Print the one table; with each relative change from the baseline; with the tests; or with
+        the tests, each mean's interval and the sets' agreement.
     digits : int, optional
         The decimals that are printed: 4, or 2 with `percent`.
     percent : bool
@@ -111,7 +118,7 @@ def compare(
     rows : {"systems", "sets"}
         What the table's rows are.
     caption, label : str, optional
-        The start of the table's caption, and its label in LaTeX.
+        The table's caption, and its label in LaTeX. The key then stands in a note below.
 
     Examples
     --------
@@ -127,6 +134,7 @@ def compare(
     lists = [opened(own) if _names_a_file(own) else own for own in lists]
     gated = [name for name in chosen.margins() if name != FIRST]
     inputs = Inputs.of(qrels, runs, measures, chosen.but(queries=Several.of(lists)), gated)
+    chosen = with_systems(chosen, inputs.runs)
     check_design(chosen, inputs.outline, list(inputs.runs))  # before the long work
     sources = [*(each.source for each in [*inputs.sets.values(), *inputs.models.values()]), *lists]
     hashes = {each.origin.name: each.sha256 for each in sources if isinstance(each, File)}
@@ -170,10 +178,15 @@ def compared(
     baselines, procedure = chosen.baselines(), chosen.only(Procedure)
     analysis = Analysis(study, baselines, procedure, systems)
     gate = Gatekeeper(analysis, chosen)
-    notes = [*study.notes, *analysis.notes, *gate.notes]
+    described = chosen.systems if isinstance(chosen.systems, Systems) else None
+    reported, about_reported = (
+        published(described, study, systems) if described else Published({}, [])
+    )
+    notes = [*study.notes, *analysis.notes, *gate.notes, *about_reported]
     note_all(notes)
     for table in study.design.tables.values():
         hashes |= table.sha256
+    hashes |= described.sha256 if described else {}
     settings = {
         **chosen.settings(),
         **study.settings,
@@ -185,7 +198,9 @@ def compared(
         "family": "the comparisons of one measure on one query set",
         "sha256": hashes,
     }
-    return Comparison(analysis, inputs, chosen, notes, settings, gate.requirements)
+    return Comparison(
+        analysis, inputs, chosen, notes, settings, gate.requirements, described, reported
+    )
 
 
 @checks_keywords(ComparisonKeywords)
@@ -257,5 +272,6 @@ def compare_scores(
         model_scores=model_scores,
     )
     systems = list(dict.fromkeys(system for own in study.sets.values() for system in own.runs))
+    chosen = with_systems(chosen, systems)
     check_design(chosen, study, systems)
     return compared(study, None, systems, chosen, hashes)

@@ -73,7 +73,9 @@ def tests_grids(
         if settings["detect"]:
             columns.append(style.column(tests, "queries_needed", "needed"))
         against = (
-            f" against {', '.join(analysis.baselines)}" if analysis.baselines else ", all pairs"
+            f" against {', '.join(map(style.name, analysis.baselines))}"
+            if analysis.baselines
+            else ", all pairs"
         )
         grids.append(Grid(columns, f"{measure.name}{against}", caption, keys=len(keys)))
     return grids

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 from string import ascii_lowercase
 from typing import Any
 
 from ireval.comparison.analysis import AVERAGE, Analysis
 from ireval.comparison.verdict import Standing, Test, leading, sides, standings, verdict
 from ireval.errors import count
+from ireval.loaders.systems import Systems
 from ireval.options.analysis import TableOptions
 from ireval.options.scoring import conditions
+from ireval.output.escapes import Typeset
 from ireval.output.grid import Column, Grid
-from ireval.output.style import SAME, Formatter, Style, confidence, p_value
+from ireval.output.style import SAME, UNDEFINED, Formatter, Style, confidence, p_value
 from ireval.study.design import COMPLICATIONS
+from ireval.study.reported import Reported
 from ireval.study.scoring import describe_levels
 from ireval.util.tables import numbers
 
@@ -24,36 +28,62 @@ MARKS = [("↑", "↓"), ("▲", "▼"), ("†", "‡")]  # better and worse, fo
 
 
 class Summary:
+    """`rows` has the `systems`, which were scored, and those that have only published values."""
+
     def __init__(
-        self, analysis: Analysis, look: TableOptions, style: Style, settings: dict[str, Any]
+        self,
+        analysis: Analysis,
+        look: TableOptions,
+        style: Style,
+        settings: dict[str, Any],
+        described: Systems | None,
+        reported: Reported,
     ) -> None:
         self.analysis, self.look, self.style, self.settings = analysis, look, style, settings
+        self.described, self.reported = described, reported
         self.standings = standings(analysis)
         self.lead = leading(self.standings, bool(analysis.study.places))
-        order = self.lead.ranked() if look.sort == "score" else []
-        self.systems = list(dict.fromkeys([*analysis.baselines, *order, *analysis.systems]))
+        self.rows = self._in_order()
+        self.systems = [system for system in self.rows if system in analysis.systems]
         self.has_letters = not analysis.baselines and len(analysis.tests) > 0
         self.is_one_set = len({each.query_set for each in self.standings}) == 1
 
     def grid(self) -> Grid:
         by_sets = self.look.rows == "sets"
         columns = self._sets_as_rows() if by_sets else self._systems_as_rows()
+        groups = list(map(self._group, self.rows))
+        starts = [row for row, pair in enumerate(pairwise(["", *groups])) if pair[0] != pair[1]]
         return Grid(
             columns,
-            caption=" ".join(filter(None, [_as_sentence(self.look.caption), *self._key()])),
+            title=(self.look.caption or "").strip(),
+            caption=" ".join(filter(None, self._key())),
             label=self.look.label or "",
-            lead=verdict(self.lead, self.analysis, self.style),
+            lead=verdict(self.lead, self.analysis, self.style, len(self.rows)),
             keys=sum(not column.numeric for column in columns),
+            sections={} if by_sets else {row: groups[row] for row in starts},
         )
 
+    def _in_order(self) -> list[str]:
+        baselines, by_score = self.analysis.baselines, self.look.sort == "score"
+        ranked = [*baselines, *(self.lead.ranked() if by_score else []), *self.analysis.systems]
+        if not self.described:
+            return list(dict.fromkeys(ranked))
+        given = list(self.described.cells)
+        if not by_score:
+            return given
+        groups = list(map(self._group, given))
+        ranked = list(dict.fromkeys([*ranked, *given]))
+        return sorted(ranked, key=lambda system: groups.index(self._group(system)))
+
     def _systems_as_rows(self) -> list[Column]:
-        columns = [Column("system", list(map(self._name, self.systems)))]
+        columns = [Column("system", list(map(self._name, self.rows)))]
         if self.has_letters:
-            columns.insert(0, Column("", list(map(self._letter, range(len(self.systems))))))
+            columns.insert(0, Column("", list(map(self._letter_of, self.rows))))
         for standing in self.standings:
-            column = self._column(standing.measure.name, [(standing, s) for s in self.systems])
-            column.group = "" if self.is_one_set else standing.query_set
-            columns.append(column)
+            cells = [(standing, system) for system in self.rows]
+            for column in self._columns(standing.measure.name, cells):
+                column.group = "" if self.is_one_set else standing.query_set
+                columns.append(column)
             is_shown = standing is self.lead or len(self.standings) <= 2
             if self.is_one_set and len(self.systems) <= FEW_SYSTEMS and is_shown:
                 columns += self._uncertainty(standing)
@@ -62,19 +92,40 @@ class Summary:
     def _sets_as_rows(self) -> list[Column]:
         columns = [Column("query set", [each.query_set for each in self.standings])]
         is_one_measure = len({each.measure.name for each in self.standings}) == 1
-        if not is_one_measure:
+        is_heading = is_one_measure and not any(map(self._group, self.rows))
+        if not is_heading:
             columns.append(Column("measure", [each.measure.name for each in self.standings]))
-        for place, system in enumerate(self.systems):
-            name = f"{system} ({self._letter(place)})" if self.has_letters else self._name(system)
-            column = self._column(name, [(each, system) for each in self.standings])
-            column.group = self.lead.measure.name if is_one_measure else ""
-            columns.append(column)
+        for system in self.rows:
+            name = self._name(system, self._letter_of(system) if self.has_letters else "")
+            for column in self._columns(name, [(each, system) for each in self.standings]):
+                column.group = self.lead.measure.name if is_heading else self._group(system)
+                columns.append(column)
         return columns
+
+    def _columns(self, name: str, cells: list[tuple[Standing, str]]) -> list[Column]:
+        """The values and, if gains are shown, their relative changes."""
+        changes = [self._change(*each) for each in cells] if self.look.show == "gains" else []
+        return [self._column(name, cells), *[Column("change", changes, True)] * any(changes)]
+
+    def _value(self, standing: Standing, system: str) -> float | None:
+        if system in self.analysis.systems:
+            return standing.values.get(system)
+        keys = self.analysis.parts_of(standing.query_set, standing.measure)
+        values = [self.reported.get(key, {}).get(system) for key in keys]
+        known = [value for value in values if value is not None]
+        return sum(known) / len(known) if len(known) == len(values) else None
+
+    def _change(self, standing: Standing, system: str) -> str:
+        baseline = self.analysis.baselines[0]
+        value, base = self._value(standing, system), standing.values.get(baseline)
+        if system == baseline or value is None or base is None:
+            return ""
+        return f"{(value - base) / abs(base):+z.1%}" if base else UNDEFINED
 
     def _column(self, name: str, cells: list[tuple[Standing, str]]) -> Column:
         text, best, second, marks = [], [], [], {}
         for row, (standing, system) in enumerate(cells):
-            value = standing.values.get(system)
+            value = self._value(standing, system)
             text.append(ABSENT if value is None else self.style.of(standing.measure.name)(value))
             first_place, second_place = standing.leaders
             if system in first_place:
@@ -91,11 +142,11 @@ class Summary:
         heading = f"{confidence(self.analysis.procedure.level)} interval"
         has_reference = len(self.analysis.baselines) == 1 or len(self.systems) == 2
         if not (has_reference and standing.tests):
-            ends = [standing.intervals.get(system) for system in self.systems]
+            ends = [standing.intervals.get(system) for system in self.rows]
             spans = [_span(each, self.style.of(standing.measure.name)) for each in ends]
             return [Column(heading, spans, numeric=True)] if any(spans) else []
         reference = next(iter(standing.tests))[1]
-        tests = [standing.tests.get((system, reference)) for system in self.systems]
+        tests = [standing.tests.get((system, reference)) for system in self.rows]
         signed = self.style.of(standing.measure.name, "+")
         columns = {
             "difference": [signed(test.difference) if test else "" for test in tests],
@@ -104,8 +155,22 @@ class Summary:
         }
         return [Column(name, cells, numeric=True) for name, cells in columns.items()]
 
-    def _name(self, system: str) -> str:
-        return f"{system} (baseline)" if system in self.analysis.baselines else system
+    def _name(self, system: str, remark: str = "") -> str:
+        if system not in self.analysis.systems:
+            remark = "reported"
+        elif system in self.analysis.baselines:
+            remark = "baseline"
+        remark = remark and f" ({remark})"
+        if not self.described:
+            return system + remark
+        text, latex = self.described.label(system) + remark, self.described.latex(system)
+        return Typeset.of(text, f"{{{latex}}}{remark}") if latex else text
+
+    def _group(self, system: str) -> str:
+        return self.described.group(system) if self.described else ""
+
+    def _letter_of(self, system: str) -> str:
+        return self._letter(self.systems.index(system)) if system in self.systems else ""
 
     def _letter(self, place: int) -> str:
         are_enough = len(self.systems) <= len(ascii_lowercase)
@@ -157,6 +222,10 @@ class Summary:
             key.append(f"Whether higher or lower is better was not given for {names}.")
         if any(len(each.values) < len(self.systems) for each in self.standings):
             key.append(f"{ABSENT} means no run, and so no test of or against that system.")
+        if len(self.rows) > len(self.systems):
+            key.append("Reported values were published elsewhere, and are not tested or ranked.")
+        if self.look.show == "gains":
+            key.append(f"Changes are relative to {self.style.name(analysis.baselines[0])}.")
         if len(analysis.tests):
             described = method(analysis, self.settings, self.style.is_brief)
             key.append(f"{self._meaning_of_marks()} ({described}).")
@@ -171,7 +240,7 @@ class Summary:
             return f"Marks name the systems that a value significantly {verbs}"
         relation = " or ".join(map("/".join, kinds))
         return "; ".join(
-            f"{'/'.join(_marks(place))} significantly {relation} than {baseline}"
+            f"{'/'.join(_marks(place))} significantly {relation} than {self.style.name(baseline)}"
             for place, baseline in enumerate(self.analysis.baselines)
         )
 
@@ -195,11 +264,6 @@ def method(analysis: Analysis, settings: dict[str, Any], is_brief: bool = False)
     if numbers(analysis.findings, "is_sparse").any():
         text += f"{';' if is_t else ','} with one more gain and loss where few differences vary"
     return text
-
-
-def _as_sentence(text: str | None) -> str:
-    text = (text or "").strip()
-    return text if not text or text[-1] in ".!?:" else f"{text}."
 
 
 def _marks(baseline: int) -> tuple[str, str]:

@@ -12,8 +12,9 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from ireval.comparison.comparing import compare
+from ireval.comparison.outputs import check_output, write_outputs
 from ireval.comparison.result import Comparison
-from ireval.errors import quote, suggest
+from ireval.errors import InputError, quote, suggest
 from ireval.loaders.datasets import is_dataset
 from ireval.loaders.names import split_name
 from ireval.options import Several, checks_keywords
@@ -47,6 +48,7 @@ KEYS: dict[str, tuple[type, ...]] = {
     "runs": (str, list, dict),
     "measures": (list, str),
     "primary": (str,),
+    "outputs": (list,),
     **{name: _toml_types(own.kind) for name, own in ComparisonOptions.declared.items()},
 }
 SOURCES = ("qrels", "runs", "model_qrels")
@@ -76,7 +78,8 @@ def run_plan(
     ----------
     path : path
         The plan. Its keys are the arguments of `compare`, and `primary`, which moves one measure
-        to the front. Its paths are relative to its folder.
+        to the front. Its paths are relative to its folder. Each of its `[[outputs]]` is written:
+        a table (`output`), a figure (`plot`) or a `report`.
     fail_if_worse, gate, fail_below : optional
         The gate, as in `compare`, unless the plan sets it.
     executor : concurrent.futures.Executor, optional
@@ -115,7 +118,7 @@ def run_plan(
         plan["queries"] = Path(folder, queries) if is_path else queries.replace(",", " ").split()
     elif queries and all("." in str(own) and Path(folder, str(own)).is_file() for own in queries):
         plan["queries"] = Several(Path(folder, own) for own in queries)
-    measures = plan.pop("measures")
+    measures, outputs = plan.pop("measures"), plan.pop("outputs", [])
     if "primary" in plan:
         primary = parse_for_sets(written := plan.pop("primary"))
         if len(primary) != 1 or not any(
@@ -132,6 +135,7 @@ def run_plan(
         file.origin.name: file.sha256,
         **comparison.settings["sha256"],
     }
+    write_outputs(comparison, outputs, folder)
     return comparison
 
 
@@ -149,6 +153,11 @@ def _read(file: File) -> dict[str, Any]:
             raise file.origin.error(f"{key} must be {KINDS[KEYS[key][0]]}, not {quote(value)}")
         if key in SOURCES and isinstance(value, dict):
             _refuse_stray_keys(value, key, file)
+    try:
+        for entry in plan.get("outputs", []):
+            check_output(entry)
+    except InputError as error:
+        raise file.origin.error(str(error)) from None
     for key in "qrels", "runs", "measures":
         if key not in plan:
             raise file.origin.error(f"the plan has no {key}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from ireval.comparison.analysis import Analysis
@@ -11,6 +11,7 @@ from ireval.comparison.detail_tables import agreement_grid, means_grids, summary
 from ireval.comparison.main_table import Summary
 from ireval.comparison.verdict import standings
 from ireval.errors import InputError
+from ireval.loaders.systems import Systems
 from ireval.options import checks_keywords
 from ireval.options.analysis import ComparisonOptions, TableKeywords
 from ireval.options.scoring import conditions
@@ -19,6 +20,7 @@ from ireval.output.printable import Gated, Requirement, with_conditions
 from ireval.output.style import Style, Unit
 from ireval.study.model_labels import model_grid, model_table
 from ireval.study.origin import origin_tables
+from ireval.study.reported import Reported
 from ireval.study.results import Results, spread_grids
 from ireval.study.scores import long_tables, units_of
 from ireval.study.scoring import Inputs
@@ -35,6 +37,8 @@ from ireval.util.tables import (
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MEAN: dict[str, type] = {"query_set": str, "measure": str, "system": str, "value": float}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +75,8 @@ class Comparison(Gated):
     notes: list[str]
     settings: dict[str, Any]
     _requirements: Sequence[Requirement] = ()
+    _described: Systems | None = None
+    _reported: Reported = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_look", self._options)
@@ -202,6 +208,9 @@ class Comparison(Gated):
         }
         if self._model is not None:
             tables["model"] = self._model
+        if self._described:
+            tables["systems"] = self._facts(list(self._described.cells))
+            tables["reported"] = from_records(self._reported_rows(), MEAN)
         return tables | origin_tables(analysis.tables.values()) if details else tables
 
     def _flat(self, details: bool = False) -> Frame:
@@ -218,13 +227,24 @@ class Comparison(Gated):
             for key, mean in means.items()
             for place in tests_of.get(key, [None])
         ]
-        table = from_records(rows, dict.fromkeys(keys, str) | {"value": float, "test": int})
+        rows += [(*row, None) for row in self._reported_rows()]
+        table = from_records(rows, MEAN | {"test": int})
         figures = tests.drop_columns(keys).take(table["test"])
         table = frame(columns_of(table.drop_columns("test")) | columns_of(figures))
         others = [(means.get(key),) for key in rows_of(table, "query_set", "measure", "baseline")]
-        return frame(
-            columns_of(table) | columns_of(from_records(others, {"baseline_value": float}))
-        )
+        columns = columns_of(table) | columns_of(from_records(others, {"baseline_value": float}))
+        if self._described:
+            columns |= columns_of(self._facts(table["system"].to_pylist()))
+        return frame(columns)
+
+    def _reported_rows(self) -> list[tuple[str, str, str, float]]:
+        return [(*key, *each) for key, own in self._reported.items() for each in own.items()]
+
+    def _facts(self, systems: list[str]) -> Frame:
+        described, scored = self._described, set(self._analysis.systems)
+        assert described
+        rows = [(s, described.label(s), described.group(s), s not in scored) for s in systems]
+        return from_records(rows, {"system": str, "label": str, "group": str, "reported": bool})
 
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
         analysis = self._analysis
@@ -242,7 +262,7 @@ class Comparison(Gated):
             grids.append(summary_grid(analysis, style))
         if options.show == "all":
             grids += means_grids(shown, style, self.settings)
-        if options.show != "summary" or options.detect or options.is_set("power"):
+        if options.show in ("tests", "all") or options.detect or options.is_set("power"):
             power = shown.power(options.detect, options.power)
             grids += tests_grids(shown, style, self.settings, power)
         if options.show == "all" and not analysis.study.has_many_groups and len(analysis.agreement):
@@ -253,10 +273,12 @@ class Comparison(Gated):
         return units_of(self._analysis.study.sets.values())
 
     def _style(self, is_brief: bool = False) -> Style:
-        return super()._style(is_brief and self._options.show == "summary")
+        style = super()._style(is_brief and self._options.show in ("summary", "gains"))
+        return replace(style, names=self._described.names()) if self._described else style
 
     def _summary(self, style: Style) -> Summary:
-        return Summary(self._analysis.overview(), self._options, style, self.settings)
+        analysis, described, reported = self._analysis.overview(), self._described, self._reported
+        return Summary(analysis, self._options, style, self.settings, described, reported)
 
     def _model_grids(self, style: Style) -> list[Grid]:
         if self._model is None:

@@ -92,8 +92,8 @@ def leading(standings: list[Standing], has_groups: bool) -> Standing:
     return next(each for each in standings if each.query_set == name)
 
 
-def verdict(standing: Standing, analysis: Analysis, style: Style) -> str:
-    """A sentence or two: who is ahead, and whether that is significant."""
+def verdict(standing: Standing, analysis: Analysis, style: Style, listed: int) -> str:
+    """A sentence or two: who is ahead, and whether that is significant. A table has `listed`."""
     measure = standing.measure
     if len(standing.values) < 2 or measure.definition.aggregate == "sum":
         return ""
@@ -107,10 +107,10 @@ def verdict(standing: Standing, analysis: Analysis, style: Style) -> str:
             signed, share = style.of(measure.name, "+"), confidence(analysis.procedure.level)
             evidence.insert(0, f"{share} interval {signed(test.low)} to {signed(test.high)}")
         finding = _finding(standing, pair, style, evidence, f" in {measure.name}{where}")
-        text = f"{pair[0]} is {finding}."
+        text = f"{style.name(pair[0])} is {finding}."
     else:
         text = _winner(standing, analysis, style, where)
-    if len(standing.values) < len(analysis.systems):
+    if len(standing.values) < listed:
         text = f"Of the {len(standing.values)} systems that have the runs, {text}"
     if judged := _judged_by_people(standing, analysis):
         text = f"As estimated from a model's labels and {judged:,} judged queries, {text}"
@@ -123,18 +123,18 @@ def _winner(standing: Standing, analysis: Analysis, style: Style, where: str) ->
     first, top = ranked[0], standing.tied_with_first(ranked)
     place = "best" if measure.has_direction else "highest"
     text = (
-        f"{_listed(top)} {'has' if len(top) == 1 else 'share'} the {place} {measure.name}{where} "
-        f"({style.of(measure.name)(standing.values[first])})"
+        f"{_listed(list(map(style.name, top)))} {'has' if len(top) == 1 else 'share'} the {place} "
+        f"{measure.name}{where} ({style.of(measure.name)(standing.values[first])})"
     )
     rivals = sorted(ranked[1:], key=lambda system: system in top)
     pairs = [pair for other in rivals for pair in [(first, other), (other, first)]]
     pair = next((each for each in pairs if each in standing.tests), None)
     if pair is None:
         return f"{text}. This was not tested."
-    text += ", " if [pair[0]] == top else f". {pair[0]} is "
+    text += ", " if [pair[0]] == top else f". {style.name(pair[0])} is "
     evidence = [f"adjusted p = {p_value(standing.tests[pair].p_adjusted)}"]
     text += _finding(standing, pair, style, evidence)
-    tally = "" if style.is_brief else _tally(standing, first, analysis.baselines)
+    tally = "" if style.is_brief else _tally(standing, first, analysis.baselines, style)
     return f"{text}. {tally}".strip()
 
 
@@ -148,7 +148,7 @@ def _finding(
     """How a system stands to its baseline, with their difference as the tables have it."""
     test, measure = standing.tests[pair], standing.measure
     if test.is_same:
-        return f"the same as {pair[1]} on every query{what}"
+        return f"the same as {style.name(pair[1])} on every query{what}"
     better, worse = sides(measure)
     relation = {1: f"significantly {better} than", -1: f"significantly {worse} than"}.get(
         test.outcome, "not significantly different from"
@@ -159,7 +159,7 @@ def _finding(
         )
         relation = f"{by_mean} by the mean, but {by_test} by the test, than"
     figures = ", ".join([style.of(measure.name, "+")(test.difference), *evidence])
-    return f"{relation} {pair[1]}{what} ({figures})"
+    return f"{relation} {style.name(pair[1])}{what} ({figures})"
 
 
 def sides(measure: Measure) -> tuple[str, str]:
@@ -174,21 +174,22 @@ def _judged_by_people(standing: Standing, analysis: Analysis) -> int:
     )
 
 
-def _tally(standing: Standing, first: str, baselines: list[str]) -> str:
+def _tally(standing: Standing, first: str, baselines: list[str], style: Style) -> str:
     others = [system for system in standing.ranked() if system not in (baselines or [first])]
     if len(others) < 2:
         return ""
     better, worse = sides(standing.measure)
     if not baselines:
         beaten = sum(standing.outcome(first, system) > 0 for system in others)
-        return f"{first} is significantly {better} than {beaten} of the other {len(others)}."
+        name = style.name(first)
+        return f"{name} is significantly {better} than {beaten} of the other {len(others)}."
     parts = []
     for baseline in (each for each in baselines if each in standing.values):
         outcomes = [standing.outcome(system, baseline) for system in others]
         above, below = outcomes.count(1), outcomes.count(-1)
         parts.append(
             f"{above or 'none'} {'are' if above > 1 else 'is'} significantly {better} than "
-            f"{baseline} and {below or 'none'} {worse}"
+            f"{style.name(baseline)} and {below or 'none'} {worse}"
         )
     return f"Of {len(others)} systems, {'; '.join(parts)}."
 

@@ -47,6 +47,7 @@ from ireval.typing import (
     Scale,
     Show,
     Sort,
+    SystemsSource,
     TableRows,
     Test,
     Tunable,
@@ -155,14 +156,14 @@ class GateOptions(LimitOptions, heading="Gate"):
 class TableOptions(StyleOptions, heading="Output"):
     show: Show = option(
         "summary",
-        "The one table, the tests and their method too, or every table.",
+        "The one table, with changes from the baseline, with the tests, or every table.",
         formats=("table", "markdown", "latex"),
     )
     sort: Sort = option(
         "given", "The order of the systems after the baselines.", formats=FOR_PEOPLE
     )
     rows: TableRows = option("systems", "What the table's rows are.", formats=FOR_PEOPLE)
-    caption: str | None = option(None, "Start the table's caption so.", formats=FOR_PEOPLE)
+    caption: str | None = option(None, "The table's caption.", formats=FOR_PEOPLE)
     label: str | None = option(None, "The table's label in LaTeX.", formats=["latex"])
 
 
@@ -174,8 +175,17 @@ class TableKeywords(StyleKeywords, total=False):
     label: str | None
 
 
+class SystemOptions(Options, heading="Input"):
+    systems: SystemsSource | None = option(
+        None,
+        "A table with a row for each system: its label, group, published values or other facts.",
+        metavar="FILE",
+        is_path=True,
+    )
+
+
 class ComparisonOptions(
-    StudyOptions, BaselineOptions, GateOptions, TableOptions, heading="Planning"
+    StudyOptions, BaselineOptions, GateOptions, TableOptions, SystemOptions, heading="Planning"
 ):
     detect: float | None = option(
         None,
@@ -201,6 +211,8 @@ class ComparisonOptions(
     def check(self) -> None:
         super().check()
         self.check_gate(bool(self.baselines()))
+        if self.show == "gains" and not self.baselines():
+            raise InputError("gains are changes from a baseline. Give --baseline (baseline=).")
 
 
 class ComparisonKeywords(Keywords, BaselineKeywords, TableKeywords, total=False):
@@ -214,6 +226,7 @@ class ComparisonKeywords(Keywords, BaselineKeywords, TableKeywords, total=False)
     detect: float | None
     power: float
     precision: float | None
+    systems: SystemsSource | None
 
 
 def _are_folds(folds: object) -> bool:
@@ -223,6 +236,7 @@ def _are_folds(folds: object) -> bool:
 class ChoiceOptions(
     StudyOptions,
     ProcedureOptions,
+    SystemOptions,
     heading="Statistics",
     without="allow_missing model_qrels correction",
 ):
@@ -242,6 +256,7 @@ class ChoiceKeywords(Keywords, TestKeywords, total=False):
     clusters: GroupSource | None
     groups: GroupSource | None
     folds: int | GroupSource
+    systems: SystemsSource | None
 
 
 class MethodOptions(Options, heading="Fusion"):
@@ -282,7 +297,9 @@ def _divides_one(step: float) -> bool:
     return 1e-9 <= step <= 1 and math.isclose(round(1 / step) * step, 1)
 
 
-class TuningOptions(MethodOptions, ChoiceOptions, heading="Tuning", without="ties match max_chars"):
+class TuningOptions(
+    MethodOptions, ChoiceOptions, heading="Tuning", without="ties match max_chars systems"
+):
     """Ties that are ordered by grade would leak the qrels into the run."""
 
     rel: Levels | None = like(ScoringOptions, "rel", metavar="GRADE")

@@ -6,10 +6,13 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ireval.errors import InputError
 from ireval.typing import FilePath, Format
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_LINKS = 40
 EXTENSIONS: dict[str, Format] = {
@@ -33,6 +36,21 @@ _drafts: ContextVar[list[Draft] | None] = ContextVar("drafts", default=None)
 def format_of(path: FilePath) -> Format:
     """The format of a result that a file's name asks for."""
     return EXTENSIONS.get(os.path.splitext(path)[1].lower(), "table")
+
+
+def picture_format(path: FilePath) -> str:
+    if (extension := os.path.splitext(path)[1][1:].lower()) not in ("png", "svg", "pdf"):
+        raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
+    return extension
+
+
+def save_figure(figure: Figure, path: FilePath, force: bool = False) -> None:
+    from matplotlib import rc_context
+
+    protect_data(path, force)
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default. 42 is TrueType.
+    with whole_file(path) as stream, rc_context({"pdf.fonttype": 42}):
+        figure.savefig(stream, format=picture_format(path), dpi=150)
 
 
 @contextmanager

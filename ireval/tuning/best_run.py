@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Unpack
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from ireval.errors import InputError, examples, note_all
 from ireval.evaluation import DEFAULT_MEASURES, FOR_CHUNKS
+from ireval.loaders.systems import Systems, read_systems, with_systems
 from ireval.options import checks_keywords
 from ireval.options.analysis import ChoiceKeywords, ChoiceOptions
 from ireval.output.grid import Grid
@@ -18,6 +19,7 @@ from ireval.output.style import Style
 from ireval.stats.paired import Procedure
 from ireval.study.design import Study, refuse_unfit
 from ireval.study.given.studying import given_study
+from ireval.study.reported import published
 from ireval.study.scoring import Inputs
 from ireval.tuning.cross_validation import Choice, Chosen, Folds, make_folds, only_mean
 from ireval.typing import Better, Columns, MeasureName, QrelsSource, RunSources, ScoreSources
@@ -58,6 +60,7 @@ class Selection(Chosen):
     """
 
     _systems: Frame
+    _described: Systems | None = None
 
     @property
     def best(self) -> str:
@@ -81,6 +84,10 @@ class Selection(Chosen):
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         return super()._tables(details) | {"systems": self._systems.drop_columns(FINDINGS)}
 
+    def _style(self, is_brief: bool = False) -> Style:
+        style = super()._style(is_brief)
+        return replace(style, names=self._described.names()) if self._described else style
+
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
         table, measure = self._systems, self._choice.measure.name
         columns = [
@@ -89,7 +96,7 @@ class Selection(Chosen):
             *style.differences(table, measure),
         ]
         caption = (
-            f"In-sample, against {self.best}. * marks a system that is worse "
+            f"In-sample, against {style.name(self.best)}. * marks a system that is worse "
             f"({self.settings['method']}; a family is all pairs). The intervals are not adjusted. "
             f"{len(self.contenders):,} of the others cannot be told from the best."
         )
@@ -131,6 +138,8 @@ def select(
         Each query's cluster. A cluster stays in one fold, and counts once in the tests.
     groups : table or dict, optional
         Each query's group, as in `compare`. The estimates are then given for each group too.
+    systems : table or dict, optional
+        Each system's label and other facts, as in `compare`.
     test : {"t", "randomisation", "bootstrap", "wilcoxon", "sign", "tukey"}
         The paired test.
     samples, seed : int, optional
@@ -154,6 +163,7 @@ def select(
     if measure is None:
         measure = FOR_CHUNKS.get(chosen.match, DEFAULT_MEASURES)[0]
     inputs = Inputs.of(qrels, runs, measure, chosen)
+    chosen = with_systems(chosen, inputs.runs)
     folds = checked_folds(inputs.outline, chosen)  # before the long work
     return _selection(inputs.score(), folds, chosen)
 
@@ -235,8 +245,12 @@ def _selection(study: Study, folds: Folds, options: ChoiceOptions) -> Selection:
     table = _against_best(choice, procedure, pairs)
     tests = {row["system"]: row for row in table[1:].to_pylist()}
     notes = [*study.notes, *choice.notes_on(tests, procedure, pairs)]
+    if described := None if options.systems is None else read_systems(options.systems):
+        published(described, study, scores.systems)  # which refuses a row that names no system
+        if others := [system for system in described.cells if system not in scores.runs]:
+            notes.append(f"published values cannot be chosen from: {examples(others)}")
     note_all(notes)
-    return Selection(choice, study, notes, settings, table)
+    return Selection(choice, study, notes, settings, table, described)
 
 
 def _against_best(choice: Choice, procedure: Procedure, pairs: int) -> Frame:

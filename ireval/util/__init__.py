@@ -35,6 +35,9 @@ class Listener:
     def opening(self, path: str) -> None:
         """An input is opened: its real path, or - for standard input."""
 
+    def writing(self, path: str) -> None:
+        """An output is about to be written."""
+
     def unused(self, option: str, when: str) -> None:
         """An option that was given has no effect."""
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Frame: TypeAlias = pa.Table
 Schema: TypeAlias = Mapping[str, type]
 
-TYPES = {str: arrow.TEXT, int: arrow.INTEGER, float: arrow.FLOAT}
+TYPES = {str: arrow.TEXT, int: arrow.INTEGER, float: arrow.FLOAT, bool: pa.bool_()}
 
 
 def frame(columns: Mapping[str, Any]) -> Frame:

@@ -1,0 +1,70 @@
+"""The published values in a table of systems, matched with a study's sets and measures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ireval.errors import InputError, examples, quote
+from ireval.loaders.systems import ROLES, Systems
+from ireval.measures import Measure
+from ireval.study.design import Study
+
+Reported = dict[tuple[str, str], dict[str, float]]  # by set and measure, and then by system
+
+
+class Published(NamedTuple):
+    values: Reported
+    notes: list[str]
+
+
+def published(described: Systems, study: Study, systems: list[str]) -> Published:
+    """The values of the rows without a run. Every other row must be one of the systems."""
+    described.require_rows(systems)
+    others = [system for system in described.cells if system not in systems]
+    values: Reported = {}
+    unused = []
+    for column in (each for each in described.columns if each not in ROLES):
+        if not (found := list(_named_by(column, study))):
+            unused += [column] * any(":" in column and column in described.cells[s] for s in others)
+            continue
+        ((query_set, measure),) = found
+        for system, value in described.numbers(column).items():
+            if system in others or ":" in column:
+                _check(described, system, column, value, measure, has_run=system in systems)
+                if system in values.setdefault((query_set, measure.name), {}):
+                    raise described.origin.error(f"two columns give {quote(column)}")
+                values[query_set, measure.name][system] = value
+    for system in others:
+        if not any(system in own for own in values.values()):
+            raise described.origin.error(
+                f"no system is named {quote(system)}, and its row has no published value of these "
+                f"sets and measures. The systems are {examples(systems)}.",
+                described.lines[system],
+            )
+    note = f"{described.name}: left out, as no such set and measure is scored: {examples(unused)}"
+    return Published(values, [note] if unused else [])
+
+
+def _named_by(column: str, study: Study) -> Iterator[tuple[str, Measure]]:
+    """The set and measure of a column `SET:MEASURE`, or `MEASURE` where there is one set."""
+    query_set, _, name = column.rpartition(":")
+    if not query_set and len(study.sets) == 1:
+        (query_set,) = study.sets
+    if scores := study.tables.get(query_set.strip()):
+        with suppress(InputError):
+            yield query_set.strip(), scores.measures[scores.place_of(name.strip())]
+
+
+def _check(
+    described: Systems, system: str, column: str, value: float, measure: Measure, has_run: bool
+) -> None:
+    lowest, highest = measure.definition.bounds
+    if has_run:
+        problem = f"{quote(system)} is scored here. Give its published values a row of their own"
+    elif not lowest <= value <= highest:
+        problem = f"{quote(column)} lies from {lowest:g} to {highest:g}, but is given as {value:g}"
+    else:
+        return
+    raise described.origin.error(problem, described.lines[system])
