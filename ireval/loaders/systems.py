@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ class Systems(Loaded):
         return self.cells[system].get("latex", "")
 
     def group(self, system: str) -> str:
-        return self.cells[system].get("group", "")
+        return unicodedata.normalize("NFC", self.cells[system].get("group", ""))
 
     def numbers(self, column: str) -> dict[str, float]:
         """The values of the systems that have one in this column."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ireval.errors import InputError, examples, quote
 from ireval.loaders.systems import ROLES, Systems
 from ireval.measures import Measure
+from ireval.sources.table import find_column
 from ireval.study.design import Study
 
 Reported = dict[tuple[str, str], dict[str, float]]  # by set and measure, and then by system
@@ -50,11 +51,12 @@ def published(described: Systems, study: Study, systems: list[str]) -> Published
 def _named_by(column: str, study: Study) -> Iterator[tuple[str, Measure]]:
     """The set and measure of a column `SET:MEASURE`, or `MEASURE` where there is one set."""
     query_set, _, name = column.rpartition(":")
-    if not query_set and len(study.sets) == 1:
-        (query_set,) = study.sets
-    if scores := study.tables.get(query_set.strip()):
-        with suppress(InputError):
-            yield query_set.strip(), scores.measures[scores.place_of(name.strip())]
+    sets = list(study.tables if query_set else study.sets)
+    with suppress(InputError):
+        if query_set or len(sets) == 1:
+            query_set = sets[find_column(sets, query_set) if query_set else 0]
+            scores = study.tables[query_set]
+            yield query_set, scores.measures[scores.place_of(name.strip())]
 
 
 def _check(

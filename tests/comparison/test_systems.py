@@ -85,6 +85,10 @@ def test_a_value_that_is_not_shown_is_noted():
         compared(SYSTEMS | {"paper": {"AP": 0.9, "other:AP": 0.1}})
 
 
+def test_a_column_of_published_values_may_be_in_any_case():
+    assert "0.9000" in compared(SYSTEMS | {"paper": {"Scores: ap": 0.9}}).render()
+
+
 def test_gains_need_a_baseline_that_is_not_0():
     with pytest.raises(InputError, match="--baseline"):
         ireval.compare_scores(SCORES, "AP", show="gains")
