@@ -13,14 +13,14 @@ from ireval.comparison.gate import Gatekeeper
 from ireval.comparison.result import Comparison
 from ireval.errors import InputError, note_all
 from ireval.loaders.resolve import opened
-from ireval.loaders.systems import Systems, with_systems
+from ireval.loaders.systems import with_systems
 from ireval.options import Several, checks_keywords
 from ireval.options.analysis import FIRST, ComparisonKeywords, ComparisonOptions
 from ireval.sources.files import File
 from ireval.stats.paired import Procedure, note_unused, pairs_of
 from ireval.study.design import Study, refuse_unfit
 from ireval.study.given.studying import given_study
-from ireval.study.reported import Published, published
+from ireval.study.reported import published
 from ireval.study.scoring import Inputs
 from ireval.typing import Better, Columns, Measures, QrelsSources, RunSources, ScoreSources
 
@@ -178,10 +178,7 @@ def compared(
     baselines, procedure = chosen.baselines(), chosen.only(Procedure)
     analysis = Analysis(study, baselines, procedure, systems)
     gate = Gatekeeper(analysis, chosen)
-    described = chosen.systems if isinstance(chosen.systems, Systems) else None
-    reported, about_reported = (
-        published(described, study, systems) if described else Published({}, [])
-    )
+    described, reported, about_reported = published(chosen.systems, study, systems)
     notes = [*study.notes, *analysis.notes, *gate.notes, *about_reported]
     note_all(notes)
     for table in study.design.tables.values():

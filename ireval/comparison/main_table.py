@@ -105,7 +105,12 @@ class Summary:
     def _columns(self, name: str, cells: list[tuple[Standing, str]]) -> list[Column]:
         """The values and, if gains are shown, their relative changes."""
         changes = [self._change(*each) for each in cells] if self.look.show == "gains" else []
-        return [self._column(name, cells), *[Column("change", changes, True)] * any(changes)]
+        if not any(changes):
+            return [self._column(name, cells)]
+        heading = (
+            f"change of {self.style.name(cells[0][1])}" if self.look.rows == "sets" else "change"
+        )
+        return [self._column(name, cells), Column(Typeset.of(heading, "change"), changes, True)]
 
     def _value(self, standing: Standing, system: str) -> float | None:
         if system in self.analysis.systems:

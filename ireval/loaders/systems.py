@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -62,7 +63,7 @@ class Systems(Loaded):
         except InputError as error:
             raise self.origin.error(str(error)) from None
         cells = self._filled(column)
-        if not any(cell[:4].isdecimal() and cell[4:5] == "-" for cell in cells.values()):
+        if not any(re.match(r"\d+[-/.]\d+[-/.]\d", cell) for cell in cells.values()):
             return self.numbers(column)
         return {system: self._date(system, cell) for system, cell in cells.items()}
 

@@ -108,7 +108,7 @@ class Grid:
         sentences = [self.caption]
         if any(column.is_percent for column in self.columns):
             sentences.append(IN_PERCENT)
-        if any(column.best for column in self.columns):
+        if any(column.best or column.second for column in self.columns):
             has_second = any(column.second for column in self.columns)
             sentences.append(f"{best}{second if has_second else ''}.")
         return " ".join(filter(None, sentences))

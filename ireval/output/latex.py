@@ -24,7 +24,7 @@ def as_latex(grid: Grid) -> str:
     pages: list[str] = []
     for start in range(0, len(grid.columns[0].cells) or 1, PAGE_ROWS):
         parts = split_to_fit(grid.rows(start, start + PAGE_ROWS), _width, WIDEST)
-        tables = [replace(part, title=title, caption="", label="") for part in parts]
+        tables = [replace(part, title=title, label="") for part in parts]
         if not pages:
             tables[0] = parts[0]
         pages.append("".join(map(_table, tables)))

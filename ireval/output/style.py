@@ -96,7 +96,10 @@ class Style:
         spec = f"{sign}.{self._digits(usual)}f"
         if self.unit(name) == "count":
             return lambda value: format(value, f"{sign},.0f" if value % 1 == 0 else spec)
-        return lambda value: format(value * scale, spec)
+        if scale == 1:
+            return lambda value: format(value, spec)
+        # Rounded first, so that a share has the same digits with and without percent.
+        return lambda value: format(round(float(value), self._digits(usual) + 2) * scale, spec)
 
     def exact(self, value: float, *names: str) -> str:
         """A figure such as a margin, with all its digits, in the unit of these measures."""

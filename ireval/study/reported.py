@@ -4,24 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from ireval.errors import InputError, examples, quote
-from ireval.loaders.systems import ROLES, Systems
+from ireval.loaders.systems import ROLES, Systems, read_systems
 from ireval.measures import Measure
 from ireval.sources.table import find_column
 from ireval.study.design import Study
+from ireval.typing import SystemsSource
 
 Reported = dict[tuple[str, str], dict[str, float]]  # by set and measure, and then by system
 
 
 class Published(NamedTuple):
+    described: Systems | None
     values: Reported
     notes: list[str]
 
 
-def published(described: Systems, study: Study, systems: list[str]) -> Published:
+def published(source: SystemsSource | None, study: Study, systems: list[str]) -> Published:
     """The values of the rows without a run. Every other row must be one of the systems."""
+    if source is None:
+        return Published(None, {}, [])
+    described = read_systems(source)
     described.require_rows(systems)
     others = [system for system in described.cells if system not in systems]
     values: Reported = {}
@@ -37,15 +43,18 @@ def published(described: Systems, study: Study, systems: list[str]) -> Published
                 if system in values.setdefault((query_set, measure.name), {}):
                     raise described.origin.error(f"two columns give {quote(column)}")
                 values[query_set, measure.name][system] = value
+    shown = {*systems, *(system for own in values.values() for system in own)}
     for system in others:
-        if not any(system in own for own in values.values()):
+        if system not in shown and not described.cells[system].keys() & set(unused):
             raise described.origin.error(
                 f"no system is named {quote(system)}, and its row has no published value of these "
                 f"sets and measures. The systems are {examples(systems)}.",
                 described.lines[system],
             )
-    note = f"{described.name}: left out, as no such set and measure is scored: {examples(unused)}"
-    return Published(values, [note] if unused else [])
+    left_out = examples([*unused, *(system for system in others if system not in shown)])
+    note = f"{described.name}: left out, as no such set and measure is scored: {left_out}"
+    rows = {system: own for system, own in described.cells.items() if system in shown}
+    return Published(replace(described, cells=rows), values, [note] if unused else [])
 
 
 def _named_by(column: str, study: Study) -> Iterator[tuple[str, Measure]]:

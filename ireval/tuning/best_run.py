@@ -11,7 +11,7 @@ import numpy as np
 
 from ireval.errors import InputError, examples, note_all
 from ireval.evaluation import DEFAULT_MEASURES, FOR_CHUNKS
-from ireval.loaders.systems import Systems, read_systems, with_systems
+from ireval.loaders.systems import Systems, with_systems
 from ireval.options import checks_keywords
 from ireval.options.analysis import ChoiceKeywords, ChoiceOptions
 from ireval.output.grid import Grid
@@ -245,10 +245,8 @@ def _selection(study: Study, folds: Folds, options: ChoiceOptions) -> Selection:
     table = _against_best(choice, procedure, pairs)
     tests = {row["system"]: row for row in table[1:].to_pylist()}
     notes = [*study.notes, *choice.notes_on(tests, procedure, pairs)]
-    if described := None if options.systems is None else read_systems(options.systems):
-        published(described, study, scores.systems)  # which refuses a row that names no system
-        if others := [system for system in described.cells if system not in scores.runs]:
-            notes.append(f"published values cannot be chosen from: {examples(others)}")
+    described, reported, about_reported = published(options.systems, study, scores.systems)
+    notes += about_reported + ["published values cannot be chosen from"] * bool(reported)
     note_all(notes)
     return Selection(choice, study, notes, settings, table, described)
 

@@ -83,6 +83,14 @@ def test_bad_tables(changes, message):
 def test_a_value_that_is_not_shown_is_noted():
     with pytest.warns(Note, match="left out.*other:AP"):
         compared(SYSTEMS | {"paper": {"AP": 0.9, "other:AP": 0.1}})
+    with pytest.warns(Note, match="left out.*other:AP.*paper"):
+        assert "paper" not in compared(SYSTEMS | {"paper": {"other:AP": 0.1}}).render()
+
+
+def test_percent_has_the_digits_of_the_share():
+    comparison = ireval.compare_scores({"a": {"q": 0.48125}}, "AP")
+    assert "0.4813" in comparison.render()
+    assert "48.13" in comparison.styled(percent=True).render()
 
 
 def test_a_column_of_published_values_may_be_in_any_case():
