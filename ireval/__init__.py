@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ireval.comparison import Comparison, compare, compare_scores, run_plan
     from ireval.data import Qrels, Run
     from ireval.explanation import Explanation, explain
-    from ireval.fusion import Candidates, fuse, fusion_method
+    from ireval.fusion import Candidates, fuse, fuse_all, fusion_method
     from ireval.loaders import read_qrels, read_run, read_runs
     from ireval.measures import measure
     from ireval.ranking import Documents, Ranking
@@ -62,6 +62,7 @@ __all__ = [
     "evaluate_all",
     "explain",
     "fuse",
+    "fuse_all",
     "fusion_method",
     "measure",
     "overlap",
@@ -92,7 +93,7 @@ _HOMES = {
         "evaluate_all",
     ],
     "explanation": ["Explanation", "explain"],
-    "fusion": ["Candidates", "fuse", "fusion_method"],
+    "fusion": ["Candidates", "fuse", "fuse_all", "fusion_method"],
     "data": ["Qrels", "Run"],
     "loaders": ["read_qrels", "read_run", "read_runs"],
     "measures": ["measure"],

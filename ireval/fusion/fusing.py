@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Unpack
 
 from ireval.data.rows import Rows
 from ireval.data.run import Run
-from ireval.errors import note_all
+from ireval.errors import InputError, note_all
 from ireval.fusion.aligning import Rankings, run_of
 from ireval.fusion.methods import note_unused
 from ireval.fusion.registry import Method, fused_scores, method_of, name_of, weights_of
-from ireval.loaders.resolve import loaded, named_runs
+from ireval.loaders.resolve import loaded, systems
+from ireval.loaders.set_patterns import sets_of
 from ireval.options import checks_keywords
 from ireval.options.analysis import FusionKeywords, FusionOptions
 from ireval.ranking.exclusions import fitted
@@ -73,17 +75,59 @@ def fuse(runs: RunSources, method: str | Method = "rrf", **options: Unpack[Fusio
 
     Fox and Shaw (1993). Combination of multiple searches. TREC-2.
     """
+    if sets_of(runs):
+        raise InputError("runs with {set} give a fused run for each query set. Use fuse_all.")
+    return _fused(runs, [""], method, FusionOptions(**options))[""]
+
+
+@checks_keywords(FusionKeywords)
+def fuse_all(
+    runs: RunSources, method: str | Method = "rrf", **options: Unpack[FusionKeywords]
+) -> dict[str, Run]:
+    """Fuse the runs of each query set.
+
+    Parameters
+    ----------
+    runs : list, pattern or dict
+        Patterns with `{set}`. Every system needs a run for each set that any of them finds.
+    method : str or callable
+        As in `fuse`.
+    **options
+        Those of `fuse`.
+
+    Returns
+    -------
+    dict
+        Each set's fused `Run`, by the set's name.
+
+    Examples
+    --------
+    >>> import ireval
+    >>> ireval.fuse_all(["runs/{set}/bm25.txt", "runs/{set}/dense.txt"])["news"].name
+    'rrf'
+    """
+    if not (sets := sets_of(runs)):
+        raise InputError("fuse_all needs a pattern with {set}. For one query set, use fuse.")
+    return _fused(runs, sets, method, FusionOptions(**options))
+
+
+def _fused(
+    runs: RunSources, sets: list[str], method: str | Method, options: FusionOptions
+) -> dict[str, Run]:
     function = method_of(method)
-    chosen = FusionOptions(**options)
-    note_unused(method, chosen)
-    sources = named_runs(runs, chosen)
-    weights_of(chosen, list(sources))  # a mistake is reported before the runs are read
-    rankings = Rankings(sources, loaded(fitted(chosen, sources)))
+    note_unused(method, options)
+    by_system = systems(runs, sets, options)
+    weights_of(options, list(by_system))  # a mistake is reported before the runs are read
+    rules = loaded(fitted(options, by_system))
 
-    def fuse_batch(queries: slice) -> Rows:
+    def fuse_batch(rankings: Rankings, queries: slice) -> Rows:
         aligned = rankings.align(queries)
-        return aligned.ranked(fused_scores(aligned, function, chosen))
+        return aligned.ranked(fused_scores(aligned, function, options))
 
-    batches = list(in_threads(fuse_batch, rankings.batches()))
-    note_all(rankings.notes)
-    return run_of(batches, chosen.name or name_of(method))
+    fused = {}
+    for name in sets:
+        rankings = Rankings({system: own[name] for system, own in by_system.items()}, rules)
+        batches = list(in_threads(partial(fuse_batch, rankings), rankings.batches()))
+        note_all([f"{name}: {each}" if name else each for each in rankings.notes])
+        fused[name] = run_of(batches, options.name or name_of(method))
+    return fused
