@@ -9,6 +9,7 @@ from functools import cache, partial
 import numpy as np
 
 from ireval import raters
+from ireval.stats.orders import Parts, kendall_tau, tau_interval
 
 from . import Cell, covers
 
@@ -49,6 +50,16 @@ def judges(queries, rng):
     return covers(*raters.compare_qrels(qrels).agreement.interval("cohen"), 0.4)
 
 
+def tau(systems, units, is_weighted, bias, rng):
+    """The judges differ on each system's true mean, and share most of a query's noise."""
+    means = rng.normal(0, 0.08, systems) + rng.normal(0, bias, (2, systems))
+    noise = rng.normal(0, 0.15, (systems, units)) + rng.normal(0, 0.07, (2, systems, units))
+    weights = 1 / np.arange(1, units + 1) if is_weighted else np.ones(units)
+    shares = weights / weights.sum()
+    parts = [Parts(values * shares, shares) for values in means[..., np.newaxis] + noise]
+    return covers(*tau_interval(*parts, 0.05, 2000, 0), kendall_tau(*means))
+
+
 def entropy_of(kappa, items, rng):
     """Three raters, and a classifier that is like them but for a mistake on one item in 20."""
     votes = draw(rng, kappa, EVEN, items, 4)
@@ -84,6 +95,11 @@ CELLS = [
     cell("cohen_quadratic", 0.8, GRADES, 30),
     cell("observed", 0.9, EVEN, 30),
     Cell("Judges' kappa", "0.4, 25 queries that differ", partial(judges, 25), ordinary=True),
+    Cell("Judges' tau", "10 systems, 50 queries", partial(tau, 10, 50, False, 0.02), quick=True),
+    Cell("Judges' tau", "10 systems, 10 queries", partial(tau, 10, 10, False, 0.02)),
+    Cell("Judges' tau", "10 systems, 50 Zipf weights", partial(tau, 10, 50, True, 0.02)),
+    Cell("Judges' tau", "30 systems, 50 queries", partial(tau, 30, 50, False, 0.02)),
+    Cell("Judges' tau", "30 systems, 50 queries, tau near 1", partial(tau, 30, 50, False, 0.005)),
     Cell("Entropy difference", "kappa 0.6, 200 items", partial(entropy, 0.6, 200), ordinary=True),
     Cell("Entropy difference", "kappa 0.98, 30 items", partial(entropy, 0.98, 30)),
 ]

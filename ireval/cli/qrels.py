@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ireval.cli.flags import Measures, command, example
-from ireval.cli.outputs import STANDARD, Output, Printing, Table, details
+from ireval.cli.outputs import STANDARD, Output, Plotted, Printing, Table, details
 from ireval.cli.scoring import Texts
 from ireval.options import NOT_FLAT, Options, like, option
 from ireval.options.analysis import AgreementOptions, MergeOptions, PoolOptions, SampleOptions
@@ -37,7 +37,7 @@ class AgreeInputs(Measures, heading="Input"):
     runs: Sequence[str] = _runs("Check whether the judges reach the same conclusions about these.")
 
 
-class AgreeOutput(Table, heading="Output"):
+class AgreeOutput(Plotted, heading="Output"):
     details: bool = details(
         "List every pair of judges and of grades.", "--details", formats=NOT_FLAT
     )
@@ -48,18 +48,26 @@ class AgreeOutput(Table, heading="Output"):
     AgreeOutput,
     AgreeInputs,
     AgreementOptions,
-    common="runs measures rel scale depth queries test details output format digits",
+    common="runs measures rel scale depth queries test details plot output format digits",
     examples=["ireval qrels agree people.txt model.txt --runs runs/news/*.txt"],
 )
 @click.argument("qrels", nargs=-1, required=True, metavar="QRELS...")
 def agree(out: AgreeOutput, **options: Any) -> None:
     """Show how far judges agree, on pairs and on systems.
 
-    The first QRELS is the reference. Without -m, the systems are ordered by nDCG@10.
+    The first QRELS is the reference. Without -m, the systems are ordered by nDCG@10. If every
+    QRELS is a pattern with {set}, each query set is studied by itself.
     """
     from ireval.raters import compare_qrels
 
-    out.deliver(compare_qrels(**options), out.details)
+    if out.plot and not options.get("runs"):
+        raise click.UsageError("--plot needs --runs")
+    judges = compare_qrels(**options)
+    if out.plot:
+        from ireval.plots.judges import judges_figure
+
+        out.draw(judges_figure(judges))
+    out.deliver(judges, out.details)
 
 
 class PoolInputs(Texts, heading="Input"):

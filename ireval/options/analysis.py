@@ -50,6 +50,7 @@ from ireval.typing import (
     SystemsSource,
     TableRows,
     Test,
+    Ties,
     Tunable,
 )
 
@@ -342,7 +343,10 @@ class AgreementOptions(
     scale: Scale = option("nominal", "The labels' level of measurement, for Krippendorff's alpha.")
 
 
-class AgreementKeywords(Keywords, BaselineKeywords, total=False):
+class AgreementKeywords(RankKeywords, QrelsKeywords, BaselineKeywords, total=False):
+    rel: Levels | None
+    ties: Ties
+    weights: GroupSource | None
     clusters: GroupSource | None
     scale: Scale
 

@@ -19,6 +19,7 @@ from ireval.raters.chance import Coefficient
 from ireval.raters.votes import Votes, check_votes
 from ireval.sources.table import plain
 from ireval.typing import Scale, choices
+from ireval.util import cached_property
 from ireval.util.tables import (
     Frame,
     from_records,
@@ -171,8 +172,12 @@ class Agreement(Printable):
         if raters > 2:
             tables["raters"] = breakdowns.by_rater(self.votes, self._level)
         tables["confused"] = breakdowns.confused_classes(self.votes)
-        tables["disputed"] = breakdowns.disputed_items(self.votes, self._scale, ROWS_SHOWN)
+        tables["disputed"] = self._disputed
         return tables
+
+    @cached_property
+    def _disputed(self) -> Frame:
+        return breakdowns.disputed_items(self.votes, self._scale, ROWS_SHOWN)
 
     def _grids(
         self, style: Style, details: bool = False, without: Collection[str] = ()

@@ -78,6 +78,7 @@ def synthetic_files():
         files["items"].append(",".join(map(str, cells)))
     files["votes"] = ["clip,r1,r2,r3,r4"]
     files["votes"] += [",".join([str(n % 3 + 10 * n), *rng.choices("123", k=4)]) for n in range(30)]
+    files["facts"] = ["system,label,cost", "a,One,3", "b,Two,5", "c,Three,9"]
     files["guesses"] = ["guess", *rng.choices("123", k=30)]
     files["plan.toml"] = ["qrels = 'qrels'", "runs = ['a', 'b']", "measures = 'RR'"]
     files["own.py"] = [
@@ -201,7 +202,10 @@ CASES = {
     "rows": Case("sets"),
     "caption": Case("Ours"),
     "label": Case("tab:ours"),
+    "systems": Case("facts"),
     "plot": Case("plot.svg"),
+    "select plot": Case("plot.svg", "--systems facts --x cost"),
+    "x": Case("cost", "--systems facts --plot plot.png"),
     "plot_kind": Case("cutoffs", "--plot plot.png"),
     "report": Case("report.html"),
     "query_text": Case("texts", "--report report.html"),
@@ -703,7 +707,7 @@ def test_rules_for_runs_are_not_stated_under_the_judges_grades(run):
     tables = run("qrels agree", "qrels judge --runs a b --depth 3")[1].split("\n\n")
     assert [
         table.partition("\n")[0] for table in tables if "depth 3" in " ".join(table.split())
-    ] == ["Orders of the systems"]
+    ] == ["nDCG@10 under each judge", "Orders of the systems", "Significant differences"]
 
 
 def test_the_judges_orders_are_in_csv(run):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from itertools import combinations
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -12,37 +12,33 @@ import numpy as np
 from ireval.comparison.analysis import Analysis
 from ireval.data import Qrels
 from ireval.data.qrels import QrelsData
-from ireval.errors import InputError, count, examples, note, note_all
+from ireval.errors import InputError, count, examples, note_all
 from ireval.evaluation import only_queries
-from ireval.loaders.resolve import loaded, named_runs
+from ireval.loaders.resolve import loaded, systems
+from ireval.loaders.set_patterns import judges_by_set, sets_of
 from ireval.options import checks_keywords
 from ireval.options.analysis import AgreementKeywords, AgreementOptions, BaselineOptions
-from ireval.options.scoring import ONLY_FOR_RUNS, RunOptions, conditions
+from ireval.options.scoring import ONLY_FOR_RUNS, conditions
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable, with_conditions
 from ireval.output.style import Style, Unit
 from ireval.ranking.exclusions import unmatched_notes, without_excluded
 from ireval.ranking.step import Rules
 from ireval.raters.coefficients import Agreement, agreement
-from ireval.raters.qrels import leniency
-from ireval.raters.qrels.judges import grades_as_votes, load_judges, note_grades_off_scale
-from ireval.stats.orders import kendall_tau, tau_ap
+from ireval.raters.qrels import conclusions, leniency
+from ireval.raters.qrels.judges import as_binary, grades_as_votes, grades_off_scale, load_judges
+from ireval.stats.estimator import TOLERANCE
 from ireval.stats.paired import Procedure, note_unused
 from ireval.study.design import refuse_unfit
 from ireval.study.scores import Scores, units_of
-from ireval.study.scoring import Inputs
-from ireval.typing import (
-    Measures,
-    QrelsSources,
-    RunSources,
-)
-from ireval.util import arrow
+from ireval.study.scoring import Inputs, levels_by_set, measures_by_set
+from ireval.typing import Measures, QrelsSources, RunSources
 from ireval.util.tables import (
     Frame,
     columns_of,
     frame,
     from_records,
-    having,
+    labelled,
     numbers,
     stacked,
     to_pandas,
@@ -51,15 +47,75 @@ from ireval.util.tables import (
 if TYPE_CHECKING:
     import pandas as pd
 
-ORDERS = {
-    "measure": str,
-    "judge": str,
-    "other": str,
-    "tau": float,
-    "tau_AP": float,
-    "pairs": int,
-    "changed": int,
-}
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The findings on one query set. Its `name` is empty unless a pattern gave it."""
+
+    name: str
+    graded: Agreement
+    binary: Agreement
+    frames: dict[str, Frame]
+    notes: list[str]
+    settings: dict[str, Any]
+    scores: Sequence[Scores] = field(default_factory=list)  # each judge's, if there are runs
+
+    def coefficients(self) -> Frame:
+        """Those on the grades and, where two classes have them, the binary ones beside them."""
+        graded = self.graded._summary()
+        binary = {row["coefficient"]: row for row in self.binary._summary().to_pylist()}
+        rows = [binary.get(name, {}) for name in graded["coefficient"].to_pylist()]
+        names = {"binary": "value", "binary_low": "low", "binary_high": "high"}
+        beside = [[row.get(key) for key in names.values()] for row in rows]
+        return frame(
+            columns_of(graded) | columns_of(from_records(beside, dict.fromkeys(names, float)))
+        )
+
+    def tables(self, details: bool) -> dict[str, Frame]:
+        return self.graded._tables(details) | {"agreement": self.coefficients()} | self.frames
+
+    def flat(self) -> Frame:
+        about_systems = [conclusions.flat(self.frames)] if self.scores else []
+        return stacked([self.coefficients(), *about_systems])
+
+    def grids(self, style: Style, details: bool) -> list[Grid]:
+        settings = self.settings
+        grades = [leniency.shares_grid(self.frames["shares"], style, settings["lowest_relevant"])]
+        grades += leniency.confusion_grids(self.frames["confusion"], style)
+        about_systems = []
+        if self.scores:
+            about_systems = conclusions.grids(
+                self.frames, style, self.scores[0], settings["tau_samples"], settings["method"]
+            )
+        for_grades = settings | dict.fromkeys([*ONLY_FOR_RUNS, "weights"])
+        grids = [
+            *with_conditions(grades, for_grades),
+            *with_conditions(about_systems, settings),
+            *with_conditions(self._agreement_grids(style, details), for_grades),
+        ]
+        prefix = f"{self.name}: " if self.name else ""
+        return [replace(grid, title=prefix + grid.title) for grid in grids]
+
+    def _agreement_grids(self, style: Style, details: bool) -> list[Grid]:
+        without = []
+        if not details:
+            # The confusion matrices say more than the confused classes, which are symmetric.
+            without.append("confused")
+            disputes = numbers(self.graded._disputed, "disagreement")
+            if len(disputes) > 1 and np.ptp(disputes) < TOLERANCE:  # any others would do as well
+                without.append("disputed")
+        first, *others = self.graded._grids(style, details, without)
+        rel = self.settings["lowest_relevant"]
+        if (self.graded.votes._values("relevance") >= rel).tolist() == [False, True]:
+            return [first, *others]  # the grades are binary already
+        table = self.coefficients()
+        names = table["coefficient"].to_pylist()
+        columns = [style.column(table, "coefficient")]
+        for heading, value, ends in ("graded", "value", ""), ("binary", "binary", "binary_"):
+            columns.append(style.figures(heading, table[value].to_pylist(), names))
+            columns.append(style.span(table, of=ends))
+        caption = f"{first.caption} binary: whether a grade is {rel:g} or more."
+        return [Grid(columns, first.title, caption), *others]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,10 +126,12 @@ class Judges(Printable):
     ----------
     shares, confusion : pandas.DataFrame
         The share of pairs that each calls relevant, and the first judge's grades against the rest.
-    agreement : Agreement
-        Their agreement on the grades.
-    orders, changes : pandas.DataFrame
+    agreement, binary : Agreement
+        Their agreement on the grades, and on whether a pair is relevant.
+    means, orders, changes : pandas.DataFrame
         Their agreement on the systems. These need `runs`.
+    sets : dict
+        With `{set}` patterns, the result on each query set. The frames then start with `query_set`.
     notes : list of str
         What a reader should know, such as queries that were left out.
     settings : dict
@@ -87,13 +145,24 @@ class Judges(Printable):
     ['news', 'news-second-judge']
     """
 
-    agreement: Agreement
-    _shares: Frame
-    _confusion: Frame
-    _frames: dict[str, Frame]  # about the systems; empty without runs
+    _parts: Sequence[Part]
     notes: list[str]
     settings: dict[str, Any]
-    _sets: Collection[Scores] = ()
+
+    @property
+    def agreement(self) -> Agreement:
+        """How far the judges agree on the grades."""
+        return self._only().graded
+
+    @property
+    def binary(self) -> Agreement:
+        """How far they agree on whether a pair is relevant."""
+        return self._only().binary
+
+    @property
+    def sets(self) -> dict[str, Judges]:
+        """The result on each query set that `{set}` found."""
+        return {own.name: Judges([own], own.notes, own.settings) for own in self._parts if own.name}
 
     @property
     def shares(self) -> pd.DataFrame:
@@ -102,7 +171,7 @@ class Judges(Printable):
         Columns: judge, pairs (that it graded), relevant (their share), shared (pairs that every
         judge graded), shared_relevant (their share).
         """
-        return to_pandas(self._shares)
+        return self._table("shares")
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -110,14 +179,20 @@ class Judges(Printable):
 
         Columns: judge, other, grade, other_grade, pairs. A count of 0 has no row.
         """
-        return to_pandas(self._confusion)
+        return self._table("confusion")
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Each system's score under each judge. Columns: measure, judge, system, value."""
+        return self._table("means")
 
     @property
     def orders(self) -> pd.DataFrame:
         """How alike each pair of judges orders the systems.
 
-        Columns: measure, judge, other, tau, tau_AP (with `judge` as the reference), pairs (of
-        systems tested), changed (pairs whose test has a different outcome).
+        Columns: measure, judge, other, tau, its interval from low to high, tau_AP (with `judge` as
+        the reference), pairs (of systems tested), changed (pairs whose test has another outcome),
+        significant (under `judge`), and the changes by kind: lost, gained and reversed.
         """
         return self._table("orders")
 
@@ -126,62 +201,51 @@ class Judges(Printable):
         """The pairs of systems whose test has a different outcome under two judges.
 
         Columns: judge, other, measure, system, baseline, difference, p_adjusted,
-        other_difference, other_p_adjusted.
+        other_difference, other_p_adjusted, change. A significant difference is "lost" if only
+        `judge` finds it, "gained" if only `other` does, and "reversed" if they find opposite ones.
         """
         return self._table("changes")
 
+    def _only(self) -> Part:
+        if len(self._parts) > 1:
+            raise InputError(f"choose a query set, as in .sets[{self._parts[0].name!r}]")
+        return self._parts[0]
+
     def _units(self) -> dict[str, Unit]:
-        return units_of(self._sets)
+        return units_of(scores for part in self._parts for scores in part.scores)
 
     def _conditions(self) -> str:
-        rel = self.settings["rel"]
-        level = "" if rel is None else f"Relevant is a grade of {rel:g} or more."
-        return f"{conditions(self.settings)} {level}".strip()
-
-    def _for_grades(self) -> dict[str, Any]:
-        """The settings without those that change only the systems' scores."""
-        return self.settings | dict.fromkeys([*ONLY_FOR_RUNS, "weights"])
+        levels = {
+            part.name: f"{part.settings['lowest_relevant']:g} or more" for part in self._parts
+        }
+        if len(set(levels.values())) > 1:
+            level = ", ".join(f"{own} on {name}" for name, own in levels.items())
+        else:
+            level = levels.popitem()[1]
+        return f"{conditions(self.settings)} Relevant is a grade of {level}.".strip()
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        grades = {"shares": self._shares, "confusion": self._confusion}
-        return self.agreement._tables(details) | grades | self._frames
+        tables = {part.name: part.tables(details) for part in self._parts}
+        return {
+            key: _by_set({name: own[key] for name, own in tables.items()})
+            for key in tables[self._parts[0].name]
+        }
 
     def _flat(self, details: bool = False) -> Frame:
-        """The coefficients, and under them how alike the orders of the systems are."""
-        rows = [
-            (f"{name}({row['measure']}, {row['judge']}, {row['other']})", row[name])
-            for row in (self._frames["orders"].to_pylist() if self._frames else ())
-            for name in ("tau", "tau_AP", "changed")
-        ]
-        orders = from_records(rows, {"coefficient": str, "value": float})
-        return stacked([self.agreement._flat(), orders])
+        """The coefficients, and under them the figures on the systems."""
+        return _by_set({part.name: part.flat() for part in self._parts})
 
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
-        grades = [leniency.shares_grid(self._shares, style, self.settings["lowest_relevant"])]
-        grades += leniency.confusion_grids(self._confusion, style)
-        grids = []
-        if self._frames:
-            shared = count(self.settings["shared_queries"], "query")
-            caption = (
-                f"On the {shared} that all the judges share. "
-                "tau_AP takes the first judge as the reference. "
-                f"changed: the pairs of systems whose verdict differs ({self.settings['method']})."
-            )
-            grids.append(style.grid(self._frames["orders"], "Orders of the systems", caption))
-            if len(changes := self._frames["changes"]):
-                grids.append(style.grid(changes, "Verdicts that change"))
-        # The confusion matrices say more than the table of confused classes, which is symmetric.
-        agreed = self.agreement._grids(style, details, without=() if details else ["confused"])
-        return [
-            *with_conditions(grades, self._for_grades()),
-            *with_conditions(grids, self.settings),
-            *with_conditions(agreed, self._for_grades()),
-        ]
+        return [grid for part in self._parts for grid in part.grids(style, details)]
 
     def _table(self, name: str) -> pd.DataFrame:
-        if not self._frames:
+        if name not in self._parts[0].frames:
             raise InputError(f"{name} need runs: give compare_qrels the runs to score")
-        return to_pandas(self._frames[name])
+        return to_pandas(_by_set({part.name: part.frames[name] for part in self._parts}))
+
+
+def _by_set(tables: Mapping[str, Frame]) -> Frame:
+    return stacked(labelled(own, query_set=name) if name else own for name, own in tables.items())
 
 
 @checks_keywords(AgreementKeywords)
@@ -199,7 +263,8 @@ def compare_qrels(
     Parameters
     ----------
     qrels : list, pattern or dict
-        The qrels of two or more judges. The first is the reference.
+        The qrels of two or more judges. The first is the reference. If each is a pattern with
+        `{set}`, every query set is studied by itself, and the runs may have `{set}` too.
     runs : list, pattern or dict, optional
         Two or more runs. They are scored on the queries that every judge has.
     measures : str or list, optional
@@ -207,6 +272,7 @@ def compare_qrels(
     **options
         Those below, those of `ireval.evaluate`, and `clusters`, `baseline`, `test`, `correction`,
         `samples` and `seed` as in `ireval.compare`. `queries` and `exclude` also limit the pairs.
+        `samples` and `seed` also serve the interval of tau, which has 2,000 resamples by default.
 
     Returns
     -------
@@ -214,9 +280,9 @@ def compare_qrels(
 
     Other Parameters
     ----------------
-    rel : float, optional
-        The lowest relevant grade. Two grades then agree if both or neither are relevant.
-        The confusion matrix keeps the grades.
+    rel : float or dict, optional
+        The lowest relevant grade, or each query set's. In the binary agreement, two grades agree
+        if both or neither are relevant.
     scale : {"nominal", "ordinal", "interval"}, default "nominal"
         How far apart two grades are, for Krippendorff's alpha.
     level : float, default 0.05
@@ -238,79 +304,109 @@ def compare_qrels(
        measure  tau  changed
     0  nDCG@10  1.0        0
     """
-    notes: list[str] = []
     chosen = loaded(AgreementOptions(**options))
-    rel, level = chosen.rel, chosen.level
-    if isinstance(rel, Mapping):
-        raise InputError("rel must be one grade here, for all the judges")
     if runs is None:
         if measures is not None:
             raise InputError("measures need runs to score (--runs)")
         tests = [name for name in BaselineOptions.declared if name != "level"]
         chosen.unused([*ONLY_FOR_RUNS, "weights", "clusters", *tests], "without runs (--runs)")
-    judges = dict(load_judges(qrels, chosen, notes))
-    pairs = {name: _counted(each, chosen).pairs for name, each in judges.items()}
+    elif chosen.test == "tukey":  # under any test, tau's interval uses the samples and the seed
+        note_unused(chosen)
+    notes: list[str] = []
+    sets: Mapping[str, Any] = judges_by_set(qrels, notes) or {"": qrels}
+    note_all(notes)
+    if "" in sets and isinstance(chosen.rel, Mapping):
+        raise InputError("rel must be one grade here, for all the judges")
+    if "" in sets and sets_of(runs):
+        raise InputError("runs with {set} need a pattern with {set} for each judge's qrels")
+    sources = {} if runs is None else systems(runs, list(sets), chosen)
+    if runs is not None and len(sources) < 2:
+        raise InputError("comparing the judges' conclusions needs two or more runs")
+    measures = measures or "nDCG@10"
+    by_set: Mapping[str, Any] = {"": measures} if "" in sets else measures_by_set(measures, sets)
+    parts = []
+    for name, rel in levels_by_set(chosen.rel, sets).items():
+        own_runs = {system: own[name] for system, own in sources.items()}
+        parts.append(_study(name, sets[name], own_runs, by_set[name], chosen.but(rel=rel)))
+        notes += parts[-1].notes
+    settings = dict(parts[0].settings)
+    for key in settings:
+        if any(part.settings.get(key) != settings[key] for part in parts):
+            settings[key] = {part.name: part.settings.get(key) for part in parts}
+    return Judges(parts, notes, settings)
+
+
+def _study(
+    name: str, qrels: Any, runs: Mapping[str, Any], measures: Any, options: AgreementOptions
+) -> Part:
+    """Compare the judges on one query set."""
+    notes: list[str] = []
+
+    def tell(*messages: str) -> None:
+        named = [f"{name}: {each}" if name else each for each in messages]
+        note_all(named)
+        notes.extend(named)
+
+    judges = dict(load_judges(qrels, options, notes))
+    pairs = {judge: _counted(each, options).pairs for judge, each in judges.items()}
     known = {query for each in judges.values() for query in each.queries}
-    about = unmatched_notes(Rules.of(chosen).exclude, known, "judged") if runs is None else []
-    if unknown := sorted(set(chosen.chosen_queries or ()) - known):
-        about.append(f"{count(len(unknown), 'chosen query')} not judged: {examples(unknown)}")
-    note_all(about)
-    notes += about
+    if not runs:
+        tell(*unmatched_notes(Rules.of(options).exclude, known, "judged"))
+    if unknown := sorted(set(options.chosen_queries or ()) - known):
+        tell(f"{count(len(unknown), 'chosen query')} not judged: {examples(unknown)}")
     votes = grades_as_votes(pairs)[1]
     if unjudged := sum(map(len, pairs.values())) - int(votes.totals.sum()):
-        notes.append(f"{count(unjudged, 'negative grade')} left out of the agreement, as unjudged")
-        note(notes[-1])
+        tell(f"{count(unjudged, 'negative grade')} left out of the agreement, as unjudged")
     if not (votes.totals > 1).any():
-        raise InputError("the judges have no (query, document) pair in common")
-    note_grades_off_scale(votes, notes)
-    lowest_relevant = next(iter(judges.values())).lowest_relevant if rel is None else rel
-    shares, confusion = leniency.shares(votes, lowest_relevant), leniency.confusion(votes)
-    if rel is not None:
-        votes = grades_as_votes(pairs, rel)[1]
-    agreed = agreement(votes, chosen.scale, level=level)
-    notes += agreed.notes
-    if np.isnan(agreed.interval("observed")[0]):
-        notes.append("the judges share pairs of only one query, so the agreement has no intervals")
-        note(notes[-1])
-    settings = chosen.settings() | {"judges": list(judges), "lowest_relevant": lowest_relevant}
-    if runs is None:
-        return Judges(agreed, shares, confusion, {}, notes, settings)
+        where = f" on {name}" if name else ""
+        raise InputError(f"the judges have no (query, document) pair in common{where}")
+    tell(*grades_off_scale(votes))
+    rel = next(iter(judges.values())).lowest_relevant if options.rel is None else options.rel
+    assert not isinstance(rel, Mapping)
+    graded = agreement(votes, options.scale, level=options.level)
+    notes += graded.notes
+    if np.isnan(graded.interval("observed")[0]):
+        tell("the judges share pairs of only one query, so the agreement has no intervals")
+    binary = Agreement(as_binary(votes, rel), "nominal", options.level)
+    frames = {"shares": leniency.shares(votes, rel), "confusion": leniency.confusion(votes)}
+    settings = options.settings() | {"judges": list(judges), "lowest_relevant": rel}
+    part = Part(name, graded, binary, frames, notes, settings)
+    if not runs:
+        return part
     queries = [set(each.queries.to_list()) for each in pairs.values()]
     shared = sorted(set.intersection(*queries))
     if left_out := len(set.union(*queries)) - len(shared):
-        notes.append(
+        tell(
             f"{count(left_out, 'query')} that not every judge has, left out of the systems' scores"
         )
-        note(notes[-1])
     # The qrels are loaded, and their grades must not be mapped twice.
-    scoring = chosen.but(qrels_columns=None, grades=None, queries=shared)
-    sources = {name: Qrels(judge) for name, judge in judges.items()}
-    inputs = Inputs.of(sources, _for_every_judge(runs, chosen), measures or "nDCG@10", scoring)
-    procedure = chosen.only(Procedure)
-    note_unused(chosen)
+    scoring = options.but(qrels_columns=None, grades=None, queries=shared)
+    sources = {judge: Qrels(each) for judge, each in judges.items()}
+    part.settings["shared_queries"] = len(shared)
+    return _with_systems(part, Inputs.of(sources, runs, measures, scoring), options, tell)
+
+
+def _with_systems(
+    part: Part, inputs: Inputs, options: AgreementOptions, tell: Callable[..., None]
+) -> Part:
+    """Score and test the runs under each judge. To `inputs`, a judge is a query set."""
+    procedure = options.only(Procedure)
     refuse_unfit(procedure.test, inputs.outline.settings)
     study = inputs.score()
     analyses = {
-        name: Analysis(replace(study, sets={name: scores}), chosen.baselines(), procedure)
+        name: Analysis(replace(study, sets={name: scores}), options.baselines(), procedure)
         for name, scores in study.sets.items()
     }
-    about_runs = [*study.notes, *(message for each in analyses.values() for message in each.notes)]
-    about_runs = list(dict.fromkeys(about_runs))
-    note_all(about_runs)
-    notes += about_runs
+    tell(*dict.fromkeys([*study.notes, *(own for each in analyses.values() for own in each.notes)]))
+    samples = options.samples or max(conclusions.TAU_SAMPLES, math.ceil(2 / options.level))
+    if samples * options.level < 2:
+        tell(f"{count(samples, 'draw')} cannot give tau an interval; raise the samples")
     method = procedure.describe(len(next(iter(analyses.values())).first))
     method += "".join(f"; allowing for {name}" for name in study.design.tables)
-    settings |= {name: table.name for name, table in study.design.tables.items()}
-    settings |= procedure.settings() | {"shared_queries": len(shared), "method": method}
-    return Judges(
-        agreed,
-        shares,
-        confusion,
-        _conclusions(analyses),
-        notes,
-        settings,
-        list(study.sets.values()),
-    )
+    settings = part.settings | {name: table.name for name, table in study.design.tables.items()}
+    settings |= procedure.settings() | {"method": method, "tau_samples": samples}
+    frames = part.frames | conclusions.tables(analyses, samples)
+    return replace(part, frames=frames, settings=settings, scores=list(study.sets.values()))
 
 
 def _counted(judge: QrelsData, options: AgreementOptions) -> QrelsData:
@@ -319,34 +415,3 @@ def _counted(judge: QrelsData, options: AgreementOptions) -> QrelsData:
         judge = only_queries(judge, wanted)
     excluded = Rules.of(options).exclude
     return without_excluded(judge, excluded)[0] if excluded else judge
-
-
-def _for_every_judge(runs: RunSources, options: RunOptions) -> dict[str, Any]:
-    """The runs by name. A judge is no query set, so a pattern's `{set}` is not filled with it."""
-    sources = named_runs(runs, options)
-    if len(sources) < 2:
-        raise InputError("comparing the judges' conclusions needs two or more runs")
-    return sources
-
-
-def _conclusions(analyses: dict[str, Analysis]) -> dict[str, Frame]:
-    """For each pair of judges, compare the orders of the systems and the tests' outcomes."""
-    orders, changes = [], []
-    for (name, first), (other, second) in combinations(analyses.items(), 2):
-        own_figures = first.tests.select(
-            ["measure", "system", "baseline", "difference", "p_adjusted"]
-        )
-        other_figures = {f"other_{key}": second.tests[key] for key in ("difference", "p_adjusted")}
-        tests = frame({"judge": name, "other": other} | columns_of(own_figures) | other_figures)
-        changed = arrow.where(
-            tests, numbers(first.findings, "verdict") != numbers(second.findings, "verdict")
-        )
-        changes.append(changed)
-        for measure, other_measure in zip(first.measures, second.measures, strict=True):
-            a, b = (
-                m.sign * numbers(having(each.means, measure=m.name), "value")
-                for each, m in ((first, measure), (second, other_measure))
-            )
-            counts = (len(having(each, measure=measure.name)) for each in (tests, changed))
-            orders.append((measure.name, name, other, kendall_tau(a, b), tau_ap(a, b), *counts))
-    return {"orders": from_records(orders, ORDERS), "changes": stacked(changes)}

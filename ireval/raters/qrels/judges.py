@@ -47,9 +47,7 @@ def load_judges(
         yield name, judge
 
 
-def grades_as_votes(
-    judges: dict[str, Rows], rel: float | None = None, keeps_unjudged: bool = False
-) -> tuple[Frame, Votes]:
+def grades_as_votes(judges: dict[str, Rows], keeps_unjudged: bool = False) -> tuple[Frame, Votes]:
     """The distinct pairs, and the judges' grades as votes on them.
 
     A negative grade is no vote. With `keeps_unjudged` it is one, on a pair that has no other.
@@ -75,8 +73,6 @@ def grades_as_votes(
         grades = [own[keep] for own, keep in zip(grades, kept, strict=True)]
     if not any(map(len, grades)):
         raise InputError("every grade is negative, which marks a pair as unjudged")
-    if rel is not None:
-        grades = [(own >= rel).astype(np.float64) for own in grades]
     values = np.unique(np.concatenate(list(map(np.unique, grades))))
     labels = [values.searchsorted(own).astype(np.int32) for own in grades]
     ballots = dict(zip(judges, map(Ballot, items, labels), strict=True))
@@ -85,14 +81,23 @@ def grades_as_votes(
     return pairs, replace(Votes._from_ballots(names, classes, ballots), _queries=query)
 
 
+def as_binary(votes: Votes, rel: float) -> Votes:
+    """The same votes as 1 for a grade of `rel` or more, and else 0."""
+    is_relevant = (votes._values("relevance") >= rel).astype(np.int32)
+    ballots = {
+        name: Ballot(own.items, is_relevant[own.labels]) for name, own in votes._ballots.items()
+    }
+    return replace(Votes._from_ballots(votes.items, [0, 1], ballots), _queries=votes._queries)
+
+
 def _shared_codes(columns: list[Column]) -> tuple[Column, list[Array]]:
     """The distinct values of all the columns, and each column's rows as places among them."""
     chunks = pa.chunked_array(columns).dictionary_encode().chunks
     return chunks[0].dictionary, [arrow.to_numpy(chunk.indices) for chunk in chunks]
 
 
-def note_grades_off_scale(votes: Votes, notes: list[str]) -> None:
-    """Note each judge's grades that lie beyond the range of all the other judges' grades."""
+def grades_off_scale(votes: Votes) -> Iterator[str]:
+    """A note on each judge's grades that lie beyond the range of all the other judges' grades."""
     values = votes._values("a scale")
     tallies = {
         name: np.bincount(ballot.labels, minlength=len(values))
@@ -106,8 +111,7 @@ def note_grades_off_scale(votes: Votes, notes: list[str]) -> None:
         is_outside = (own > 0) & (values >= 0) & ((values < scale[0]) | (values > scale[-1]))
         if is_outside.any():
             grades = [f"{grade:g}" for grade in values[is_outside]]
-            notes.append(
+            yield (
                 f"{name} grades {count(int(own[is_outside].sum()), 'pair')} outside the other "
                 f"judges' scale of {scale[0]:g} to {scale[-1]:g}: {examples(grades)}"
             )
-            note(notes[-1])

@@ -8,13 +8,13 @@ import numpy as np
 
 from ireval.data import Qrels
 from ireval.data.rows import Rows
-from ireval.errors import count, note
+from ireval.errors import count, note, note_all
 from ireval.labels.columns import MISSING
 from ireval.loaders import read_qrels
 from ireval.options import checks_keywords
 from ireval.options.analysis import MergeOptions
 from ireval.options.scoring import QrelsKeywords
-from ireval.raters.qrels.judges import grades_as_votes, load_judges, note_grades_off_scale
+from ireval.raters.qrels.judges import grades_as_votes, grades_off_scale, load_judges
 from ireval.raters.truth import mean_values, middles, winners
 from ireval.raters.votes import Votes
 from ireval.raters.weighing import dawid_skene
@@ -77,7 +77,7 @@ def merge_qrels(
     if method == "mean":
         grades = mean_values(votes)
     elif method == "first":
-        note_grades_off_scale(votes, notes=[])
+        note_all(list(grades_off_scale(votes)))
         grades = values[_first_labels(votes)]
     elif method == "median":
         grades = values[middles(votes)[0]]
