@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     import ireval.raters as raters
     import ireval.trec_eval as trec_eval
     from ireval.checking import Check, Problem, check
-    from ireval.comparison import Comparison, compare, compare_scores, run_plan
+    from ireval.comparison import Comparison, compare, compare_scores
     from ireval.data import Qrels, Run
     from ireval.explanation import Explanation, explain
     from ireval.fusion import Candidates, fuse, fuse_all, fusion_method
     from ireval.loaders import read_qrels, read_run, read_runs
     from ireval.measures import measure
+    from ireval.plans import run_plan
     from ireval.ranking import Documents, Ranking
     from ireval.report import write_report
     from ireval.similarity import Overlap, overlap
@@ -82,7 +83,8 @@ __all__ = [
 # Each name is imported when it is first used, which keeps `import ireval` and `--help` quick.
 _HOMES = {
     "checking": ["Check", "Problem", "check"],
-    "comparison": ["Comparison", "compare", "compare_scores", "run_plan"],
+    "comparison": ["Comparison", "compare", "compare_scores"],
+    "plans": ["run_plan"],
     "study": [
         "Evaluator",
         "Result",

@@ -122,7 +122,9 @@ def compare(
     elif plan:
         if inputs or qrels or options.keys() - {*GateOptions.declared, "scheduler"}:
             raise InputError("a plan fixes the inputs and settings. Change them in the plan.")
-        result = comparison.run_plan(plan, **options)
+        from ireval.plans import run_plan
+
+        result = run_plan(plan, **options)
     elif not runs:
         raise click.UsageError("give QRELS and at least one RUN, or --plan")
     else:

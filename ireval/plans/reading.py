@@ -12,13 +12,13 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from ireval.comparison.comparing import compare
-from ireval.comparison.outputs import check_output, write_outputs
 from ireval.comparison.result import Comparison
 from ireval.errors import InputError, quote, suggest
 from ireval.loaders.datasets import is_dataset
 from ireval.loaders.names import split_name
 from ireval.options import Several, checks_keywords
 from ireval.options.analysis import ComparisonOptions
+from ireval.plans.outputs import check_output, write_outputs
 from ireval.sources.files import File
 from ireval.study.scoring import parse_for_sets
 from ireval.typing import FilePath, Gate, Limits, Margins
