@@ -134,7 +134,7 @@ def check(qrels: QrelsSources, runs: RunSources = (), **options: Unpack[ScoringK
         for system, by_set in by_system.items():
             inputs.append(run := _Input(system if len(sets) == 1 else f"{system} on {name}", "run"))
             with run.reading():
-                _read_run(run, by_set[name], scorer, chosen)
+                _read_run(run, open_run(by_set[name], system, chosen), scorer, chosen)
     problems = [problem for each in inputs for problem in each.problems]
     problems.sort(key=lambda problem: problem.severity != "error")
     return Check(
@@ -222,8 +222,9 @@ def _read_qrels(found: _Input, source: Any, options: ScoringOptions) -> QrelsDat
     return qrels
 
 
-def _read_run(found: _Input, source: Any, scorer: Scorer | None, options: ScoringOptions) -> None:
-    opened = open_run(source, found.name, options)
+def _read_run(
+    found: _Input, opened: Batches, scorer: Scorer | None, options: ScoringOptions
+) -> None:
     if isinstance(opened, RunStream):
         found.watch(opened.reader)
     near = NearDocuments(scorer.judgments) if scorer and options.match == "ids" else None

@@ -10,7 +10,7 @@ import numpy as np
 from ireval.options.scoring import conditions
 from ireval.output.grid import Grid
 from ireval.output.printable import Printable
-from ireval.output.style import Style
+from ireval.output.style import Style, Unit
 from ireval.util import arrow
 from ireval.util.arrays import changes, stretches
 from ireval.util.tables import Frame, frame, from_records, numbers, to_pandas
@@ -101,6 +101,9 @@ class Check(Printable):
     def inputs(self) -> pd.DataFrame:
         """A row for each input: name, kind, queries, rows, tied, unjudged_at_10 and read_as."""
         return to_pandas(self._tables()["inputs"])
+
+    def _units(self) -> dict[str, Unit]:
+        return {"from": "other", "to": "other"}  # they are grades here, and shares elsewhere
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
         problems = [vars(each) | {"problem": each.message} for each in self.problems]

@@ -27,7 +27,9 @@ from ireval.typing import PlotKind
 
 def _directions(words: Sequence[str]) -> str | dict[str, str]:
     directions = by_name(words, "[NAME=]higher|lower", str)
-    return directions[""] if list(directions) == [""] else directions
+    if "" in directions and len(directions) > 1:
+        raise ValueError("give one direction for all measures, or a NAME with each")
+    return directions.get("", directions)
 
 
 class SavedScores(Options, heading="Input"):

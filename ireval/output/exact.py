@@ -64,6 +64,7 @@ def without_protection(text: Column) -> Column:
 def as_json(settings: Mapping[str, Any], tables: Mapping[str, Frame]) -> str:
     """One object: the settings, and each table as a list of records. NaN becomes null."""
     recorded = json.dumps({"version": __version__, **settings}, default=_plain)
+    recorded = json.dumps(json.loads(recorded, parse_constant=lambda _: None))  # JSON has no inf
     members = [
         f'"{name}": [{json_records(table, ",").decode().removesuffix(",")}]'
         for name, table in tables.items()

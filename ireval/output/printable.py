@@ -55,11 +55,12 @@ class Requirement(NamedTuple):
         return self.value - self.limit
 
     def reason(self, style: Style) -> str:
+        looks_equal = f"{self.value:g}" == f"{self.limit:g}"
         return self.wording.format(
             baseline=self.baseline,
             difference=style.of(self.measure, "+")(self.difference),
             value=style.of(self.measure)(self.value),
-            exact=style.exact(self.value, self.measure),
+            exact=style.exact(self.value, self.measure, digits=12 if looks_equal else 6),
             limit=style.exact(self.limit, self.measure),
         )
 

@@ -101,12 +101,12 @@ class Style:
         # Rounded first, so that a share has the same digits with and without percent.
         return lambda value: format(round(float(value), self._digits(usual) + 2) * scale, spec)
 
-    def exact(self, value: float, *names: str) -> str:
+    def exact(self, value: float, *names: str, digits: int = 12) -> str:
         """A figure such as a margin, with all its digits, in the unit of these measures."""
         scaled = {self.is_percent(name) for name in names}
         if len(scaled) > 1:
-            return f"{value:g} ({value * 100:g} in percent)"
-        return f"{value * 100 if any(scaled) else value:g}"
+            return f"{value:.{digits}g} ({value * 100:.{digits}g} in percent)"
+        return f"{value * 100 if any(scaled) else value:.{digits}g}"
 
     def figures(
         self, heading: str, values: Sequence[float | None], measures: Sequence[str], sign: str = "z"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ireval.errors import InputError, note
 from ireval.output.escapes import for_terminal
@@ -28,6 +28,14 @@ COLUMN_WIDTH = 3.3  # inches, for one column of a two-column paper
 COLUMN_PANELS = 4  # more would not fit the height of a page
 TYPE_SIZE = 8
 
+T = TypeVar("T")
+
+
+def _first(items: Sequence[T], most: int, nouns: str) -> Sequence[T]:
+    if len(items) > most:
+        note(f"the plot shows the first {most} of {len(items):,} {nouns}")
+    return items[:most]
+
 
 def single_figure(plot: Callable[..., object], result: object) -> Figure:
     figure = new_figure(8, 4.5)
@@ -43,7 +51,7 @@ def curves_figure(
     curves = retrieval.panels_of(sets[0]._scores).items()
     if not (panels := [name for name, own in curves if kind is None or own == varied[kind]]):
         raise InputError(f"there is no plot of {kind} with --match {sets[0].settings['match']}")
-    sets = sets[: MAX_PANELS // 3]
+    sets = _first(sets, MAX_PANELS // 3, "sets")
     figure = new_figure(4 * len(panels) + 2, 4 * len(sets))
     for row, results in zip(
         figure.subplots(len(sets), len(panels), squeeze=False), sets, strict=True
@@ -100,9 +108,7 @@ def comparison_figure(comparison: Comparison, kind: str = "intervals") -> Figure
 def column_figure(result: Comparison | Selection, x: str) -> Figure:
     """The measure against a column of the systems, with a panel for each set, sized for a paper."""
     chart = Chart(result, x)
-    sets = chart.sets[:MAX_PANELS]
-    if len(sets) < len(chart.sets):
-        note(f"the plot shows the first {len(sets)} of {len(chart.sets):,} sets")
+    sets = _first(chart.sets, MAX_PANELS, "sets")
     columns = math.ceil(len(sets) / COLUMN_PANELS)
     rows = math.ceil(len(sets) / columns)
     # A panel with many names needs more room for them.
@@ -165,7 +171,7 @@ def classifiers_figure(classifiers: Classifiers) -> Figure:
     curve_panels = 2 if classifiers.curves else 0
     if classifiers.probabilities:
         curve_panels += 1
-    panels = min(curve_panels + len(reports), MAX_PANELS)
+    panels = curve_panels + len(_first(list(reports), MAX_PANELS - curve_panels, "matrices"))
     if not panels:
         raise InputError("sets of labels have no confusion matrix to draw")
     columns, rows = min(panels, 2), math.ceil(panels / 2)

@@ -9,6 +9,7 @@ import numpy as np
 from ireval.errors import InputError, check_choice, quote
 from ireval.measures import Measure
 from ireval.options import checks_keywords
+from ireval.options.scoring import conditions
 from ireval.output.style import confidence
 from ireval.plots.canvas import COLOURS, MARKERS, axes, footnote, label, legend, style
 from ireval.stats.estimator import difference
@@ -177,7 +178,10 @@ def differences(
         f"{label(system)} − {label(baseline)}" + (f" on {label(query_set)}" if query_set else ""),
         fontsize="medium",
     )
-    footnote(ax, source._conditions())
+    small_print = conditions(source.settings | {"judged_by_people": None})
+    if source.settings.get("judged_by_people"):  # the estimates have no value for each query
+        small_print += " These figures are by people's labels, on the queries that they judged."
+    footnote(ax, small_print.strip())
     return ax
 
 

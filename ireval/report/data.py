@@ -96,7 +96,7 @@ class PageData:
             "sets": [each for each in sets if each["measures"]],
             "documents": list(shortened_to_fit(texts, MAX_TEXT).items()),
             "confidence": confidence(analysis.procedure.level),
-            "power": f"{options.power:.0%}",
+            "power": f"{100 * options.power:g}%",
             "detect": options.detect,
             "hasRuns": self.inputs is not None,
             "hasChunks": options.match != "ids",

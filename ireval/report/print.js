@@ -21,7 +21,7 @@ function withColumns(whole, places) {
 // Tables that each fit the paper at full size, and each begin with the names.
 function cutToFit(whole) {
   whole.style.width = "min-content";
-  const row = [...whole.tBodies[0].rows[0].cells];
+  const row = [...whole.querySelector("tbody td").parentElement.cells]; // past a section's heading
   const widths = row.map((cell) => cell.offsetWidth);
   whole.style.width = "";
   const placesOfTag = (tag) => row.filter((cell) => cell.localName === tag).map((cell) => cell.cellIndex);

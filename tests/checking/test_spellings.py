@@ -23,3 +23,16 @@ def test_both_spellings_are_shown(in_run, in_qrels, shown):
 def test_an_accent_makes_another_id():
     report = ireval.check({"q": {"caf\xe9": 1}}, {"q": ["cafe"]})
     assert "similar document id" not in {each.kind for each in report.problems}
+
+
+def test_a_run_keeps_its_own_order_on_several_sets(tmp_path):
+    for name in "xy":
+        (tmp_path / f"a-{name}.txt").write_text("q Q0 d 1 1 a\nq Q0 e 2 1 a\n")
+    qrels, runs = {name: {"q": {"d": 1}} for name in "xy"}, str(tmp_path / "{system}-{set}.txt")
+    inputs = ireval.check(qrels, runs, order={"a": "rank"}).inputs
+    assert inputs["tied"].dropna().tolist() == [0, 0]
+
+
+def test_percent_does_not_scale_bands_of_grades():
+    report = ireval.check({"q": {f"d{grade}": grade for grade in range(15)}})
+    assert "14.0000  14.0000" in report.styled(percent=True).render()

@@ -85,3 +85,17 @@ def test_an_interval_has_the_unit_of_the_figure_before_it():
     votes = ["AAA", "ABA", "BBB", "BBA", "AAA", "BBB"]
     summary = raters.summarise(list(map(list, votes)), "raters")
     assert "| 75.00 | 28.48 to 95.76 | 0.5263 |" in words(summary, percent=True)
+
+
+def test_a_value_just_short_of_its_limit_does_not_look_equal_to_it():
+    result = ireval.evaluate_all(
+        {"q": {"d": 1}}, {"a": {"q": ["x", "y", "d"]}}, "RR", fail_below={"RR": 0.3333334}
+    )
+    assert result.failures[0].endswith("is 0.333333333333, and must be at least 0.3333334")
+
+
+def test_an_infinite_setting_leaves_valid_json():
+    runs = {"a": {"q": ["d"], "r": ["d"]}, "b": {"q": ["d"], "r": ["x", "d"]}}
+    qrels = {"q": {"d": 1}, "r": {"d": 1}}
+    result = ireval.compare(qrels, runs, "RR", baseline="a", fail_if_worse=float("inf"))
+    assert "Infinity" not in result.render("json")

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import ireval
-from ireval.plots.canvas import style
+from ireval.plots import figures
+from ireval.plots.canvas import new_figure, style
 from ireval.report import data as report_data
 from tests.conftest import ROOT
 
@@ -285,3 +286,36 @@ def test_control_characters_are_spelled_out_all_over_the_page(tmp_path):
     assert r"<title>2 systems on a\x1b[31m\u202eb</title>" in page
     assert "\x1b" not in page
     assert "\u202e" not in re.sub(r"(?s)<script.*?</script>", "", page)
+
+
+def test_printing_keeps_a_main_table_that_starts_with_a_section(visit):
+    systems = {f"s{number}": {"group": "ab"[number // 2]} for number in range(4)}
+    page = visit(ireval.compare(*synthetic(4), "AP", systems=systems))
+    cells = page.locator("#summary tbody td").count()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("#summary tbody td").count() == cells > 0
+    assert page.locator("#summary th[scope=rowgroup]").all_inner_texts() == ["a", "b"]
+
+
+def test_the_power_is_not_rounded():
+    comparison = ireval.compare(*synthetic(2), "AP", power=0.995)
+    assert report_data.PageData(comparison).build(None, None)["power"] == "99.5%"
+
+
+@pytest.mark.filterwarnings("ignore::ireval.Note")
+def test_a_plot_of_each_query_is_not_called_an_estimate():
+    qrels, runs = synthetic(2, queries=60)
+    people = {query: qrels[query] for query in range(30)}
+    ax = new_figure(8, 4).subplots()
+    ireval.plots.differences(ireval.compare(people, runs, "P@5", model_qrels=qrels), ax=ax)
+    words = " ".join(
+        each.get_text() for each in ax.figure.findobj(lambda a: hasattr(a, "get_text"))
+    )
+    assert "by people's labels" in words
+    assert "estimates" not in words
+
+
+def test_a_plot_says_which_sets_it_leaves_out(monkeypatch):
+    monkeypatch.setattr(figures, "MAX_PANELS", 3)
+    with pytest.warns(ireval.Note, match="the first 1 of 2 sets"):
+        figures.curves_figure([ireval.curves(*synthetic(2))] * 2, "precision-recall")
