@@ -150,3 +150,42 @@ def test_clusters_never_make_a_loss_surer():
 def test_a_loss_of_0_leaves_doubt():
     low, high = classification.probabilities([0, 1] * 50, [0, 1] * 50).interval("log_loss")
     assert low == 0 < high
+
+
+def test_splits_given_as_masks_are_those_of_their_positions():
+    X, y = load_breast_cancer(return_X_y=True)
+    folds = np.arange(len(y)) % 5
+    masks = [(folds != fold, folds == fold) for fold in range(5)]
+    positions = [tuple(map(np.flatnonzero, parts)) for parts in masks]
+    masked, listed = (
+        classification.cross_validate(GaussianNB(), X, y.tolist(), cv) for cv in (masks, positions)
+    )
+    assert masked.summary.equals(listed.summary)
+    assert masked.predictions.equals(listed.predictions)
+
+
+def test_zero_folds_are_not_taken_for_five():
+    with pytest.raises(InputError):
+        classification.cross_validate(GaussianNB(), [[0], [1]] * 5, [0, 1] * 5, 0)
+
+
+def test_a_classifier_that_gives_no_chosen_measure_is_named():
+    given = [0, 1, 0, 1], {"a": [0, 1, 1, 1]}, {"b": [0.1, 0.4, 0.5, 0.8]}
+    notes = classification.compare(*given, measures="F1").notes
+    assert notes == ["left out, as no chosen measure applies: 'b'"]
+    assert not classification.compare(*given, measures="F1", threshold=0.5).notes
+    assert not classification.compare(*given).notes
+
+
+def test_three_clusters_are_called_three_folds():
+    items = np.arange(12)
+    result = classification.compare(
+        items % 2, scores={"a": items % 2 + items / 8}, target={"recall": 0.5}, clusters=items % 3
+    )
+    assert "each of 3 folds" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("stated", [[0.2, 0.9], {0: [0.8, 0.1], 1: [0.2, 0.9]}])
+def test_classes_that_name_no_columns_are_not_ignored_in_silence(stated):
+    with pytest.warns(Note, match="classes has no effect"):
+        classification.probabilities([0, 1], stated, classes=[1, 0])

@@ -170,3 +170,10 @@ def test_patterns_study_each_set(tmp_path, monkeypatch):
     assert CliRunner().invoke(cli, line).exit_code == 2
     assert CliRunner().invoke(cli, [*line, "--runs", pattern]).exit_code == 0
     assert (tmp_path / "means.svg").exists()
+
+
+def test_runs_need_a_query_that_every_judge_has():
+    judges = {own: {query: {"d1": 1, "d2": 0} for query in own} for own in ("ab", "bc", "ac")}
+    runs = {name: {query: [name] for query in "abc"} for name in ("d1", "d2")}
+    with pytest.raises(InputError, match="a query that every judge has"):
+        raters.compare_qrels(judges, runs)

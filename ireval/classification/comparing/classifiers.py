@@ -149,6 +149,7 @@ def compare(
     for name, margin in chosen.margins().items():
         requirements += margin_requirements(entrants, frames["tests"], margins[name], margin)
     _tell_of_unused(entrants, frames, [*leading, *named])
+    _note_unmeasured(entrants, list(labels | numbers), [*leading, *named])
     for message in (notes := entrants.notes()):
         note(message)
     settings = chosen.settings() | items.settings
@@ -208,3 +209,9 @@ def _tell_of_unused(entrants: Entrants, frames: dict[str, Frame], used: list[Mea
         options.unused(["samples", "seed"], "without a target")
     if all(measure.name != "ECE" for measure in used):
         options.unused(["bins"], "without the measure ECE")
+
+
+def _note_unmeasured(entrants: Entrants, names: list[str], used: list[Measure]) -> None:
+    measured = {entrants.source(name) for each in used for name in entrants.of(each.needs)}
+    if others := [name for name in names if name not in measured]:
+        entrants.items.notes.append(f"left out, as no chosen measure applies: {examples(others)}")

@@ -98,10 +98,13 @@ class Entrants:
         why = [each for each in self.items.notes if "cross-validating" in each]
         raise InputError(why[0] if why else f"{measure.base} needs {GIVEN_BY[measure.needs]}")
 
+    def source(self, name: str) -> str:
+        """The classifier that a result comes from."""
+        return self.cutoffs[name].classifier if name in self.cutoffs else name
+
     def is_baseline(self, name: str) -> bool:
         """The decisions of a baseline's scores are baselines too."""
-        source = self.cutoffs[name].classifier if name in self.cutoffs else name
-        return source == self.options.baseline
+        return self.source(name) == self.options.baseline
 
     def family(self, measure: Measure) -> Family:
         """Each classifier against the baseline, or all pairs if it lacks what the measure needs."""

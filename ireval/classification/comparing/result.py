@@ -142,8 +142,9 @@ class Classifiers(Gated):
         if "thresholds" in frames:
             caption = "A score at or above the threshold is positive."
             if self.settings["target"]:
+                folds = min(FOLDS, self.settings.get("clusters") or FOLDS)
                 caption += (
-                    f" Cross-validated: each of {FOLDS} folds is decided at the threshold found on "
+                    f" Cross-validated: each of {folds} folds is decided at the threshold found on "
                     "the others. Expect those rates on new items, as a threshold flatters the "
                     "items that it was found on. Intervals and tests on all the items allow for "
                     "finding it."

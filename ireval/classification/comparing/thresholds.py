@@ -69,8 +69,8 @@ def cut(
             cutoffs.append(Cutoff(name, rule, ranked, says_positive, chosen[target], (rate, value)))
             if missed:
                 notes.append(
-                    f"{name}: for {missed} of {FOLDS} folds no threshold reaches {target} on the "
-                    "other items, so nothing in them is predicted positive"
+                    f"{name}: for {missed} of {folds.max() + 1} folds no threshold reaches "
+                    f"{target} on the other items, so nothing in them is predicted positive"
                 )
             held_out = Ranked(ranked.is_positive, says_positive.astype(float), ranked.weights).at(
                 np.ones(1)
@@ -102,7 +102,7 @@ def folds_of(
 def _cross_validated(curve: Ranked, folds: Ints, rate: str, value: float) -> tuple[Bools, int]:
     """Decide each fold at the threshold found on the others. Count the folds that have none."""
     says_positive, missed = np.zeros(len(folds), dtype=np.bool_), 0
-    for fold in range(FOLDS):
+    for fold in range(folds.max() + 1):
         held_out = folds == fold
         training = curve.take(np.flatnonzero(~held_out))
         if (place := place_of_target(training.counts, rate, value)) < 0:

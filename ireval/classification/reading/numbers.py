@@ -15,6 +15,7 @@ from ireval.classification.reading.labels import Encoded, choose_positive
 from ireval.errors import InputError, count, examples, quote
 from ireval.labels.classes import find_class
 from ireval.labels.columns import Cells
+from ireval.options import unused
 from ireval.typing import AucInterval, Label
 from ireval.util.arrays import Bools, Floats
 
@@ -32,6 +33,8 @@ class Columns(NamedTuple):
         cls, items: Items, given: Any, what: str, classes: Sequence[Label] | None = None
     ) -> Columns:
         if isinstance(given, Mapping):
+            if classes is not None:
+                unused("classes", "on a mapping, whose keys are the classes")
             columns = items.read({f"{what} of {quote(key)}": own for key, own in given.items()})
             return cls([items.cells(own, name) for name, own in columns.items()], list(given))
         values = items.read({what: given})[what]
@@ -40,6 +43,8 @@ class Columns(NamedTuple):
                 raise InputError(f"each row of {what} must have the same length")
             values = np.ma.array(values) if np.ma.isMaskedArray(values[0]) else np.array(values)
         if getattr(values, "shape", ())[1:] in ((), (1,)):
+            if classes is not None:
+                unused("classes", f"on one column of {what}, which is for the positive class")
             return cls([items.cells(values, what)], None)
         matrix = values if np.ma.is_masked(values) else np.asarray(values)
         names = getattr(given, "columns", range(matrix.shape[1])) if classes is None else classes
@@ -69,10 +74,10 @@ def read_scores(
         indexes = [truth.positive]
     else:
         indexes = columns.classes_in(truth.classes, "scores")
-        if unused := [name for name, at in zip(columns.names, indexes, strict=True) if at is None]:
+        if extra := [name for name, at in zip(columns.names, indexes, strict=True) if at is None]:
             items.notes.append(
-                f"{count(len(unused), 'column')} of scores left out, for classes not in the truth: "
-                f"{examples(unused)}"
+                f"{count(len(extra), 'column')} of scores left out, for classes not in the truth: "
+                f"{examples(extra)}"
             )
         if positive is not None:
             named = truth.with_positive(positive, items.notes)

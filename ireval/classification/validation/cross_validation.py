@@ -237,9 +237,9 @@ def cross_validate(
         all_weights = np.zeros(size)
         all_weights[slice(None) if tested.rows is None else tested.rows] = tested.sampling.weights
     task = Task(model, X, y, all_weights, truth, parse_all(measures), level)
-    splitter: Any = (
-        KFold(cv or 5, stratify=not truth.is_multilabel) if isinstance(cv, int | None) else cv
-    )
+    splitter: Any = 5 if cv is None else cv
+    if isinstance(splitter, int):
+        splitter = KFold(splitter, stratify=not truth.is_multilabel)
     if isinstance(splitter, type | str) or not (
         hasattr(splitter, "split") or isinstance(splitter, Iterable)
     ):
@@ -283,5 +283,8 @@ def _splits(splitter: Any, given: dict[str, Any], rows: Ints | None) -> Iterable
 
 
 def _among(part: Any, rows: Ints | None) -> Ints:
+    """A part's positions among these rows. It may be given as a mask."""
     positions = np.asarray(part)
+    if positions.dtype == np.bool_:
+        positions = np.flatnonzero(positions)
     return positions if rows is None else positions[np.isin(positions, rows)]

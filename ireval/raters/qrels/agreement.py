@@ -357,8 +357,8 @@ def _study(
     votes = grades_as_votes(pairs)[1]
     if unjudged := sum(map(len, pairs.values())) - int(votes.totals.sum()):
         tell(f"{count(unjudged, 'negative grade')} left out of the agreement, as unjudged")
+    where = f" on {name}" if name else ""
     if not (votes.totals > 1).any():
-        where = f" on {name}" if name else ""
         raise InputError(f"the judges have no (query, document) pair in common{where}")
     tell(*grades_off_scale(votes))
     rel = next(iter(judges.values())).lowest_relevant if options.rel is None else options.rel
@@ -375,6 +375,8 @@ def _study(
         return part
     queries = [set(each.queries.to_list()) for each in pairs.values()]
     shared = sorted(set.intersection(*queries))
+    if not shared:
+        raise InputError(f"scoring the runs needs a query that every judge has{where}")
     if left_out := len(set.union(*queries)) - len(shared):
         tell(
             f"{count(left_out, 'query')} that not every judge has, left out of the systems' scores"
