@@ -265,7 +265,7 @@ def method(analysis: Analysis, settings: dict[str, Any], is_brief: bool = False)
         text += f"; allowing for {' and '.join(allowed)}"
     is_t = analysis.procedure.test == "t"
     if not is_t:
-        text += "; the intervals are Student's"
+        text += "; a difference's interval is Student's"
     if numbers(analysis.findings, "is_sparse").any():
         text += f"{';' if is_t else ','} with one more gain and loss where few differences vary"
     return text

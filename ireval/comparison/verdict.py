@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from math import isnan
 from typing import NamedTuple
 
 from ireval.comparison.analysis import AVERAGE, Analysis
@@ -25,7 +26,7 @@ class Test(NamedTuple):
     p_adjusted: float
     outcome: int
     is_same: bool
-    is_opposed: bool  # the test rejects, but points against the means
+    by_test: int  # the outcome, whatever the means say
 
 
 @dataclass
@@ -77,10 +78,9 @@ def standings(analysis: Analysis) -> list[Standing]:
         own = found[row["query_set"], row["measure"]]
         figures = row["difference"], row["low"], row["high"], row["p_adjusted"]
         outcome = int(row["verdict"]) * own.measure.sign
-        is_opposed = not outcome and row["p_adjusted"] <= analysis.procedure.level
-        own.tests[row["system"], row["baseline"]] = Test(
-            *figures, outcome, row["is_same"], is_opposed
-        )
+        rejects = row["p_adjusted"] <= analysis.procedure.level
+        by_test = int(row["direction"]) * own.measure.sign if rejects else 0
+        own.tests[row["system"], row["baseline"]] = Test(*figures, outcome, row["is_same"], by_test)
     return list(found.values())
 
 
@@ -102,7 +102,7 @@ def verdict(standing: Standing, analysis: Analysis, style: Style, listed: int) -
         where = f" on {standing.query_set}"
     if len(standing.values) == 2 and standing.tests:
         ((pair, test),) = standing.tests.items()
-        evidence = [f"p = {p_value(test.p_adjusted)}"]
+        evidence = [_p(test)]
         if test.low <= test.high:
             signed, share = style.of(measure.name, "+"), confidence(analysis.procedure.level)
             evidence.insert(0, f"{share} interval {signed(test.low)} to {signed(test.high)}")
@@ -132,7 +132,7 @@ def _winner(standing: Standing, analysis: Analysis, style: Style, where: str) ->
     if pair is None:
         return f"{text}. This was not tested."
     text += ", " if [pair[0]] == top else f". {style.name(pair[0])} is "
-    evidence = [f"adjusted p = {p_value(standing.tests[pair].p_adjusted)}"]
+    evidence = [_p(standing.tests[pair], "adjusted p")]
     text += _finding(standing, pair, style, evidence)
     tally = "" if style.is_brief else _tally(standing, first, analysis.baselines, style)
     return f"{text}. {tally}".strip()
@@ -153,13 +153,16 @@ def _finding(
     relation = {1: f"significantly {better} than", -1: f"significantly {worse} than"}.get(
         test.outcome, "not significantly different from"
     )
-    if test.is_opposed:
-        by_mean, by_test = (
-            (better, worse) if test.difference * measure.sign > 0 else (worse, better)
-        )
+    if test.by_test != test.outcome:
+        by_mean, by_test = (worse, better) if test.by_test > 0 else (better, worse)
+        by_mean = by_mean if test.difference else f"no {by_test}"
         relation = f"{by_mean} by the mean, but {by_test} by the test, than"
     figures = ", ".join([style.of(measure.name, "+")(test.difference), *evidence])
     return f"{relation} {style.name(pair[1])}{what} ({figures})"
+
+
+def _p(test: Test, name: str = "p") -> str:
+    return "too few queries" if isnan(test.p_adjusted) else f"{name} = {p_value(test.p_adjusted)}"
 
 
 def sides(measure: Measure) -> tuple[str, str]:

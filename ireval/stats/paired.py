@@ -105,17 +105,17 @@ class Procedure(ProcedureOptions):
     ) -> str | None:
         """The reason why no difference could be significant, however large, or None if one can."""
         needed = self.level / self._correction_factor(family)
-        size = sum(sizes)
         if self.test in ("t", "bootstrap"):
-            too_few = min(sizes) < 2
+            size = min(sizes)
+            too_few = size < 2
         else:
+            size = sum(sizes)
             arrangements = systems * (systems - 1) if self.test == "tukey" else 2
             smallest_p = float(arrangements) ** (1 - size)
             too_few = smallest_p > needed
         draws = self.draws(family, len(sizes))
         if too_few:
-            queries = min(sizes) if self.test == "t" else size
-            return f"{count(queries, unit)} cannot give p below {needed:.2g}"
+            return f"{count(size, unit)} cannot give p below {needed:.2g}"
         if draws and 1 / (draws + 1) > needed:
             return f"{count(draws, 'draw')} cannot give p below {needed:.2g}; raise the samples"
         return None
@@ -207,7 +207,7 @@ class Procedure(ProcedureOptions):
             "difference": estimate.mean,
             "low": np.where(is_same, np.nan, low),
             "high": np.where(is_same, np.nan, high),
-            "p": p,
+            "p": np.maximum(p, np.finfo(float).tiny),  # a rank test's may underflow
             "effect_size": np.where(
                 estimate.mean == 0, 0.0, ratio(estimate.mean, deviation, np.nan)
             ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -170,6 +171,11 @@ class Study:
         for key in "judged_by_people", "left_out":
             if total := sum(own.get(key, 0) for own in by_set.values()):
                 settings[key] = total
+        missing: Counter[str] = Counter()
+        for own in by_set.values():
+            missing.update(own.get("missing", {}))
+        if missing:
+            settings["missing"] = dict(missing)
         for key in "seeds", "rounded":
             if any(own.get(key) for own in by_set.values()):
                 settings[key] = True

@@ -306,7 +306,8 @@ def spread_grids(sets: Iterable[Scores], style: Style) -> list[Grid]:
                 rows.append(row | {m.name: spreads[i] for i, m in enumerate(scores.measures)})
     if not rows:
         return []
-    types = dict.fromkeys(rows[0], float) | {"query set": str, "system": str, "seeds": int}
+    types: dict[str, type] = {name: float for row in rows for name in row}
+    types |= {"query set": str, "system": str, "seeds": int}
     caption = "The standard deviation between a system's runs. Its score is their mean."
     return [style.grid(from_records(rows, types), "Seeds", caption)]
 

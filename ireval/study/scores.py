@@ -251,9 +251,8 @@ def long_tables(sets: Iterable[Scores], details: bool) -> dict[str, Frame]:
                 seeds += [(*keys, *each, run.name) for each in own]
     tables = {"per_query": stacked(per_query)} if details else {}
     tables["means"] = from_records(means, MEANS)
-    tables["coverage"] = from_records(
-        coverage, {key: type(own) for key, own in coverage[0].items()}
-    )
+    schema = {key: type(own) for row in coverage for key, own in row.items()}
+    tables["coverage"] = from_records(({"missing": 0} | row for row in coverage), schema)
     if seeds:
         tables["seeds"] = from_records(seeds, MEANS | {"run": str})
     return tables

@@ -179,6 +179,7 @@ class Inputs:
     models: Mapping[str, QuerySet] = field(default_factory=dict)
     allow_missing: bool = False
     notes: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # stated in place of the scorers'
 
     @classmethod
     def of(
@@ -218,7 +219,10 @@ class Inputs:
             for name in names
         }
         design = replace(self.design, are_groups_sets=True)
-        divided = replace(self, sets=sets, runs=sources, design=design, notes=tuple(notes))
+        chosen = {"queries": self.outline.settings["queries"]}  # and not each group's own
+        divided = replace(
+            self, sets=sets, runs=sources, design=design, notes=tuple(notes), settings=chosen
+        )
         if self.models:
             return divided._with_models(dict.fromkeys(names, self.models[ALL].scorer.qrels))
         return divided
@@ -301,7 +305,7 @@ class Inputs:
                 model = self.models[name].scorer
                 about = {"queries": model.queries, "model_qrels": model.qrels.origin.name}
                 scores = with_model(scores, Scores.of(model), **about)
-            tables.append(scores)
+            tables.append(replace(scores, settings={**scores.settings, **self.settings}))
         return tables
 
     def _filled(self, empty: Scores, scored: Mapping[tuple[str, str], Scored]) -> Scores:

@@ -181,3 +181,34 @@ def test_a_baseline_that_is_best_is_still_the_reference():
     assert comparison.failures == [
         "dense on news: nDCG@10 is worse than rerank's (-20.53), past the margin of 20"
     ]
+
+
+def by_query(values):
+    return {f"q{place}": float(value) for place, value in enumerate(values)}
+
+
+@pytest.mark.parametrize("test", ["sign", "wilcoxon"])
+def test_a_rank_test_on_thousands_of_wins_has_a_p_above_zero(test):
+    scores = {"old": by_query([0] * 3000), "new": by_query(range(1, 3001))}
+    assert 0 < ireval.compare_scores(scores, test=test).tests["p"][0] < 1e-300
+
+
+@pytest.mark.parametrize(("baseline", "side"), [("old", "worse"), ("new", "better")])
+def test_a_sign_test_between_equal_means_is_told_in_its_own_direction(baseline, side):
+    scores = {"old": by_query([0.1] * 20 + [0, 0]), "new": by_query([0] * 20 + [1, 1])}
+    text = str(ireval.compare_scores(scores, "P@10", test="sign", baseline=baseline))
+    assert f"is no {side} by the mean, but {side} by the test, than {baseline}" in text
+
+
+def test_a_set_of_one_query_is_what_stops_the_test_of_the_average():
+    sizes = {"a": 1, "b": 12}
+    qrels = {name: {f"{name}{i}": {"ash": 1} for i in range(n)} for name, n in sizes.items()}
+    runs = {
+        system: {name: dict.fromkeys(own, ranking) for name, own in qrels.items()}
+        for system, ranking in [("old", ["elm", "ash"]), ("new", ["ash"])]
+    }
+    notes = ireval.compare(qrels, runs, "RR", test="bootstrap").notes
+    (note,) = (each for each in notes if "no difference can be significant" in each)
+    assert note.startswith("2 sets (")
+    assert "since 1 query cannot" in note
+    assert "(+0.5000, too few queries)" in " ".join(str(ireval.compare(qrels, runs, "RR")).split())

@@ -152,3 +152,35 @@ def test_the_shell_and_plans_agree_with_python(tmp_path, monkeypatch):
     means = pd.DataFrame(json.loads(printed.stdout)["means"]).set_index(keys).value
     on_sets = expected.means[expected.means.query_set != "average"]
     assert means.to_dict() == on_sets.set_index(keys).value.to_dict()
+
+
+def test_the_spread_between_seeds_has_every_sets_measures(tmp_path):
+    for name in "ab":
+        for seed, doc in enumerate(["ash", "elm"]):
+            (tmp_path / f"{name}-new-{seed}.txt").write_text(f"{name}1 Q0 {doc} 1 1.5 new\n")
+    qrels = {name: {f"{name}1": {"ash": 1}} for name in "ab"}
+    runs = str(tmp_path / "{set}-{system}-{seed}.txt")
+    seeds = str(ireval.compare(qrels, runs, ["a:AP", "b:RR"])).partition("Seeds")[2]
+    assert "RR" in seeds
+    assert seeds.count("0.7071") == 2
+
+
+def test_missing_queries_are_counted_on_a_later_set_too():
+    rows = [
+        {"query_set": name, "system": system, "query_id": f"{name}{i}", "AP": i / 4}
+        for name in "ab"
+        for system in ("old", "new")
+        for i in range(4)
+    ]
+    comparison = ireval.compare_scores(rows[:-1], allow_missing=True)
+    assert comparison.coverage["missing"].tolist() == [0, 0, 0, 1]
+    assert comparison.settings["missing"] == {"old": 0, "new": 1}
+
+
+@pytest.mark.parametrize("queries", [None, ["q1", "q2", "q3", "q4"]])
+def test_groups_with_their_own_runs_state_only_the_queries_that_were_chosen(queries):
+    qrels = {f"q{i}": {"ash": 1} for i in range(5)}
+    groups = {query: "g" if query < "q2" else "h" for query in qrels}
+    runs = {"new": {name: {query: ["ash"] for query in qrels} for name in "gh"}}
+    comparison = ireval.compare(qrels, runs, "RR", groups=groups, queries=queries)
+    assert comparison.settings["queries"] == queries
