@@ -5,6 +5,7 @@ import random
 import unicodedata
 from itertools import groupby
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -366,3 +367,55 @@ def test_spans_may_share_their_records_document(write):
     }
     qrels = write("qrels.jsonl", json.dumps(record))
     assert ireval.evaluate(qrels, SPANS, "CharR", match="spans")["CharR"] == 0.5
+
+
+BAD_FIRST = {"q": ["bad text", "good text"]}
+
+
+def rr_by_text(qrels, run=BAD_FIRST, **options):
+    return ireval.evaluate(qrels, run, "RR", match="text", **options)["RR"]
+
+
+def test_a_set_of_texts_is_evidence_but_no_ranking():
+    assert rr_by_text({"q": {"good text"}}) == 0.5
+    with pytest.raises(InputError, match="holds sets, which have no order"):
+        rr_by_text({"q": ["good text"]}, {"q": {"bad text", "good text"}})
+
+
+def test_texts_may_have_fractions_as_grades_and_numpy_scores():
+    qrels = {"q": {"good text": 0.5, "bad text": 0.0}}
+    run = {"q": {"good text": np.float32(0.5), "bad text": np.float32(0.9)}}
+    assert ireval.evaluate(qrels, run, "RR(rel=0.5)", match="text")["RR(rel=0.5)"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [("is_relevant", "yes", "no"), ("verdict", "Relevant", "Not relevant"), ("score", 0.5, 0)],
+)
+def test_rejected_evidence_is_not_taken_as_relevant(write, name, good, bad):
+    qrels = write("t.csv", f"query_id,text,{name}\nq,good text,{good}\nq,bad text,{bad}\n")
+    with pytest.raises(InputError, match="relevance=NAME"):
+        rr_by_text(qrels)
+    assert rr_by_text(qrels, qrels_columns=f"relevance={name}", grades={good: 1, bad: 0}) == 0.5
+
+
+def test_columns_in_order_are_all_that_is_read(write):
+    run = write("t.csv", "query_id,text,rank,score\nq,good text,2,0.9\nq,bad text,1,0.1\n")
+    qrels = {"q": ["good text"]}
+    assert rr_by_text(qrels, run, run_columns="query_id text rank -") == 0.5
+    with pytest.raises(InputError, match="name 3 columns, but there are 4"):
+        rr_by_text(qrels, run, run_columns="query_id text rank")
+    with pytest.raises(InputError, match="name rank twice"):
+        rr_by_text(qrels, run, run_columns="query_id text rank rank")
+
+
+@pytest.mark.parametrize(("name", "cell"), [("system", "bm25"), ("tags", "[1]")])
+def test_cells_may_be_trimmed_beside_systems_and_lists(write, name, cell):
+    run = write("t.csv", f"query_id,doc_id,start,end,text,rank,{name}\nq,d,0,5,abcd ,1,{cell}\n")
+    qrels = [{"query_id": "q", "doc_id": "d", "start": 0, "end": 4}]
+    assert ireval.evaluate(qrels, run, "CharP", match="spans")["CharP"] == 0.8
+
+
+def test_a_measure_names_known_matches():
+    with pytest.raises(InputError, match=r"each of matches must be one of .*, not 'txt'"):
+        ireval.measure("Mine", matches="txt")

@@ -16,9 +16,7 @@ from ireval.loaders.set_patterns import sets_of
 from ireval.options import checks_keywords
 from ireval.options.analysis import FusionKeywords, FusionOptions
 from ireval.ranking.exclusions import fitted
-from ireval.typing import (
-    RunSources,
-)
+from ireval.typing import RunSources
 from ireval.util.threads import in_threads
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,16 @@ import pyarrow.compute as pc
 
 from ireval.data.ids import TextIds
 from ireval.data.rows import Rows
-from ireval.errors import InputError, quote
+from ireval.errors import InputError, count, quote
 from ireval.loaders.opening import open_text, with_text_lists
 from ireval.loaders.reading import GradeMap, TableReader
 from ireval.loaders.recognising import Header
-from ireval.loaders.roles import NAMES, Kind, Layout, parse_columns
+from ireval.loaders.roles import NAMES, VALUE_ROLE, Kind, Layout, parse_columns
 from ireval.sources.cells import as_ids, as_numbers
 from ireval.sources.files import File, is_file, open_file
-from ireval.sources.frames import from_memory
+from ireval.sources.frames import EACH, LISTS, from_memory
 from ireval.sources.json_files import json_kind, read_document
-from ireval.sources.opening import Sample, TextTable, first_row_table, open_source
+from ireval.sources.opening import Sample, first_row_table, open_source
 from ireval.sources.table import Part, Table, plain
 from ireval.typing import Columns, Match
 from ireval.util import arrow
@@ -50,6 +51,8 @@ ANSWERS = [
 # One file may hold both, and neither must ever be scored as the other.
 OF_QRELS = re.compile(r"relevant|gold|positive|negative|reference|truth|expected|evidence|answer")
 OF_A_RUN = re.compile(r"retriev|predict|result|hit|^chunks|^ctxs|^contexts|^source_?nodes")
+REJECTION = re.compile(r"(?i)no?|irrelevant|no[nt][ _-]?relevant")
+OPTIONAL = {"qrels": ("relevance",), "run": ("score", "rank", "system")}
 
 
 class ChunkHeader(Header):
@@ -59,9 +62,8 @@ class ChunkHeader(Header):
         self, sample: Sample, kind: Kind, stated: dict[str, str], mapped: bool, match: Match
     ) -> None:
         own = ("start", "end", "doc_id", "text") if match == "spans" else ("text",)
-        others = ("relevance",) if kind == "qrels" else ("score", "rank", "system")
         self.anchor, self.needed = own[0], ("query_id", *own[:3])
-        self.wanted, self.tiers = (*own, "query_id", *others), dict(CHUNK_NAMES)
+        self.wanted, self.tiers = (*own, "query_id", *OPTIONAL[kind]), dict(CHUNK_NAMES)
         if match == "answers" and kind == "qrels":
             # Beside retrieved contexts, `answer` is what a model said.
             is_log = any(OF_A_RUN.search(name.lower()) for name in sample.names)
@@ -97,7 +99,13 @@ class ChunkHeader(Header):
         ]
 
     def _may_hold_grades(self) -> bool:
-        return bool(self._could_be("relevance"))
+        """Evidence often has other facts beside it, so a column must look like grades."""
+        columns, paths = self.sample.columns, self.sample.paths
+        return bool(self._could_be("relevance")) or any(
+            (self._is_verdict(place) and any(map(REJECTION.fullmatch, columns[place])))
+            or (self._has_name(place, "relevance") and paths[place][-1] is not EACH)
+            for place in self._free("relevance")
+        )
 
     def _has_name(self, position: int, role: str) -> bool:
         return not self._spellings(position).isdisjoint(" ".join(self.tiers[role]).split())
@@ -140,7 +148,7 @@ class ChunkReader(TableReader):
     def _require_length(self, part: Part, texts: arrow.Column, spans: Ints) -> None:
         lacking = spans - arrow.to_numpy(pc.utf8_length(texts).fill_null(0))
         allowed: Ints | int = 0
-        if isinstance(self.table, TextTable):  # which also loses the CR of each line end
+        if self.is_text:  # which also loses the CR of each line end
             allowed = TRIMMED + arrow.to_numpy(pc.count_substring(texts, "\n").fill_null(0))
         if (is_off := ((lacking < 0) | (lacking > allowed)) & ~arrow.is_null(texts)).any():
             row = int(is_off.argmax())
@@ -163,13 +171,26 @@ def open_chunks(
 ) -> ChunkReader:
     stated = parse_columns(columns)
     table, sample = with_text_lists(_open(source, kind, stated))
-    if isinstance(stated, list):
-        stated = {role: str(place) for place, role in enumerate(stated, 1) if role != "-"}
     try:
+        if isinstance(stated, list):
+            stated = _by_position(stated, len(sample.names), kind)
         layout: Layout = ChunkHeader(sample, kind, stated or {}, bool(grades), match).layout()
     except InputError as error:
         raise table.origin.error(f"with --match {match}, {error}", kind="layout") from None
     return ChunkReader(table, layout, kind, grades)
+
+
+def _by_position(words: list[str], width: int, kind: Kind) -> dict[str, str]:
+    """Each role's column by its number. A role that is not listed has none."""
+    if len(words) != width:
+        raise InputError(
+            f"the {kind} columns name {count(len(words), 'column')}, but there are {width}. "
+            "Write - for each one to skip."
+        )
+    if repeated := [word for word in words if word != "-" and words.count(word) > 1]:
+        raise InputError(f"the {kind} columns name {repeated[0]} twice")
+    listed = {role: str(place) for place, role in enumerate(words, 1) if role != "-"}
+    return dict.fromkeys(("text", *OPTIONAL[kind]), "-") | listed
 
 
 def _open(source: Any, kind: Kind, stated: Any) -> Table:
@@ -177,24 +198,25 @@ def _open(source: Any, kind: Kind, stated: Any) -> Table:
         return open_text(file, kind, stated) if isinstance(stated, list) else first_row_table(file)
 
     if is_file(source) and json_kind(source := open_file(source)) == "object":
-        return from_memory(_as_records(read_document(source)), source.origin)
+        return from_memory(_as_records(read_document(source), kind), source.origin)
     if isinstance(source, Mapping):
-        source = _as_records(source)
+        source = _as_records(source, kind)
     return open_source(source, f"the {kind}", open_lines)
 
 
-def _as_records(source: Mapping[Any, Any]) -> Any:
+def _as_records(source: Mapping[Any, Any], kind: Kind) -> Any:
     """A record for each query of a dict, unless its keys name columns or one record's fields."""
     names = " ".join(CHUNK_NAMES["query_id"]).split()
     if asked := [key for key in source if plain(str(key)) in names]:
         return [source] if isinstance(source[asked[0]], str | int) else source
-    return [record for query, own in source.items() for record in _records_of(query, own)]
+    return [record for query, own in source.items() for record in _records_of(query, own, kind)]
 
 
-def _records_of(query: Any, value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, Mapping) and all(isinstance(own, int | float) for own in value.values()):
-        yield from ({"query_id": query, "text": text, "score": n} for text, n in value.items())
+def _records_of(query: Any, value: Any, kind: Kind) -> Iterator[dict[str, Any]]:
+    if isinstance(value, Mapping) and all(isinstance(own, Real) for own in value.values()):
+        role = VALUE_ROLE[kind]
+        yield from ({"query_id": query, "text": text, role: n} for text, n in value.items())
     elif isinstance(value, Mapping):
         yield {**value, "query_id": query}
     else:
-        yield {"query_id": query, "text": value if isinstance(value, list | tuple) else [value]}
+        yield {"query_id": query, "text": value if isinstance(value, LISTS) else [value]}

@@ -95,6 +95,8 @@ class TableReader(Reader):
     ) -> None:
         self.table, self.layout, self.kind, self.grades = table, layout, kind, grades
         self.origin, self.is_python = table.origin, table.is_python
+        # `TextLists` wraps the table that it reads.
+        self.is_text = isinstance(getattr(table, "table", table), TextTable)
         self.has_lists = bool(table.paths) and EACH in table.paths[layout.roles[layout.anchor]]
         self.roles = {role: at for role, at in layout.roles.items() if role != "maybe_system"}
         self.description = f"{table.description}: {spelled(self.roles, table.names)}"
@@ -175,7 +177,7 @@ class TableReader(Reader):
         """A pair whose grade is left empty has not been judged."""
         cells = part.columns["relevance"]
         is_empty = arrow.is_null(cells)
-        if pa.types.is_floating(cells.type) and not isinstance(self.table, TextTable):
+        if pa.types.is_floating(cells.type) and not self.is_text:
             is_empty = np.isnan(as_numbers(cells))  # as pandas marks it
         elif cells.type == arrow.TEXT:
             is_empty = is_empty | arrow.is_in(cells, [""])
@@ -294,6 +296,7 @@ def split_systems(reader: TableReader) -> dict[str, TableReader]:
                 ]
             own = layout._replace(roles=own_roles, scores={})
             readers[name] = type(reader)(_Held(table, name, own_parts), own, "run")
+            readers[name].is_text = reader.is_text
     return readers
 
 

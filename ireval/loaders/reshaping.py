@@ -33,7 +33,7 @@ from ireval.sources.table import Table, plain
 from ireval.typing import Columns
 from ireval.util import arrow
 
-ADVICE = r"\s(?:Are the arguments|Say wh|If not, say|Give each|Fill in)"
+ADVICE = r"\s(?:Are the arguments|Say wh|Give each|Fill in)"
 PASSAGE_NAMES = {plain(name) for name in ("passage_id", "passage", "chunk_id", "chunk")}
 PARENT_NAMES = {plain(name) for name in ("parent_id", "parent", "doc_id", "document_id")}
 

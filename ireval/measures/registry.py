@@ -221,7 +221,7 @@ def measure(
     bounded_by_filling: bool = False,
     bounds: tuple[float, float] = (0, 1),
     source: str = "",
-    matches: Iterable[Match] = ("ids",),
+    matches: Match | Iterable[Match] = ("ids",),
 ) -> Callable[[F], F]:
     """Register a function as a measure, so that its name works wherever a measure's does.
 
@@ -257,7 +257,7 @@ def measure(
         The range of the values, within which intervals stay. A side that a value passes is ignored.
     source : str, optional
         The paper or program that defines the measure.
-    matches : iterable of str, default ("ids",)
+    matches : str or iterable of str, default ("ids",)
         The values of `match` under which it has a meaning.
 
     Returns
@@ -281,6 +281,9 @@ def measure(
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z]\w*", name):
         raise InputError('a measure needs a name of letters, digits and _, as in @measure("Mine")')
     check_choice("aggregate", aggregate, choices(Aggregate))
+    matches = tuple([matches] if isinstance(matches, str) else matches)
+    for match in matches:
+        check_choice("each of matches", match, EVERY_MATCH)
     others = dict(aliases) if isinstance(aliases, Mapping) else {alias: {} for alias in aliases}
 
     def register(function: F) -> F:
@@ -303,7 +306,7 @@ def measure(
             bounded_by_filling=bounded_by_filling,
             bounds=bounds,
             source=source,
-            matches=tuple(matches),
+            matches=matches,
         )
         SPELLINGS.update(spellings)
         return function
