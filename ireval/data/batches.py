@@ -199,11 +199,13 @@ def in_order(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
     if places is None:
         places = np.arange(len(rows))
     ties = (changes(key[places]) | changes(groups)).cumsum()
-    tied = (np.bincount(ties)[ties] > 1).nonzero()[0]
-    if len(tied):
-        places[tied] = places[tied[by_group(ties[tied], rows.tie_order(places[tied]))]]
     sizes = rows.sizes if depth is None else np.minimum(rows.sizes, depth)
-    places = places[ranges(rows.edges[:-1], sizes)]
+    kept, is_open = ranges(rows.edges[:-1], sizes), np.bincount(ties) > 1
+    is_open &= np.bincount(ties[kept], minlength=len(is_open)) > 0  # the others lie below the depth
+    if len(tied := is_open[ties].nonzero()[0]):
+        inside = rows.tie_order(places[tied], ties[tied])
+        places[tied] = places[tied[by_group(ties[tied], inside)]]
+    places = places[kept]
     if len(places) == len(rows) and (places[1:] > places[:-1]).all():
         return rows
     return rows.take(places, rows.queries, sizes)

@@ -50,9 +50,13 @@ class Ids(ABC):
     def slice(self, start: int, stop: int) -> Ids:
         return self.take(np.arange(start, stop))
 
-    def falling_order(self, rows: Ints) -> Ints:
-        """The order that puts the ids at these positions from greatest to least, by their bytes."""
-        return arrow.sort_order(self.take(rows).to_arrow())[::-1]
+    def falling_order(self, rows: Ints, ties: Ints | None = None) -> Ints:
+        """The order that puts the ids at these positions from greatest to least, by their bytes.
+
+        With each row's tie, it need hold only inside a tie, which is several times as fast.
+        """
+        first = [] if ties is None else [arrow.from_numpy(ties)]
+        return arrow.sort_order(*first, self.take(rows).to_arrow())[::-1]
 
     def detached(self) -> Ids:
         """The same ids, safe from later changes to the caller's objects."""
@@ -215,7 +219,10 @@ class PythonIds(Ids):
         needed = np.bincount(owners, minlength=len(self.collections)) > 0
         strings = list(chain.from_iterable(compress(self.collections, needed.tolist())))
         skipped = offsets(np.diff(self.edges) * ~needed)
-        return TextIds(arrow.from_strings(strings)).take(rows - skipped[owners])
+        places = rows - skipped[owners]
+        if 2 * len(rows) < len(strings):
+            return TextIds(arrow.from_strings([strings[place] for place in places.tolist()]))
+        return TextIds(arrow.from_strings(strings)).take(places)
 
     def slice(self, start: int, stop: int) -> Ids:
         first, last = self.edges.searchsorted([start, stop])

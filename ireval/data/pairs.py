@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from itertools import count, repeat
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -61,16 +61,28 @@ class KeyIndex(Index):
         rows = places if self.falling is None else self.falling[places]
         is_tied = (self.scores.take(places + 1, mode="clip") == scores) & (places + 1 < ends)
         if is_tied.any():
-            rows[is_tied] = self._rows(groups[is_tied], wanted[found[is_tied]])
+            rows[is_tied] = self._in_ties(groups[is_tied], places[is_tied], wanted[found[is_tied]])
         return picks[found], rows
 
-    def _rows(self, groups: Ints, docs: Array) -> list[int]:
-        rows: list[int] = []
-        for start, size in zip(*stretches(changes(groups)), strict=True):
-            group = groups[start]
-            row_of = dict(zip(self.dicts[group], count(int(self.edges[group]))))
-            rows += map(row_of.__getitem__, docs[start : start + size])
-        return rows
+    def _in_ties(self, groups: Ints, places: Ints, docs: Array) -> Ints:
+        """The rows of documents whose ties start at these places. Only those ties are searched."""
+        is_start = np.append(changes(self.scores), True)
+        is_start[self.edges] = True
+        edges = is_start.nonzero()[0]
+        starts = np.sort(places)
+        starts = starts[changes(starts)]
+        tied = ranges(starts, edges[edges.searchsorted(starts) + 1] - starts)
+        bounds = tied.searchsorted(self.edges).tolist()
+        tied = tied if self.falling is None else self.falling[tied]
+        inside = (tied - self.edges[:-1].repeat(np.diff(bounds))).tolist()
+        found: list[int] = []
+        wanted, stretch_starts = docs.tolist(), changes(groups).nonzero()[0]
+        spans = pairwise([*stretch_starts.tolist(), len(groups)])
+        for group, (start, stop) in zip(groups[stretch_starts].tolist(), spans, strict=True):
+            keys, own = list(self.dicts[group]), inside[bounds[group] : bounds[group + 1]]
+            place_of = dict(zip(map(keys.__getitem__, own), own, strict=True))
+            found += map(place_of.__getitem__, wanted[start:stop])
+        return np.add(self.edges[groups], found, dtype=np.int64)
 
 
 class HashIndex(Index):

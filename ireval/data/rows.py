@@ -141,11 +141,11 @@ class Rows:
             return None
         return by_group(owners(self.sizes), key.argsort())
 
-    def tie_order(self, rows: Ints) -> Ints:
-        """The order of these rows if their scores are equal: as listed, or else by falling id."""
+    def tie_order(self, rows: Ints, ties: Ints) -> Ints:
+        """The order of these rows inside their ties: as listed, or else by falling id."""
         if self.is_listed and self.ranks is not None:
             return self.ranks[rows].argsort(kind="stable")
-        return self.docs.falling_order(rows)
+        return self.docs.falling_order(rows, ties)
 
     def standing(self, wanted: Ints, key: Floats, falling: bool) -> Standing:
         """Where the wanted rows stand when each group is ranked by rising, or `falling`, key."""
@@ -273,7 +273,7 @@ class ColumnIds(Ids, Index):
     def to_arrow(self) -> Column:
         return arrow.concat([self.matrix.docs.to_arrow()] * self.height)
 
-    def falling_order(self, rows: Ints) -> Ints:
+    def falling_order(self, rows: Ints, ties: Ints | None = None) -> Ints:
         return by_group(self.matrix.places_by_id[rows % self.width])
 
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:

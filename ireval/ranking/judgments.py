@@ -149,7 +149,7 @@ class Subtopics(Remembering):
     def _search(self, alpha: float, depth: int) -> Documents:
         judged = self.judgments.documents
         judged = judged.where(self._sizes[judged.pair] > 0)
-        by_id = self.judgments.docs.falling_order(judged.pair)
+        by_id = self.judgments.docs.falling_order(judged.pair, judged.query)
         judged = judged.where(by_group(judged.query, by_id))
         # Documents that cover the same subtopics form a queue, in the order of their ids.
         # Only the head of each queue can be the next in the ideal ranking.

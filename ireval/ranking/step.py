@@ -113,13 +113,13 @@ class Rules:
             return better + 1, Ties()
 
         # Ids are compared only inside the ties that hold a wanted row.
-        order = rows.tie_order(tied)
+        ties = owners(sizes)
+        order = rows.tie_order(tied, ties)
         if self.ties != "id":
             merit = np.full(len(rows), -np.inf)
             merit[wanted] = grades
             merit = merit[tied[order]]
             order = order[(merit if self.ties == "worst" else -merit).argsort(kind="stable")]
-        ties = owners(sizes)
         ahead_in_tie = np.zeros(len(rows), dtype=np.int64)
         ahead_in_tie[tied[by_group(ties, order)]] = ranges(np.zeros_like(sizes), sizes)
         is_tie, is_whole = sizes > 1, sizes == rows.sizes[rows.group_of(tied[sizes.cumsum() - 1])]
@@ -239,8 +239,11 @@ def listing(
             pairs, judged = judgments.match(rows, judgments.numbers(rows.queries))
             grades[judged] = judgments.grades[pairs]
         groups = owners(rows.sizes)
-        ranks = rules.ranks(rows, np.arange(len(rows)), grades)
-        top = np.flatnonzero(ranks <= (rules.depth or len(rows)))
+        top, depth = np.arange(len(rows)), rules.depth or len(rows)
+        if rules.depth:  # the ties below it need not be broken
+            top = top[rows.standing(top, *deciding(rows, rules.order)).better < depth]
+        ranks = rules.ranks(rows, top, grades[top])
+        top, ranks = top[ranks <= depth], ranks[ranks <= depth]
         scores = (
             np.full(len(top), np.nan)
             if rows.values is None
@@ -248,7 +251,7 @@ def listing(
         )
         columns = {
             "query_id": rows.queries.take(groups[top]).to_arrow(),
-            "rank": ranks[top],
+            "rank": ranks,
             "doc_id": rows.docs.take(top).to_arrow(),
             "score": arrow.from_numpy(scores, missing=np.isnan(scores)),
             "grade": arrow.from_numpy(grades[top], missing=np.isinf(grades[top])),

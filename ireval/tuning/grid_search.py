@@ -68,7 +68,7 @@ class PresortedIds(Ids):
     def to_arrow(self) -> Column:
         return self.ids.to_arrow()
 
-    def falling_order(self, rows: Ints) -> Ints:
+    def falling_order(self, rows: Ints, ties: Ints | None = None) -> Ints:
         return by_group(self.places[rows])
 
 

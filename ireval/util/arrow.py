@@ -177,9 +177,13 @@ def first_repeat(column: Column) -> int | None:
     return int((places != np.arange(len(places))).argmax())
 
 
-def sort_order(column: Column) -> Ints:
-    """The rows by rising value. Text is compared by its bytes."""
-    return to_numpy(pc.array_sort_indices(column)).view(np.int64)
+def sort_order(*columns: Column) -> Ints:
+    """The rows by rising value in one column after another. Text is compared by its bytes."""
+    names = list(map(str, range(len(columns))))
+    keys = [(name, "ascending") for name in names]
+    return to_numpy(pc.sort_indices(pa.RecordBatch.from_arrays([*columns], names), keys)).view(
+        np.int64
+    )
 
 
 def text_buffers(text: Column) -> tuple[Ints, Array]:
