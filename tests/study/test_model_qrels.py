@@ -100,6 +100,22 @@ def test_scores_that_were_made_elsewhere_give_the_same():
         ireval.compare_scores(people, model_scores={"new": model["new"]})
 
 
+def test_the_models_scores_are_paired_by_measure_where_a_set_lacks_one():
+    rng = np.random.default_rng(0)
+    rows = [
+        (name, system, measure, f"{name}{query}", low + rng.random() / 4)
+        for name in "xy"
+        for system in "ab"
+        for measure, low in [("AP", 0), ("RR", 0.7)]
+        for query in range(60)
+    ]
+    model = pd.DataFrame(rows, columns=["query_set", "system", "measure", "query_id", "value"])
+    people = model[model["query_id"].str[1:].astype(int) < 30]
+    people = people.query("query_set == 'x' or measure == 'RR'")
+    both, alone = (ireval.compare_scores(people, own, model_scores=model) for own in (None, "RR"))
+    assert both.summary["y", "RR"].tolist() == pytest.approx(alone.summary["y", "RR"].tolist())
+
+
 def test_a_finer_precision_needs_more_queries():
     needed = [compare(precision=each).model["more_needed"][2] for each in (0.5, 0.04, 0.001)]
     assert 0 == needed[0] < needed[1] < needed[2] == np.inf

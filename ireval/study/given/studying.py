@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ireval.errors import InputError, count, examples, quote
+from ireval.evaluation import Scored
 from ireval.loaders.query_tables import choose_queries
 from ireval.options.scoring import ScoringOptions, StudyOptions
 from ireval.study.design import ALL, Design, Study
@@ -127,13 +128,21 @@ def _with_model(people: Scores, model: Scores) -> Scores:
                 f"{examples(present)}. "
                 f"Give the model's values for every {what}, under the same names."
             )
-    runs = {
-        name: [model.by_seed.runs[run.name][0] for run in own] for name, own in people.runs.items()
-    }
+    names = model.settings["measures"]
+    rows = [names.index(name) for name in people.settings["measures"]]
+
+    def of_the_model(name: str) -> Scored:
+        (run, *_) = model.by_seed.runs[name]
+        return run._replace(values=run.values[rows])
+
+    runs = {name: [of_the_model(run.name) for run in own] for name, own in people.runs.items()}
     fingerprints = dict(model.fingerprints)
     if "model_judgments" in fingerprints:
         fingerprints["judgments"] = fingerprints["model_judgments"]
-    model = replace(model, runs=runs, fingerprints=fingerprints)
+    settings = model.settings | {"measures": people.settings["measures"]}
+    model = replace(
+        model, measures=people.measures, runs=runs, settings=settings, fingerprints=fingerprints
+    )
     return fitted(with_model(people, model, model_scores=True))
 
 
