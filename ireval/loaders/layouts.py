@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ireval.loaders.roles import Kind, Roles
 from ireval.util import cached_property
 
 
+@lru_cache(1024)  # ranks and markers repeat, and a cell that is no number is slow
 def number(cell: str) -> float | None:
     """A cell's value, as people write numbers and NTCIR writes grades."""
     try:

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ireval.errors import InputError, count, examples, quote
 from ireval.loaders.names import name_of
 from ireval.loaders.opening import data_lines, headless
@@ -143,7 +145,11 @@ def _read_values(
 
 
 def _as_weights(cells: list[Any]) -> list[float]:
-    weights: list[float] = as_numbers(arrow.from_strings(list(map(str, cells)))).tolist()
+    if set(map(type, cells)) == {float}:
+        column = arrow.from_numpy(np.array(cells))
+    else:
+        column = arrow.from_strings(list(map(str, cells)))
+    weights: list[float] = as_numbers(column).tolist()
     if bad := [cell for cell, own in zip(cells, weights, strict=True) if not 0 <= own < math.inf]:
         raise InputError(f"a weight must be a plain number of 0 or more, not {examples(bad)}")
     return weights
@@ -224,9 +230,11 @@ def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> lis
     if what == "weight" and isinstance(table, Delimited):
         table.refuse_thousands(cells, lines, value)
     rows = list(zip(ids.to_pylist(), cells.to_pylist(), strict=True))
-    for (own, cell), line in zip(rows, lines.tolist(), strict=True):
-        if own is None or cell is None or cell != cell:
-            raise table.origin.error(f"the {'query id' if own is None else what} is missing", line)
+    is_missing = arrow.is_null(ids) | arrow.to_numpy(cells.is_null(nan_is_null=True))
+    if is_missing.any():
+        row = int(is_missing.argmax())
+        which = "query id" if rows[row][0] is None else what
+        raise table.origin.error(f"the {which} is missing", int(lines[row]))
     return rows
 
 

@@ -50,13 +50,19 @@ def parse_measures(names: Any) -> list[Measure]:
     return measures
 
 
+class UnknownMeasure(InputError):
+    """Its message is made only when it is read, since finding a close name is slow."""
+
+    def __str__(self) -> str:
+        (name,) = self.args
+        known = [spelling for d in DEFINITIONS.values() for spelling in (*d.aliases, d.name)]
+        return f"unknown measure {quote(name)}.{suggest(name, known)} `ireval measures` lists them."
+
+
 def lookup(name: str) -> tuple[str, dict[str, Any]]:
     """The registered name behind a spelling, and the arguments that the spelling implies."""
     if (key := spelling_key(name)) not in SPELLINGS:
-        known = [spelling for d in DEFINITIONS.values() for spelling in (*d.aliases, d.name)]
-        raise InputError(
-            f"unknown measure {quote(name)}.{suggest(name, known)} `ireval measures` lists them."
-        )
+        raise UnknownMeasure(name)
     return SPELLINGS[key][0], dict(SPELLINGS[key][1])
 
 

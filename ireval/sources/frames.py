@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import partial, reduce
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from operator import attrgetter, iadd, methodcaller
 from typing import Any, NamedTuple, TypeAlias
 
@@ -61,10 +61,16 @@ def picked(value: Any, path: Path) -> Any:
             elements, rest = value if isinstance(value, LISTS) else [value], path[place + 1 :]
             if EACH in rest:
                 return [own for each in elements for own in _or_empty(picked(each, rest))]
-            return [picked(each, rest) for each in elements] if rest else elements
-        is_mapping = type(value) is dict or isinstance(value, Mapping)  # the first is faster
-        value = value.get(step) if is_mapping else getattr(value, str(step), None)
+            return _of_each(elements, rest)
+        value = value.get(step) if isinstance(value, Mapping) else getattr(value, str(step), None)
     return value
+
+
+def _of_each(values: Any, path: Path) -> Any:
+    """What a path leads to in each value. A step into plain dicts is taken for all at once."""
+    while path and path[0] is not EACH and set(map(type, values)) == {dict}:
+        values, path = list(map(dict.get, values, repeat(path[0]))), path[1:]
+    return [picked(each, path) for each in values] if path else values
 
 
 def _or_empty(values: Any) -> Any:
@@ -73,7 +79,7 @@ def _or_empty(values: Any) -> Any:
 
 def python_column(values: list[Any], path: Path, name: str, origin: Origin) -> Column:
     """The column that a path leads to in each of the values."""
-    cells = [picked(value, path) for value in values] if path else values
+    cells = _of_each(values, path)
     if EACH not in path:
         return from_list(cells, f"value of {name!r}", origin)
     flat = list(chain.from_iterable(own for own in cells if own is not None))
@@ -332,7 +338,9 @@ def _from_records(records: list[Any], origin: Origin) -> Table:
     first = records[0]
     getters: dict[Any, Callable[[Any], Any]]
     if isinstance(first, Mapping):
-        names = chain.from_iterable(record for record in records if isinstance(record, Mapping))
+        if odd := [kind for kind in set(map(type, records)) if not issubclass(kind, Mapping)]:
+            raise _uneven(TypeError(f"one is of the type {odd[0].__name__}"), origin)
+        names = chain.from_iterable(records)
         getters = {name: methodcaller("get", name) for name in dict.fromkeys(names)}
     elif dataclasses.is_dataclass(first) or hasattr(first, "_fields"):
         declared = getattr(first, "_fields", None) or first.__dataclass_fields__

@@ -23,6 +23,8 @@ TO_BLANKS = bytes(byte if byte == NEWLINE else max(byte, BLANK) for byte in rang
 
 def split(line: str) -> list[str]:
     """The fields of one line."""
+    if line.replace("\t", " ").isprintable():  # so it has no other blank that Python would split at
+        return line.split()
     return re.findall(r"[^\x00- ]+", line)
 
 

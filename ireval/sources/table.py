@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Part(NamedTuple):
         return Part(columns, self.lines[keep])
 
 
+@lru_cache(4096)
 def plain(name: str) -> str:
     """A column name without the case, blanks and punctuation in which its spellings differ."""
     return re.sub(r"[\W_]+", "", name.casefold())

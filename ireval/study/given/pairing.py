@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -150,7 +150,9 @@ class Pairing:
         return cells
 
     def _queries(self, name: str, used: Sequence[Values]) -> list[str]:
-        ids = list(dict.fromkeys(query for each in used for query in each.query_ids))
+        first, *others = (each.query_ids for each in used)
+        lists = [first, *(own for own in others if own != first)]
+        ids = list(dict.fromkeys(chain.from_iterable(lists)))
         if self.queries is None:
             return ids
         if (chosen := set(self.queries)).isdisjoint(ids):

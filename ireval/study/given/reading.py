@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ireval.errors import InputError, check_choice, quote
@@ -161,8 +161,8 @@ def _holds_systems(mapping: Mapping[Any, Any], origin: Origin) -> bool:
     """Whether the keys are systems, in a mapping that is the only input."""
     first = next(iter(mapping.values()), None)
     if isinstance(first, Mapping) and not isinstance(first, RESULTS):
-        is_flat = not any(isinstance(each, Mapping) for each in first.values())
-        if is_flat and any(known_measure(str(key)) for key in islice(first, 100)):
+        has_measures = any(known_measure(str(key)) for key in islice(first, 100))
+        if has_measures and not any(isinstance(each, Mapping) for each in first.values()):
             raise origin.error(
                 "each system needs a value for each query, not one mean. If the keys are the "
                 "queries of one system, name it, as NAME=PATH or {name: scores}."
@@ -176,10 +176,9 @@ def _by_query(mapping: Mapping[Any, Any], system: str, source: Source) -> Iterat
     ids = as_ids(from_list(list(mapping), "query id", origin), "query id", origin)
     if ids.null_count:
         raise origin.error("a query id is missing")
-    rows = [own if isinstance(own, Mapping) else {UNNAMED: own} for own in mapping.values()]
-    measures = list(dict.fromkeys(measure for row in rows for measure in row))
+    columns = _by_measure(list(mapping.values()))
     if any(map(known_measure, ids[:100].to_pylist())) and not any(
-        known_measure(str(measure)) for measure in measures[:100]
+        known_measure(str(measure)) for measure in islice(columns, 100)
     ):
         # The keys are measures, as in ranx's `run.scores`, or in a mapping of means.
         for measure, own in mapping.items():
@@ -188,10 +187,21 @@ def _by_query(mapping: Mapping[Any, Any], system: str, source: Source) -> Iterat
             for each in _by_query(own, system, source):
                 yield each._replace(measure=str(measure))
         return
-    for measure in measures:
-        values = as_numbers(from_list([row.get(measure) for row in rows], "value", origin))
+    queries = ids.to_pylist()
+    for measure, cells in columns.items():
+        values = as_numbers(from_list(cells, "value", origin))
         decimals = decimals_of(values[:SAMPLE].tolist(), is_file=False)
-        yield Values(source, None, system, str(measure), ids.to_pylist(), values, decimals)
+        yield Values(source, None, system, str(measure), queries, values, decimals)
+
+
+def _by_measure(cells: list[Any]) -> dict[Any, list[Any]]:
+    """Each measure's values, from a value or a mapping of them for each query."""
+    is_nested = {kind: issubclass(kind, Mapping) for kind in set(map(type, cells))}
+    if cells and not any(is_nested.values()):
+        return {UNNAMED: cells}
+    rows = [own if is_nested[type(own)] else {UNNAMED: own} for own in cells]
+    measures = dict.fromkeys(chain.from_iterable(rows))
+    return {measure: [row.get(measure) for row in rows] for measure in measures}
 
 
 def _parsed(file: File) -> Any:
