@@ -161,7 +161,8 @@ class Parents(Loaded, ABC):
     def renamed(self, rows: Rows) -> Rows:
         """The same rows under their documents' ids, which may then repeat."""
         docs = self.of(rows.docs) if len(rows) else rows.docs
-        return Rows(rows.queries, rows.sizes, docs, rows.lines, rows.values, rows.ranks)
+        columns = docs, rows.lines, rows.values, rows.ranks
+        return Rows(rows.queries, rows.sizes, *columns, is_listed=rows.is_listed)
 
 
 class ParentTable(Parents):

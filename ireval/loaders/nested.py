@@ -162,7 +162,10 @@ class NestedReader(Reader):
     ) -> tuple[list[Any], list[Any]]:
         if isinstance(hits[0], Mapping) and (fields := _candidates(_fields(hits[0]), "query_id")):
             for query, own in zip(queries, groups, strict=True):
-                if len(own) and own[0].get(fields[0]) != own[-1].get(fields[0]):
+                ends = [
+                    hit.get(fields[0]) for hit in [*own[:1], *own[-1:]] if isinstance(hit, Mapping)
+                ]
+                if ends[:1] != ends[-1:]:
                     raise self._error(query, f"has hits with more than one {quote(fields[0])}.")
         try:
             return read_hits(hits, self.kind, self.origin)

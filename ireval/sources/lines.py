@@ -46,6 +46,7 @@ class Lines(Table):
         between = next(
             (mark for mark in marks if any(re.search(mark, own) for own in rest)), r"\s+"
         )
+        between = "[,;] *" if between == marks[1] else between  # another line may lack the blank
         return cls(file, lines[0].number, pattern, ["query_id", "doc_id"], between)
 
     def first_values(self, position: int) -> list[Any]:
@@ -71,6 +72,8 @@ class Lines(Table):
         columns = found.flatten()
         if self.between:
             split = re.compile(self.between).split
-            lists = [list(filter(None, split(own.strip()))) for own in columns[-1].to_pylist()]
+            # A writer of CSV puts the whole list in quotes.
+            cells = (re.sub(r'^"([^"]*)"$', r"\1", own.strip()) for own in columns[-1].to_pylist())
+            lists = [list(filter(None, split(own))) for own in cells]
             columns[-1] = as_lists(arrow.from_strings([doc for own in lists for doc in own]), lists)
         return Part({key: columns[place] for key, place in wanted.items()}, lines)

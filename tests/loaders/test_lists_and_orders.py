@@ -106,3 +106,13 @@ def test_writing_and_reading_keeps_the_scores(tmp_path, extension):
             options = {"order": each, "duplicates": "best", "ties": "id"}
             before, after = (ireval.evaluate(qrels, own, "nDCG", **options) for own in (run, path))
             assert after["nDCG"] == before["nDCG"], (shape, each, rows)
+
+
+def test_tied_hits_keep_their_order_under_their_parents():
+    run = {"q": [{"id": "a#1", "score": 1}, {"id": "b#1", "score": 1}]}
+    assert ireval.evaluate({"q": {"a": 1}}, run, "RR", parent_separator="#")["RR"] == 1
+
+
+def test_a_hit_that_is_only_text_is_refused():
+    with pytest.raises(InputError, match="fields of the first"):
+        ireval.read_run({"q": [{"query_id": "q", "id": "a", "score": 1}, "b"]})

@@ -92,6 +92,8 @@ def test_hits_and_numpy_numbers_as_text():
     "text",
     [
         "q1 oak\nq2 oak yew\nq3 a b c\n",
+        'q1,oak\nq2,"oak,yew"\nq3,"a,b,c"\n',
+        "q1\toak\nq2\toak,yew\nq3\ta, b, c\n",
         "q1\toak\nq2\toak,yew\nq3\ta,b,c\n",
         "user_id,prediction\nq1,oak\nq2,oak yew\nq3,a b c\n",
     ],
