@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, Unpack
 
@@ -81,6 +82,8 @@ def overlap(
     chosen = parse_similarities(DEFAULT_MEASURES if measures is None else measures)
     reading = loaded(RankOptions(**options))
     rules, wanted = Rules.of(reading), reading.chosen_queries
+    if all(cutoffs := [measure.cutoff or 0 for measure in chosen]) and not rules.parents:
+        rules = replace(rules, depth=min(max(cutoffs), rules.depth or max(cutoffs)))
     sources = named_runs(runs, reading)
     if len(sources) < 2:
         raise InputError(f"overlap needs two runs or more, but found only {examples(sources)}")
@@ -95,7 +98,7 @@ def overlap(
     by_name = dict(zip(sources, numbered, strict=True))
     notes = said_once([*about_runs, *_missing_notes(by_name, ids, wanted or queries)])
     notes += unmatched_notes(rules.exclude, queries, "runs'")
-    values = []
+    values, top = [], f" in the top {rules.depth:,}" if rules.depth else ""
     for (system, first), (other, second) in combinations(by_name.items(), 2):
         pair = f"{quote(system)} and {quote(other)}"
         common = np.flatnonzero((first.length > 0) & (second.length > 0))
@@ -104,7 +107,7 @@ def overlap(
             raise InputError(f"the runs {pair} have no query in common{among}")
         shared = _shared(first, second)
         if not len(shared.query):
-            notes.append(f"{pair} share no document. Check that they use the same ids.")
+            notes.append(f"{pair} share no document{top}. Check that they use the same ids.")
         common_ids = arrow.take(ids, common)
         for measure in chosen:
             own = measure(shared)[common]
