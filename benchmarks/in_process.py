@@ -9,6 +9,7 @@ import time
 import warnings
 from functools import partial
 
+import doors
 import numpy as np
 from inputs import SEED, frames, nested
 
@@ -28,10 +29,12 @@ DIVERSITY = [
 ]
 
 
-def dicts(queries, depth, judged):
+def dicts(queries, depth, judged, decimals=None):
     import pytrec_eval
 
     qrels, run = frames(queries, depth, judged)
+    if decimals is not None:
+        run = run.with_columns(run["score"].round(decimals))
     qrels, run = nested(qrels, "grade"), nested(run, "score")
     return {
         "ireval": lambda: dict(ireval.evaluate(qrels, run, MEASURES)),
@@ -265,6 +268,7 @@ def dawid_skene():
 CASES = {
     "dicts": partial(dicts, 6980, 1000, 2),
     "small-dicts": partial(dicts, 43, 1000, 215),
+    "tied-dicts": partial(dicts, 43, 1000, 215, 2),
     "loop": loop,
     "top-k": top_k,
     "matrix": matrix,
@@ -281,6 +285,7 @@ CASES = {
     "alpha": partial(votes, False),
     "votes": partial(votes, True),
     "dawid-skene": dawid_skene,
+    **doors.CASES,
 }
 
 if __name__ == "__main__":

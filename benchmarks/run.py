@@ -250,6 +250,9 @@ CASES = {
     "raters": case("`raters`, 10 million rows of votes", other, "raters {votes}"),
     "dicts": case("Python: dicts, 6,980 × 1,000", inside, "dicts", "pytrec_eval"),
     "small-dicts": case("Python: dicts, 43 × 1,000", inside, "small-dicts", "pytrec_eval"),
+    "tied-dicts": case(
+        "The same, scores rounded to two decimals", inside, "tied-dicts", "pytrec_eval"
+    ),
     "loop": case("Python: 2,000 `Evaluator` calls, 32 × 100", inside, "loop", "pytrec_eval"),
     "top-k": case(
         "Python: top-k array, 50,000 × 100, sparse qrels", inside, "top-k", "pytrec_eval"
@@ -283,6 +286,35 @@ CASES = {
         "Python: Dawid-Skene, a million votes, 20 iterations", inside, "dawid-skene", "crowd-kit"
     ),
 }
+SCIPY, PYTREC = "pandas and scipy", "pytrec_eval"
+CASES |= {
+    name: case(title, inside, name, peer)
+    for name, title, peer in [
+        ("scores-dicts", "Python: `compare_scores`, two dicts of 100,000 queries", SCIPY),
+        ("scores-weights", "The same, with weights", SCIPY),
+        ("scores-groups", "The same, in ten groups", SCIPY),
+        ("long-dicts", "Python: dicts, 4,000 × 100, long ids and many ties", PYTREC),
+        ("long-records", "The same, as records with hits", PYTREC),
+        ("long-json", "The same, in one JSON document", PYTREC),
+        ("long-check", "`check` on those dicts", PYTREC),
+        ("long-explain", "`explain` on two such dicts", PYTREC),
+        ("long-overlap", "`overlap`, the same, Jaccard@10", "a loop"),
+        ("long-fuse", "`fuse`, the same, back into dicts", "a loop"),
+    ]
+}
+QUICK = [
+    "main",
+    "small",
+    "robust",
+    "short",
+    "lists",
+    "small-dicts",
+    "loop",
+    "top-k",
+    "long-records",
+]
+ROUNDS = 3
+SLOWER = 1.1
 
 
 def measure(command):
@@ -291,7 +323,8 @@ def measure(command):
     done = subprocess.run(["time", "-f", "%M", "sh", "-c", command], capture_output=True)
     seconds = time.perf_counter() - start
     if done.returncode:
-        sys.exit(f"{command[:200]} failed:\n{done.stderr.decode()}")
+        print(f"{command[:200]} failed:\n{done.stderr.decode()}", file=sys.stderr)
+        sys.exit(2)
     return float(done.stdout) if "in_process.py" in command else seconds, int(
         done.stderr.split()[-1]
     ) / 1024
@@ -305,20 +338,29 @@ def in_environment(command, environment):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=ROUNDS)
+    parser.add_argument("--quick", action="store_true", help="the main rows, without the peers")
     parser.add_argument(
         "--folder", type=Path, default=Path(tempfile.gettempdir(), "ireval-benchmark")
     )
     parser.add_argument("--alone", action="store_true", help="leave out the peers")
     parser.add_argument(
-        "--before", type=Path, metavar="VENV", help="also time the ireval in this environment"
+        "--before",
+        type=Path,
+        metavar="VENV",
+        help="also time the ireval in this environment, and exit 1 if a row is a tenth slower",
     )
     options = parser.parse_args()
+    if options.before and options.repeat < ROUNDS:
+        parser.error(f"--before needs at least {ROUNDS} rounds")
+    if options.before and not (options.before / "bin/ireval").exists():
+        parser.error(f"{options.before} has no ireval")
     options.folder.mkdir(exist_ok=True)
+    slower, is_alone = [], options.alone or options.quick
     print("| Work | ireval | Peer | Peer's figures | Peer's time ÷ ours |\n|---|--:|---|--:|--:|")
-    for name in options.cases or CASES:
+    for name in options.cases or (QUICK if options.quick else CASES):
         title, prepare = CASES[name]
-        commands = list(prepare(options.folder).items())[: 1 if options.alone else None]
+        commands = list(prepare(options.folder).items())[: 1 if is_alone else None]
         if options.before:
             commands.append(("earlier release", in_environment(commands[0][1], options.before)))
         measure(commands[0][1])  # so that every tool finds the files in memory
@@ -336,6 +378,10 @@ def main():
         ]
         for place, peer in enumerate(peers or [" | | "]):
             print(f"| {title} | {ours} | {peer} |" if not place else f"| | | {peer} |", flush=True)
+        if options.before and medians[0][0] > SLOWER * medians[-1][0]:
+            slower.append(name)
+    if slower:
+        sys.exit(f"More than a tenth slower than the earlier release: {', '.join(slower)}")
 
 
 if __name__ == "__main__":
