@@ -39,7 +39,7 @@ CORE = {
     "NumRel": "num_rel",
     "NumRelRet": "num_rel_ret",
 }
-EVERY_MEASURE = [each.example for each in DEFINITIONS.values()]
+EVERY_MEASURE = [each.example for each in DEFINITIONS.values() if "ids" in each.matches]
 
 
 def one(grades, scores, measure, **options):

@@ -82,7 +82,11 @@ class Selection(Chosen):
         return to_pandas(self._systems.drop_columns(FINDINGS))
 
     def _tables(self, details: bool = False) -> dict[str, Frame]:
-        return super()._tables(details) | {"systems": self._systems.drop_columns(FINDINGS)}
+        table = self._systems.drop_columns(FINDINGS)
+        if self._described:
+            labels = list(map(self._described.label, table["system"].to_pylist()))
+            table = table.append_column("label", arrow.from_strings(labels))
+        return super()._tables(details) | {"systems": table}
 
     def _style(self, is_brief: bool = False) -> Style:
         style = super()._style(is_brief)

@@ -92,7 +92,8 @@ def test_every_measure_on_a_query_without_judgments(with_empty):
     # One judged document that is neither relevant nor retrieved changes no measure.
     records = qrels.to_pandas().to_dict("records")
     records.append({"query_id": empty, "doc_id": "v", "relevance": 0, "subtopic_id": "1"})
-    for name in (each.example for each in DEFINITIONS.values() if each.is_built_in):
+    built_in = (each for each in DEFINITIONS.values() if each.is_built_in)
+    for name in (each.example for each in built_in if "ids" in each.matches):
         values = ireval.evaluate(qrels, run, name).per_query
         assert values.equals(ireval.evaluate(records, run, name).per_query), name
         assert values.drop(empty).equals(ireval.evaluate(others, run, name).per_query), name

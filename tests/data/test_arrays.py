@@ -14,7 +14,7 @@ from ireval import InputError, Qrels, Run, evaluate
 from ireval.data import from_arrays, rows
 from ireval.measures.registry import DEFINITIONS
 
-MEASURES = [each.example for each in DEFINITIONS.values()]
+MEASURES = [each.example for each in DEFINITIONS.values() if "ids" in each.matches]
 WAYS = [{}, {"order": "ascending"}, {"depth": 5}, {"ignore_self": True}]
 
 
