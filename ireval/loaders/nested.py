@@ -20,12 +20,13 @@ from ireval.loaders.reading import GradeMap, Reader
 from ireval.loaders.roles import NAMES, Kind
 from ireval.sources.cells import from_list, packed
 from ireval.sources.files import Origin
-from ireval.sources.table import PART_ROWS, plain
+from ireval.sources.table import plain
 from ireval.util.arrays import Floats, ranges
 
 # Among a hit's fields a bare id can only be the document's, unlike among a table's columns.
 HIT_NAMES = NAMES | {"doc_id": [*NAMES["doc_id"][:2], "id"]}
 
+ENTRIES_AT_ONCE = 50_000  # few enough to stay in the processor's cache
 DICTS = {dict, defaultdict, OrderedDict, Counter}
 SHAPES = {
     "mapping": "a mapping from documents to numbers",
@@ -108,7 +109,7 @@ class NestedReader(Reader):
                 size += len(documents)
             queries.append(query)
             groups.append(documents if len(documents) else {})
-            if size >= PART_ROWS:
+            if size >= ENTRIES_AT_ONCE:
                 yield partial(self._rows, queries, groups, shape, first)
                 queries, groups, first, size = [], [], first + size, 0
         if queries:
