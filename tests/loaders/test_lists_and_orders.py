@@ -116,3 +116,9 @@ def test_tied_hits_keep_their_order_under_their_parents():
 def test_a_hit_that_is_only_text_is_refused():
     with pytest.raises(InputError, match="fields of the first"):
         ireval.read_run({"q": [{"query_id": "q", "id": "a", "score": 1}, "b"]})
+
+
+@pytest.mark.parametrize(("options", "expected"), [({}, 1), ({"ties": "id"}, 0.5)])
+def test_ids_decide_a_lists_ties_only_on_request(options, expected):
+    hits = [{"id": doc, "score": score} for doc, score in {"a": 2, "b": 2, "c": 1}.items()]
+    assert ireval.evaluate({"q": {"a": 1}}, {"q": hits}, "RR", **options)["RR"] == expected
