@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+import numpy as np
 from xopen import xopen
 
 SAMPLE_BYTES = 1 << 16
@@ -72,9 +73,15 @@ def has_tag(path: str, tags: Collection[str]) -> bool:
         fields = stream.readline(SAMPLE_BYTES).split(b" ")
         if len(fields) == 6 and fields[5].decode().removesuffix("\n") in tags:
             blocks = iter(lambda: stream.read(1 << 22) + stream.readline(), b"")
-            end = b" " + fields[5]
-            return all(own.endswith(end) and own.count(end) == own.count(b"\n") for own in blocks)
+            return all(_all_end_in(own, b" " + fields[5]) for own in blocks)
     return False
+
+
+def _all_end_in(lines: bytes, end: bytes) -> bool:
+    text = np.frombuffer(lines, np.uint8)
+    starts = np.flatnonzero(text == ord("\n")) + 1 - len(end)
+    fits = ((text[starts + place] == byte).all() for place, byte in enumerate(end))
+    return lines.endswith(end) and starts[0] >= 0 and all(fits)
 
 
 @contextmanager

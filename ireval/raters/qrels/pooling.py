@@ -26,7 +26,7 @@ from ireval.ranking.step import Rules, listing
 from ireval.stats.paired import pairs_of
 from ireval.typing import QrelsSource, RunSources, TextSource
 from ireval.util import arrow
-from ireval.util.arrays import Array, Ints, inverse
+from ireval.util.arrays import Array, Ints, changes, inverse
 from ireval.util.tables import (
     Frame,
     columns_of,
@@ -209,8 +209,11 @@ def _by_value(
 ) -> Frame:
     """A row for each distinct pair, the most valuable first."""
     queries, query = _sorted_codes(arrow.as_column(unjudged["query_id"]))
-    docs, doc = _sorted_codes(arrow.as_column(unjudged["doc_id"]))
-    pairs, pair, runs = np.unique(query << 32 | doc, return_inverse=True, return_counts=True)
+    docs = arrow.as_column(unjudged["doc_id"])
+    by_pair = arrow.sort_order(arrow.from_numpy(query), docs)
+    is_first = changes(query[by_pair]) | arrow.changes(arrow.take(docs, by_pair))
+    pairs, pair = by_pair[is_first], (is_first.cumsum() - 1)[inverse(by_pair)]  # a row of each
+    runs = np.bincount(pair)
     ranks = arrow.to_numpy(unjudged["rank"])
     best = np.full(len(pairs), ranks.max(initial=0))
     np.minimum.at(best, pair, ranks)
@@ -224,14 +227,14 @@ def _by_value(
         reference = discounts_in(baseline)
         value = np.sum([np.abs(discounts_in(run) - reference) for run in names], axis=0)
     if weights:
-        value = value * np.array([weights[each] for each in queries.to_pylist()])[pairs >> 32]
+        value = value * np.array([weights[each] for each in queries.to_pylist()])[query[pairs]]
     # Rounded, so that the order of the runs cannot decide between equal sums.
     value = value.round(12)
     order = np.lexsort((-total.round(12), -value))
     return frame(
         {
-            "query_id": arrow.take(queries, pairs[order] >> 32),
-            "doc_id": arrow.take(docs, pairs[order] & 0xFFFFFFFF),
+            "query_id": arrow.take(queries, query[pairs[order]]),
+            "doc_id": arrow.take(docs, pairs[order]),
             "value": value[order],
             "runs": runs[order],
             "best_rank": best[order],
