@@ -352,8 +352,6 @@ class Scorer:
     def __init__(self, qrels: QrelsData, measures: Any, options: ScoringOptions) -> None:
         options = loaded(options.only(ScoringOptions))
         self.qrels, self.options, self.rules = qrels, options, Rules.of(options, options.ties)
-        if vars(options).get("ties") == "id":
-            self.rules = replace(self.rules, lists_by_id=True)
         self.queries = options.chosen_queries
         if isinstance(options.rel, Mapping):
             raise InputError("rel must be one grade here, without the name of a query set")

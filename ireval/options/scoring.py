@@ -204,7 +204,8 @@ class ScoringOptions(RankOptions, QrelsOptions, heading="Scoring"):
     )
     ties: Ties = option(
         "id",
-        "Order equal scores by falling document id, or with the best or the worst grade first.",
+        "Order equal scores by falling document id, or with the best or the worst grade first. "
+        "Under id, a list of hits keeps its own order.",
         states={"best": "ties in the best order", "worst": "ties in the worst order"},
     )
     match: Match = option(

@@ -50,7 +50,6 @@ class Rules:
     exclude: Exclusions | None = None
     parents: Parents | None = None
     single_precision: bool = False
-    lists_by_id: bool = False  # whether ids were asked to decide ties, even against a list's order
     match: str = "ids"
     max_chars: int | None = None
     cutoffs: tuple[int | None, ...] = (None,)  # at which the characters of chunks are counted
@@ -115,7 +114,7 @@ class Rules:
 
         # Ids are compared only inside the ties that hold a wanted row.
         ties = owners(sizes)
-        order = (rows.docs.falling_order if self.lists_by_id else rows.tie_order)(tied, ties)
+        order = rows.tie_order(tied, ties)
         if self.ties != "id":
             merit = np.full(len(rows), -np.inf)
             merit[wanted] = grades

@@ -75,8 +75,8 @@ def evaluate(
         default the scores decide, and a run that seems to say otherwise is refused. A dict gives
         each run that it names an order of its own.
     ties : {"id", "best", "worst"}
-        Order equal scores by falling document id, as trec_eval does, or by grade. Unless it is
-        given, a list of hits keeps its order.
+        Order equal scores by falling document id, as trec_eval does, or by grade. Under `id`,
+        a list of hits keeps its own order.
     match : {"ids", "spans", "text", "answers"}
         Match by document id. Or match chunks with evidence, by `doc_id`, `start` and `end` or by
         `text`. Or look for the qrels' `text`, which is an answer, in the chunks'.

@@ -118,7 +118,8 @@ def test_a_hit_that_is_only_text_is_refused():
         ireval.read_run({"q": [{"query_id": "q", "id": "a", "score": 1}, "b"]})
 
 
-@pytest.mark.parametrize(("options", "expected"), [({}, 1), ({"ties": "id"}, 0.5)])
-def test_ids_decide_a_lists_ties_only_on_request(options, expected):
-    hits = [{"id": doc, "score": score} for doc, score in {"a": 2, "b": 2, "c": 1}.items()]
-    assert ireval.evaluate({"q": {"a": 1}}, {"q": hits}, "RR", **options)["RR"] == expected
+def test_ids_decide_a_dicts_ties_but_never_a_lists():
+    scores = {"a": 2, "b": 2, "c": 1}
+    hits = [{"id": doc, "score": score} for doc, score in scores.items()]
+    for run, expected in (hits, 1), (scores, 0.5):
+        assert ireval.evaluate({"q": {"a": 1}}, {"q": run}, "RR", ties="id")["RR"] == expected
