@@ -63,10 +63,13 @@ def _lines(grid: Grid, colour: bool) -> list[str]:
         drawn += [first, *rest]
         headings.append(_heading(group, text_width(first[0]) + rest_width))
     lines = [GAP.join(cells).rstrip() for cells in zip(*drawn, strict=True)]
-    lines[2:] = grid.in_sections(
-        lines[2:], lambda row, name: "\n" * bool(row and name) + for_terminal(name)
-    )
+    lines[2:] = grid.in_sections(lines[2:], _section)
     return [GAP.join(headings).rstrip(), *lines] if grid.has_groups else lines
+
+
+def _section(row: int, name: str) -> str:
+    """A section's heading. All but the first follow an empty line."""
+    return f"\n{for_terminal(name)}" if row and name else for_terminal(name)
 
 
 def _heading(group: str, width: int) -> str:

@@ -34,7 +34,8 @@ def published(source: SystemsSource | None, study: Study, systems: list[str]) ->
     unused = []
     for column in (each for each in described.columns if each not in ROLES):
         if not (found := list(_named_by(column, study))):
-            unused += [column] * any(":" in column and column in described.cells[s] for s in others)
+            if ":" in column and any(column in described.cells[system] for system in others):
+                unused.append(column)
             continue
         ((query_set, measure),) = found
         for system, value in described.numbers(column).items():

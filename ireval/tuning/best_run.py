@@ -250,7 +250,9 @@ def _selection(study: Study, folds: Folds, options: ChoiceOptions) -> Selection:
     tests = {row["system"]: row for row in table[1:].to_pylist()}
     notes = [*study.notes, *choice.notes_on(tests, procedure, pairs)]
     described, reported, about_reported = published(options.systems, study, scores.systems)
-    notes += about_reported + ["published values cannot be chosen from"] * bool(reported)
+    notes += about_reported
+    if reported:
+        notes.append("published values cannot be chosen from")
     note_all(notes)
     return Selection(choice, study, notes, settings, table, described)
 
