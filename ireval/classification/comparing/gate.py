@@ -7,6 +7,7 @@ import math
 from ireval.classification.comparing.entrants import GIVEN_BY, Entrants
 from ireval.classification.measures import Measure
 from ireval.classification.predictions.decisions import Decisions
+from ireval.classification.predictions.scores import Scores
 from ireval.errors import InputError, quote
 from ireval.output.printable import Requirement, reaching, within_margin
 from ireval.util.tables import Frame, having
@@ -54,6 +55,9 @@ def margin_requirements(
 
 
 def _predict_alike(first: object, second: object) -> bool:
-    if not (isinstance(first, Decisions) and isinstance(second, Decisions)):
-        return False
-    return not (first.predicted != second.predicted).sum()
+    if isinstance(first, Decisions) and isinstance(second, Decisions):
+        return not (first.predicted != second.predicted).sum()
+    if isinstance(first, Scores) and isinstance(second, Scores):
+        shared = first.curves.keys() & second.curves.keys()
+        return all((first.curves[own].scores == second.curves[own].scores).all() for own in shared)
+    return False
