@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.checking.result import Check, Problem
 from ireval.data import Qrels
@@ -32,6 +31,7 @@ from ireval.sources.files import EXAMPLES, Fault, Origin
 from ireval.study.scoring import levels_by_set
 from ireval.typing import QrelsSources, RunSources
 from ireval.util import arrow
+from ireval.util import compute as pc
 
 Spellings = tuple[str, str]  # in the run and in the qrels
 

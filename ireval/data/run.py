@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.data.batches import (
     RunData,
@@ -26,6 +25,7 @@ from ireval.errors import check_choice, count
 from ireval.options.scoring import DEPTH
 from ireval.typing import IdSequence, Numbers, Order, Pairs, ParentMap, choices
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import owners, positions
 from ireval.util.tables import Frame, columns_of, frame
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.errors import InputError, count, examples, quote
 from ireval.sources.cells import is_pandas
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Ints
 from ireval.util.arrow import Column
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.errors import quote
 from ireval.labels.columns import Cells
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import offsets
 from ireval.util.arrow import Column
 

@@ -9,7 +9,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.data.ids import TextIds
 from ireval.data.rows import Rows
@@ -26,6 +25,7 @@ from ireval.sources.opening import Sample, first_row_table, open_source
 from ireval.sources.table import Part, Table, plain
 from ireval.typing import Columns, Match
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Bools, Ints
 
 MAX_OFFSET = 1 << 36

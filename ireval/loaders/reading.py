@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.data.ids import Ids, TextIds, ids_of
 from ireval.data.rows import Rows
@@ -26,6 +25,7 @@ from ireval.sources.opening import TextTable
 from ireval.sources.table import Part, Table
 from ireval.typing import Grades
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Array, Bools, Floats, by_group, offsets, owners, ranges, stretches
 from ireval.util.arrow import Column
 from ireval.util.threads import in_threads

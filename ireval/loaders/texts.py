@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-import pyarrow.compute as pc
-
 from ireval.errors import examples, note
 from ireval.loaders.datasets import Dataset, is_dataset
 from ireval.sources.cells import as_ids, is_pandas
@@ -16,6 +14,7 @@ from ireval.sources.json_files import json_kind, read_document
 from ireval.sources.opening import find_header, first_row_table, open_source
 from ireval.sources.table import Part, Table, plain
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.threads import in_threads
 
 IDS = {

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval import __version__
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrow import Column
 from ireval.util.tables import Frame, columns_of
 

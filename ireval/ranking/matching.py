@@ -10,13 +10,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.data.ids import TextIds
 from ireval.data.rows import Rows
 from ireval.errors import InputError, quote
 from ireval.ranking.judgments import Judgments
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Array, Ints, offsets, owners, ranges
 
 LEAST_OVERLAP = 20  # characters, unless they are all of the evidence

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.errors import InputError, examples, quote
 from ireval.labels.classes import IF_A_CLASS, MARKERS, Labelled, find_class, from_text
@@ -21,6 +20,7 @@ from ireval.sources.opening import open_table
 from ireval.sources.table import Table, plain
 from ireval.typing import Label
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Array
 from ireval.util.arrow import Column
 

@@ -13,7 +13,6 @@ from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.errors import InputError, count, quote
 from ireval.output.exact import without_protection
@@ -28,6 +27,7 @@ from ireval.sources.records import (
 )
 from ireval.sources.table import Part, Table
 from ireval.util import arrow, cached_property
+from ireval.util import compute as pc
 from ireval.util.arrays import Array, Bools, Ints
 from ireval.util.arrow import Column
 

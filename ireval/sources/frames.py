@@ -17,13 +17,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.errors import InputError, quote
 from ireval.sources.cells import from_arrow, from_list, from_pandas, from_sequence, is_pandas
 from ireval.sources.files import Origin
 from ireval.sources.table import PART_ROWS, SAMPLE_ROWS, Part, Table
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import offsets
 from ireval.util.arrow import Column
 

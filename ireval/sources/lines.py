@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ireval.errors import quote
 from ireval.sources.files import Block, File, Line
 from ireval.sources.frames import EACH, Path, as_lists
 from ireval.sources.table import Part, Table
 from ireval.util import arrow
+from ireval.util import compute as pc
 
 # LETOR's comment is `docid = ID`, and other tools' starts with the id.
 SVMLIGHT = r"^\s*(?P<a>\S+)\s+qid:(?P<b>[^\s#]+)[^#]*#\s*(?:(?i:doc_?id)\s*[=:]\s*)?(?P<c>\S+)"

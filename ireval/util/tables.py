@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Array
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def from_records(rows: Iterable[Sequence[Any] | Mapping[str, Any]], schema: Sche
     cells = [list(map(row.get, schema)) if isinstance(row, Mapping) else row for row in rows]
     return pa.table(
         {
-            name: arrow.as_column([row[place] for row in cells]).cast(TYPES[kind])
+            name: pc.cast(arrow.as_column([row[place] for row in cells]), TYPES[kind])
             for place, (name, kind) in enumerate(schema.items())
         }
     )
@@ -48,7 +49,7 @@ def rows_of(table: Frame, *names: str) -> Iterator[tuple[Any, ...]]:
 
 def numbers(table: Frame, name: str) -> Array:
     """A column as floats, with NaN for null."""
-    return arrow.to_numpy(table[name].cast(arrow.FLOAT), missing=np.nan)
+    return arrow.to_numpy(pc.cast(table[name], arrow.FLOAT), missing=np.nan)
 
 
 def having(table: Frame, **values: str) -> Frame:
