@@ -93,12 +93,19 @@ def open_layout(
             first_line,
             "layout",
         )
-    # No grade may turn up further down where every pair gets grade 1, and no system in one run.
-    if kind == "qrels" and not stated and "relevance" not in layout.roles:
-        table.refused_late = ".*"
-    elif kind == "run" and "system" not in {*layout.roles, *(stated or ())}:
-        table.refused_late = "(system|run|model|method|retriever)[ _-]?(name|id|number)?"
+    table.refused_late = _refused_late(sample, layout, kind, stated)
     return table, layout
+
+
+def _refused_late(sample: Sample, layout: Layout, kind: Kind, stated: Stated) -> str:
+    """No grade may turn up further down where every pair gets grade 1, and no system in one run."""
+    if kind == "qrels":
+        return "" if stated or "relevance" in layout.roles else ".*"
+    # Where each record is a whole ranking, a second one for its query is refused anyway.
+    are_rankings = sample.is_list(layout.roles["doc_id"]) and layout.ranks == "single"
+    if are_rankings or "system" in {*layout.roles, *(stated or ())}:
+        return ""
+    return "(system|run|model|method|retriever)[ _-]?(name|id|number)?"
 
 
 def with_text_lists(table: Table) -> tuple[Table, Sample]:

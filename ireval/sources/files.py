@@ -20,14 +20,15 @@ import numpy as np
 from xopen import xopen
 
 from ireval.errors import InputError
-from ireval.util import cached_property, listener, report_progress
-from ireval.util.arrays import Array, Bools, Ints
+from ireval.util import arrow, cached_property, listener, report_progress
+from ireval.util.arrays import Ints
 
 EXAMPLES = 5
 BLOCK_BYTES = 4 << 20
 CACHED_BYTES = 1 << 19  # a piece that stays in the processor's cache between two passes
 HEAD_BYTES = 16 << 10
 HEAD_LINES = 200
+LONG_HEAD_LINES, LONG_HEAD_BYTES = 20, 2 << 20  # of very long lines, fewer will do
 MAX_LINE_BYTES = 1 << 20
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ONLY_COMMENTS = re.compile(rb"\s*+(?:#.*+\s*+)*+")
@@ -114,11 +115,6 @@ def count_bytes(data: bytes, compare: np.ufunc, value: int) -> int:
     return sum(
         int(np.count_nonzero(compare(text[i : i + step], value))) for i in range(0, len(text), step)
     )
-
-
-def find_bytes(data: bytes, test: Callable[[Array], Bools]) -> Ints:
-    text, step = np.frombuffer(data, np.uint8), CACHED_BYTES
-    return np.hstack([test(text[i : i + step]).nonzero()[0] + i for i in range(0, len(text), step)])
 
 
 def is_file(source: object) -> bool:
@@ -245,7 +241,7 @@ class File:
     def head(self) -> list[Line]:
         """The first lines that are not blank: a few hundred, and as many comments at most."""
         found: list[Line] = []
-        comments = 0
+        comments = size = 0
         for block in self.blocks(size=HEAD_BYTES):
             if block.data.isspace():
                 continue
@@ -258,7 +254,10 @@ class File:
                 found.append(line)
                 if line.is_comment:
                     comments += 1
-                if len(found) - comments == HEAD_LINES:
+                else:
+                    size += len(text)
+                enough = HEAD_LINES if size < LONG_HEAD_BYTES else LONG_HEAD_LINES
+                if len(found) - comments >= enough:
                     return found
         if not found:
             raise self.origin.error("the file is empty")
@@ -304,7 +303,8 @@ class File:
         if (nul := data.find(b"\0")) >= 0:
             raise self._not_text("a NUL byte", line + data.count(b"\n", 0, nul))
         if not data.isascii():
-            self.decode(data, line)
+            if not arrow.is_utf8(data):
+                self.decode(data, line)
             # Files that were joined with `cat` have marks past their first line.
             if BOM_UTF8[:1] in data:  # one byte is found ten times as fast as three
                 data = data.replace(BOM_UTF8, b"")

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from ireval.errors import InputError, examples, quote
 from ireval.sources.cells import as_numbers, from_list
-from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File, Origin, find_bytes
+from ireval.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, Block, File, Origin
 from ireval.sources.frames import (
     EACH,
     Path,
@@ -35,7 +35,6 @@ from ireval.util.arrow import Column
 
 MAX_JSON_BYTES = 1 << 30
 MAX_DEPTH = 64
-SAFE_DEPTH = 2500  # a line with fewer brackets than this needs no closer look
 FEW_KEYS = 20
 STRING = rb'"(?:[^"\\]++|\\.)*+"'
 
@@ -232,13 +231,6 @@ class JsonLines(Table):
         numbers: Collection[str],
     ) -> Part:
         data, lines = block.data, np.arange(block.first_line, block.first_line + block.lines)
-        # Deep nesting would overflow the parser's stack.
-        brackets = find_bytes(data, lambda part: part | 0x20 == ord("{"))  # and [
-        if len(brackets) > block.lines + SAFE_DEPTH:
-            ends = find_bytes(data, lambda part: part == ord("\n"))
-            starts = np.append(0, ends)
-            for row in np.flatnonzero(np.diff(brackets.searchsorted(starts)) > SAFE_DEPTH).tolist():
-                self._check_depth(data[starts[row] : ends[row]], block.first_line + row)
         if self.refused_late:
             self._check_keys(block)
         table = _uniform_table(data, types)
@@ -306,16 +298,13 @@ class JsonLines(Table):
                     raise self.origin.error(f"the first lines lack {quote(key)}", number)
 
     def _record(self, text: str, number: int) -> dict[str, Any]:
-        self._check_depth(text.encode(), number)
+        if _is_too_deep(text.encode()):
+            raise self.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}", number)
         with decoding(self.file, number):
             record = json.loads(text)
         if not isinstance(record, dict):
             raise self.origin.error(f"expected a JSON object, but found {quote(text)}", number)
         return record
-
-    def _check_depth(self, text: bytes, number: int) -> None:
-        if _is_too_deep(text):
-            raise self.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}", number)
 
 
 def _uniform_table(data: bytes, types: dict[Path, pa.DataType]) -> pa.Table | None:

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from ireval.util import compute as pc
 from ireval.util.arrays import Array, Bools, Ints, offsets
 
 Column: TypeAlias = pa.Array
@@ -38,6 +38,15 @@ def from_bytes(data: bytes) -> Column:
     """A column of one string, without a copy."""
     edges = pa.py_buffer(np.array([0, len(data)], np.int64))
     return pa.Array.from_buffers(TEXT, 1, [None, edges, pa.py_buffer(data)])
+
+
+def is_utf8(data: bytes) -> bool:
+    """Several times as fast as decoding."""
+    try:
+        from_bytes(data).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def from_strings(strings: Sequence[str], missing: Bools | None = None) -> Column:
@@ -129,12 +138,12 @@ def is_number(column: Column) -> bool:
 
 def take(values: Any, rows: Array) -> Any:
     """The rows at these positions, of a column or a table."""
-    return values.take(from_numpy(rows))
+    return pc.take(values, from_numpy(rows))
 
 
 def where(values: Any, keep: Bools) -> Any:
     """The marked rows of a column or a table."""
-    return values.filter(from_numpy(keep))
+    return pc.filter(values, from_numpy(keep))
 
 
 def nulled(column: Column, missing: Bools) -> Column:
@@ -165,7 +174,7 @@ def codes(column: Column) -> tuple[Column, Array]:
 
     Categories keep their own values and numbers.
     """
-    encoded = column.dictionary_encode()
+    encoded = pc.dictionary_encode(column)
     return encoded.dictionary, to_numpy(encoded.indices, missing=-1)
 
 
