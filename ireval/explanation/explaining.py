@@ -146,11 +146,12 @@ def explain(
     if query is not None:
         queries = having(queries, query_id=query)
     texts = query_texts(query_text, scorer.qrels, queries["query_id"].to_pylist(), notes)
+    top_grade = float(scorer.qrels.grades.max(initial=0))  # of all the queries, chosen or not
     tables = {
         "queries": _with_text(queries, "query_id", texts),
         "ranges": from_records(
             [
-                _ranges(each, measure, chosen, weights)
+                _ranges(each, measure, chosen, weights, top_grade)
                 for measure in scorer.measures
                 for each in scored
             ],
@@ -243,7 +244,11 @@ def _groups(scores: Scores, groups: Mapping[str, Ints]) -> Frame:
 
 
 def _ranges(
-    scored: _Scored, measure: Measure, chosen: slice | list[int], weights: Floats | None
+    scored: _Scored,
+    measure: Measure,
+    chosen: slice | list[int],
+    weights: Floats | None,
+    top_grade: float,
 ) -> dict[str, Any]:
     def value(ranking: Ranking) -> float:
         return measure.aggregate(measure(ranking)[chosen], weights)
@@ -255,7 +260,7 @@ def _ranges(
     }
     if scored.ranking.context:  # every chunk is judged
         return row
-    low, high = unjudged_bounds(measure, scored.ranking)
+    low, high = unjudged_bounds(measure, scored.ranking, top_grade)
     for name, values in ("unjudged_low", low), ("unjudged_high", high):
         if values is not None:
             row[name] = measure.aggregate(values[chosen], weights)

@@ -64,6 +64,12 @@ def test_one_query(write, texts):
         explain(QRELS, NEW, query="nothing")
 
 
+def test_an_unjudged_document_may_have_the_top_grade_of_a_query_that_was_not_chosen():
+    qrels, run = {"t": {"a": 3}, "u": {"a": 1}}, {"t": ["a"], "u": ["x", "a"]}
+    ranges = explain(qrels, run, measures="DCG@2", queries=["u"]).ranges
+    assert ranges["unjudged_high"][0] == pytest.approx(3 + 1 / np.log2(3))
+
+
 def test_the_unjudged_range_is_that_of_every_way_to_judge():
     names, judged = (
         ["P@3", "Success@1", "RR@4", "RBP(p=0.5)@4", "DCG@4", "P(rel=2)@9"],
