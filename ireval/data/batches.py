@@ -15,7 +15,7 @@ from ireval.data.pairs import worse_duplicates
 from ireval.data.rows import Axes, Matrix, Rows
 from ireval.errors import InputError, quote
 from ireval.sources.files import Origin
-from ireval.util.arrays import Floats, by_group, changes, owners, positions, ranges
+from ireval.util.arrays import Floats, Ints, changes, owners, positions
 from ireval.util.threads import in_threads
 
 NEARLY_ALL = 0.75  # of the steps between different scores
@@ -76,6 +76,8 @@ class Trend:
 
     @classmethod
     def total(cls, trends: list[Trend]) -> Trend:
+        if len(trends) == 1:
+            return trends[0]
         return cls(
             any(each.has_ranks for each in trends),
             any(each.has_scores for each in trends),
@@ -194,21 +196,24 @@ def best_first(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
 
 def in_order(rows: Rows, order: str | None, depth: int | None = None) -> Rows:
     """The same, with any repeats."""
-    key, groups = sort_key(rows, order), owners(rows.sizes)
-    places = rows.order_by(key)
-    if places is None:
-        places = np.arange(len(rows))
-    ties = (changes(key[places]) | changes(groups)).cumsum()
-    sizes = rows.sizes if depth is None else np.minimum(rows.sizes, depth)
-    kept, is_open = ranges(rows.edges[:-1], sizes), np.bincount(ties) > 1
-    is_open &= np.bincount(ties[kept], minlength=len(is_open)) > 0  # the others lie below the depth
-    if len(tied := is_open[ties].nonzero()[0]):
-        inside = rows.tie_order(places[tied], ties[tied])
-        places[tied] = places[tied[by_group(ties[tied], inside)]]
-    places = places[kept]
+    places = ranked_rows(rows, sort_key(rows, order), depth)
     if len(places) == len(rows) and (places[1:] > places[:-1]).all():
         return rows
+    sizes = rows.sizes if depth is None else np.minimum(rows.sizes, depth)
     return rows.take(places, rows.queries, sizes)
+
+
+def ranked_rows(
+    rows: Rows, key: Floats, depth: int | None = None, second_key: Floats | None = None
+) -> Ints:
+    """Each group's rows, or its top `depth`, by rising key. A second key goes before the ids."""
+    places, is_tied = rows.leading(key, depth)
+    if len(tied := (is_tied | np.roll(is_tied, -1)).nonzero()[0]):
+        ties = (~is_tied[tied]).cumsum()
+        places[tied] = rows.break_ties(places[tied], ties, second_key)
+    if len(places) == np.minimum(rows.sizes, depth or len(rows)).sum():
+        return places
+    return places[positions(rows.group_of(places)) < (depth or 0)]
 
 
 def with_ranks(rows: Rows, order: str | None) -> Rows:

@@ -45,6 +45,8 @@ def top_k_batches(
     names = None if doc_ids is None else _as_ids(doc_ids, "doc_ids", origin)
     step = max(1, PART_ROWS // ids.shape[1])
 
+    places = np.tile(np.arange(1, ids.shape[1] + 1, dtype=np.int32), min(step, len(ids)))
+
     def batch(start: int) -> tuple[Rows, Trend]:
         block = ids[start : start + step]
         own = queries.slice(start, start + len(block))
@@ -59,8 +61,8 @@ def top_k_batches(
             sizes,
             _documents(block.flatten()[kept], names, origin),
             np.broadcast_to(0, int(sizes.sum())),
-            None if values is None else values.astype(np.float64),
-            np.tile(np.arange(1, block.shape[1] + 1, dtype=np.int32), len(block))[kept],
+            None if values is None else values.astype(np.result_type(values, np.float32)),
+            places[: block.size][kept],
         )
         if rows.values is not None and np.isnan(rows.values).any():
             raise _not_a_number("score", *rows.pair(int(np.isnan(rows.values).argmax())), origin)
@@ -203,7 +205,7 @@ def _labels(values: Any, size: int, option: str, axis: str, origin: Origin) -> H
     ids = _as_ids(values, option, origin)
     if len(ids) != size:
         raise origin.error(f"{option} has {count(len(ids), 'id')} for {count(size, axis)}")
-    if len(repeated := HashIndex(np.array([size]), ids).repeats()[0]):
+    if len(repeated := HashIndex.of(ids).repeats()[0]):
         raise origin.error(f"{option} has {quote(ids[int(repeated[0])])} twice")
     return ids
 

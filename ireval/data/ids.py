@@ -5,16 +5,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from copy import copy
-from itertools import chain, compress
+from itertools import chain, islice
 from typing import Any, Self, final
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.sources.cells import as_ids
 from ireval.sources.files import Origin
 from ireval.util import arrow, cached_property
+from ireval.util import compute as pc
 from ireval.util.arrays import Array, Bools, Ints, offsets
 from ireval.util.arrow import Column
 
@@ -214,15 +214,16 @@ class PythonIds(Ids):
         return sum(map(len, self.collections))
 
     def take(self, rows: Ints) -> Ids:
-        # Only the collections that hold one of the rows are gone through.
+        return TextIds(arrow.from_strings(self.strings_at(rows)))
+
+    def strings_at(self, rows: Ints) -> list[str]:
+        # Each collection is gone through only as far as its last row among these.
         owners = self.edges.searchsorted(rows, side="right") - 1
-        needed = np.bincount(owners, minlength=len(self.collections)) > 0
-        strings = list(chain.from_iterable(compress(self.collections, needed.tolist())))
-        skipped = offsets(np.diff(self.edges) * ~needed)
-        places = rows - skipped[owners]
-        if 2 * len(rows) < len(strings):
-            return TextIds(arrow.from_strings([strings[place] for place in places.tolist()]))
-        return TextIds(arrow.from_strings(strings)).take(places)
+        inside = rows - self.edges[owners]
+        lengths = np.zeros(len(self.collections), dtype=np.int64)
+        np.maximum.at(lengths, owners, inside + 1)
+        strings = list(chain.from_iterable(map(islice, self.collections, lengths.tolist())))
+        return [strings[place] for place in (offsets(lengths)[owners] + inside).tolist()]
 
     def slice(self, start: int, stop: int) -> Ids:
         first, last = self.edges.searchsorted([start, stop])

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from itertools import pairwise, repeat
-from typing import Any
 
 import numpy as np
 
-from ireval.data.ids import HashedIds, Ids
+from ireval.data.ids import HashedIds, Ids, PythonIds
 from ireval.util.arrays import (
     Array,
     Floats,
     Ints,
+    as_matrix,
     changes,
     first_at_most,
     offsets,
@@ -42,11 +41,9 @@ class KeyIndex(Index):
     `falling` has each group's rows by falling score, or is None if they already stand so.
     """
 
-    def __init__(
-        self, dicts: Sequence[Any], edges: Ints, scores: Floats, falling: Ints | None
-    ) -> None:
-        self.dicts = np.fromiter(dicts, object, len(dicts))
-        self.edges, self.falling = edges, falling
+    def __init__(self, docs: PythonIds, edges: Ints, scores: Floats, falling: Ints | None) -> None:
+        self.docs, self.edges, self.falling = docs, edges, falling
+        self.dicts = np.fromiter(docs.collections, object, len(docs.collections))
         self.scores = scores if falling is None else scores[falling]
 
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
@@ -74,15 +71,15 @@ class KeyIndex(Index):
         tied = ranges(starts, edges[edges.searchsorted(starts) + 1] - starts)
         bounds = tied.searchsorted(self.edges).tolist()
         tied = tied if self.falling is None else self.falling[tied]
-        inside = (tied - self.edges[:-1].repeat(np.diff(bounds))).tolist()
+        keys, rows = self.docs.strings_at(tied), tied.tolist()
         found: list[int] = []
         wanted, stretch_starts = docs.tolist(), changes(groups).nonzero()[0]
         spans = pairwise([*stretch_starts.tolist(), len(groups)])
         for group, (start, stop) in zip(groups[stretch_starts].tolist(), spans, strict=True):
-            keys, own = list(self.dicts[group]), inside[bounds[group] : bounds[group + 1]]
-            place_of = dict(zip(map(keys.__getitem__, own), own, strict=True))
-            found += map(place_of.__getitem__, wanted[start:stop])
-        return np.add(self.edges[groups], found, dtype=np.int64)
+            own = slice(bounds[group], bounds[group + 1])
+            row_of = dict(zip(keys[own], rows[own], strict=True))
+            found += map(row_of.__getitem__, wanted[start:stop])
+        return np.fromiter(found, np.int64, len(found))
 
 
 class HashIndex(Index):
@@ -97,7 +94,20 @@ class HashIndex(Index):
         self.row_mask = (1 << len(docs).bit_length()) - 1
         self.words = self._keys(docs.hash())
         self.words |= ranges(self._prefixes(np.arange(len(sizes))) + offsets(sizes)[:-1], sizes)
-        self.words.sort()
+        matrix = as_matrix(self.words, sizes)
+        (self.words if matrix is None else matrix).sort()
+
+    @classmethod
+    def of(cls, ids: HashedIds) -> HashIndex:
+        """For a plain list of ids, as one group."""
+        return cls(np.array([len(ids)]), ids)
+
+    def places(self, ids: Ids) -> Ints:
+        """Each id's place in a plain list, or -1."""
+        places = np.full(len(ids), -1)
+        found, rows = self.find(np.zeros_like(places), ids, np.arange(len(places)))
+        places[found] = rows
+        return places
 
     @property
     def rows(self) -> Ints:
@@ -112,17 +122,25 @@ class HashIndex(Index):
         return self._confirm(keys, self.words.searchsorted(keys), ids, picks)
 
     def repeats(self) -> tuple[Ints, Ints]:
-        same_key = self.words[1:] ^ self.words[:-1] <= self.row_mask
-        if not same_key.any():
+        later, earlier = self.copies()
+        if not len(later):
             return NO_ROWS, NO_ROWS
-        starts, sizes = stretches(np.append(True, ~same_key))
-        later = same_key.nonzero()[0] + 1
-        places = starts.repeat(sizes)[later]
-        rows, found = self._confirm(self.words[later], places, self.docs, self.rows[later])
-        firsts = np.arange(len(self.docs))
-        firsts[rows] = found
-        repeated = (np.bincount(firsts)[firsts] > 1).nonzero()[0]
+        firsts = np.full(len(self.docs), -1)
+        firsts[later], firsts[earlier] = earlier, earlier
+        repeated = (firsts >= 0).nonzero()[0]
         return repeated, firsts[repeated]
+
+    def copies(self) -> tuple[Ints, Ints]:
+        """The rows whose pair is in an earlier row too, in any order, and the first such row."""
+        later = (self.words[1:] ^ self.words[:-1] <= self.row_mask).nonzero()[0] + 1
+        if not len(later):
+            return NO_ROWS, NO_ROWS
+        # A key's words stand together, and the first of them is just before these.
+        starts, sizes = stretches(changes(later - np.arange(len(later))))
+        keys, places = self.words[later], (later[starts] - 1).repeat(sizes)
+        rows, firsts = self._confirm(keys, places, self.docs, keys & self.row_mask)
+        is_copy = rows != firsts  # after a collision, a row may find itself
+        return rows[is_copy], firsts[is_copy]
 
     def _confirm(self, keys: Array, places: Ints, ids: HashedIds, picks: Ints) -> tuple[Ints, Ints]:
         """Compare each id with the rows that share its key, from its place on."""

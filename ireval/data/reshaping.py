@@ -20,6 +20,7 @@ from ireval.options import Loaded
 from ireval.sources.cells import from_list
 from ireval.sources.files import Origin
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Ints, ranges
 
 IN_PYTHON = "given in Python"
@@ -170,17 +171,15 @@ class ParentTable(Parents):
 
     def __init__(self, passages: HashedIds, docs: HashedIds, origin: Origin) -> None:
         self.docs, self.source = docs, origin.name
-        self.index = HashIndex(np.array([len(passages)]), passages)
+        self.index = HashIndex.of(passages)
         repeated, firsts = self.index.repeats()
         clashes = repeated[~docs.take(repeated).equal(docs.take(firsts))]
         if len(clashes):
             raise origin.error(f"the passage {quote(passages[int(clashes[0])])} has two parents")
 
     def of(self, passages: Ids) -> Ids:
-        places = np.full(len(passages), -1)
-        found, rows = self.index.find(np.zeros_like(places), passages, np.arange(len(places)))
-        places[found] = rows
-        if len(found) < len(places):
+        places = self.index.places(passages)
+        if (places < 0).any():
             orphan = passages[int(places.argmin())]
             raise InputError(f"{self.source}: the run's passage {quote(orphan)} has no parent")
         return self.docs.take(places)
@@ -205,8 +204,6 @@ class ParentPrefix(Parents):
         self.separator = separator
 
     def of(self, passages: Ids) -> Ids:
-        import pyarrow.compute as pc
-
         parts = pc.split_pattern(passages.to_arrow(), self.separator, max_splits=1, reverse=True)
         return TextIds(arrow.take(parts.values, arrow.to_numpy(parts.offsets)[:-1]))
 

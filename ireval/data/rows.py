@@ -16,6 +16,7 @@ from ireval.util.arrays import (
     Bools,
     Floats,
     Ints,
+    as_matrix,
     by_group,
     changes,
     inverse,
@@ -76,11 +77,13 @@ class Rows:
 
     @cached_property
     def index(self) -> Index:
-        dicts = self.docs.collections if isinstance(self.docs, PythonIds) else ()
-        # Where groups have been merged, a document may be in two dicts of one query.
-        if dicts and len(dicts) == len(self.sizes) and self.values is not None:
-            return KeyIndex(dicts, self.edges, self.values, self.by_falling_value)
-        return HashIndex(self.sizes, hashed(self.docs))
+        docs, values = self.docs, self.values
+        if not isinstance(docs, PythonIds) or values is None:
+            return HashIndex(self.sizes, hashed(docs))
+        if len(docs.collections) == len(self.sizes):
+            return KeyIndex(docs, self.edges, values, self.by_falling_value)
+        # Groups have been merged, so a document may be in two dicts of one query.
+        return HashIndex(self.sizes, docs.as_text)
 
     @cached_property
     def by_falling_value(self) -> Ints | None:
@@ -139,13 +142,38 @@ class Rows:
         """The rows by rising key inside each group, or None if they already are."""
         if not ((key[1:] < key[:-1]) & self.joined).any():
             return None
+        if (matrix := as_matrix(key, self.sizes)) is not None:
+            return (matrix.argsort() + self.edges[:-1, np.newaxis]).ravel()
         return by_group(owners(self.sizes), key.argsort())
 
-    def tie_order(self, rows: Ints, ties: Ints) -> Ints:
-        """The order of these rows inside their ties: as listed, or else by falling id."""
+    def break_ties(self, rows: Ints, ties: Ints, second_key: Floats | None = None) -> Ints:
+        """These rows in order, tie by tie: by a second key, then as listed or by falling id."""
         if self.is_listed and self.ranks is not None:
-            return self.ranks[rows].argsort(kind="stable")
-        return self.docs.falling_order(rows, ties)
+            order = self.ranks[rows].argsort(kind="stable")
+        else:
+            order = self.docs.falling_order(rows, ties)
+        if second_key is not None:
+            order = order[second_key[rows[order]].argsort(kind="stable")]
+        return rows[by_group(ties, order)]
+
+    def leading(self, key: Floats, depth: int | None) -> tuple[Ints, Bools]:
+        """The rows by rising key inside each group, and whether each ties with the one before.
+
+        With a depth, they go down to the end of the tie that holds it.
+        """
+        order = self.order_by(key)
+        if order is None:
+            order = np.arange(len(self))
+        else:
+            key = key[order]
+        is_tied = np.zeros(len(self), dtype=np.bool_)
+        np.logical_and(key[1:] == key[:-1], self.joined, out=is_tied[1:])
+        if depth is None or depth >= self.sizes.max(initial=0):
+            return order, is_tied
+        sizes = self.sizes[self.sizes > 0]
+        lasts = offsets(sizes)[:-1] + np.minimum(sizes, depth) - 1
+        kept = (key <= key[lasts].repeat(sizes)).nonzero()[0]
+        return order[kept], is_tied[kept]
 
     def standing(self, wanted: Ints, key: Floats, falling: bool) -> Standing:
         """Where the wanted rows stand when each group is ranked by rising, or `falling`, key."""
@@ -241,7 +269,7 @@ class Matrix:
     @cached_property
     def index(self) -> HashIndex:
         """Finds a document's column."""
-        return HashIndex(np.array([len(self.docs)]), self.docs)
+        return HashIndex.of(self.docs)
 
     @cached_property
     def places_by_id(self) -> Ints:
@@ -277,11 +305,9 @@ class ColumnIds(Ids, Index):
         return by_group(self.matrix.places_by_id[rows % self.width])
 
     def find(self, groups: Ints, ids: Ids, picks: Ints) -> tuple[Ints, Ints]:
-        wanted = self.matrix.docs.converted(ids).take(picks)
-        found, columns = self.matrix.index.find(
-            np.zeros_like(groups), wanted, np.arange(len(picks))
-        )
-        return picks[found], groups[found] * self.width + columns
+        columns = self.matrix.index.places(self.matrix.docs.converted(ids).take(picks))
+        found = (columns >= 0).nonzero()[0]
+        return picks[found], groups[found] * self.width + columns[found]
 
 
 class MatrixRows(Rows):

@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ireval.data.batches import Batches, RunData, Trend, origin_of_run, sort_key
+from ireval.data.batches import (
+    Batches,
+    RunData,
+    Trend,
+    in_order,
+    origin_of_run,
+    ranked_rows,
+    sort_key,
+)
 from ireval.data.ids import Ids, TextIds, concat_ids, hashed
 from ireval.data.pairs import HashIndex
 from ireval.data.reshaping import Exclusions
@@ -29,10 +37,7 @@ from ireval.util.arrays import (
     Bools,
     Floats,
     Ints,
-    by_group,
-    inverse,
     offsets,
-    owners,
     ranges,
     ratio,
 )
@@ -108,10 +113,18 @@ class Part(NamedTuple):
     """What one run has for some queries: its documents, query by query, in any order."""
 
     name: str
-    sizes: Ints  # for each query, 0 if the run lacks it
-    scores: Floats  # higher is better
+    rows: Rows  # with a group for each query, which is empty if the run lacks it
     pairs: Ints  # each document's row among the aligned pairs
-    listed: Array | None = None  # the places in lists, which decide ties
+
+    @property
+    def sizes(self) -> Ints:
+        return self.rows.sizes
+
+    @property
+    def scores(self) -> Floats:
+        """Higher is better."""
+        assert self.rows.values is not None
+        return self.rows.values
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,15 +146,16 @@ class Aligned:
         """From 1, and infinite where a run lacks the document."""
         ranks = np.full((len(self.docs), len(self.parts)), np.inf, order="F")
         for column, part in zip(ranks.T, self.parts, strict=True):
-            docs, lines = self.docs.take(part.pairs), _no_lines(len(part.pairs))
-            rows = Rows(self.queries, part.sizes, docs, lines, part.scores, part.listed)
-            column[part.pairs] = _ranks(replace(rows, is_listed=part.listed is not None))
+            order = ranked_rows(part.rows, -part.scores)
+            column[part.pairs[order]] = _ranks(part.sizes)
         ranks.flags.writeable = False
         return ranks
 
     @cached_property
     def present(self) -> Bools:
-        present: Bools = np.isfinite(self.ranks)
+        present = np.zeros((len(self.docs), len(self.parts)), dtype=np.bool_, order="F")
+        for column, part in zip(present.T, self.parts, strict=True):
+            column[part.pairs] = True
         present.flags.writeable = False
         return present
 
@@ -175,11 +189,9 @@ class Aligned:
 
     def ranked(self, scores: Floats) -> Rows:
         """The pairs with these scores, in rank order."""
-        rows = self.rows(scores)
-        ranks = _ranks(rows)
-        order = inverse(rows.edges[:-1].repeat(self.sizes) + ranks - 1)
-        docs = self.docs.take(order)
-        return replace(rows, docs=docs, values=scores[order], ranks=ranks[order].astype(np.int32))
+        order = ranked_rows(self.rows(scores), -scores)
+        docs, ranks = self.docs.take(order), _ranks(self.sizes).astype(np.int32)
+        return Rows(self.queries, self.sizes, docs, _no_lines(len(order)), scores[order], ranks)
 
 
 class Rankings:
@@ -228,32 +240,28 @@ class Rankings:
 
     def align(self, queries: slice | Ints = slice(None)) -> Aligned:
         sizes = self._sizes[:, queries]
-        picks = list(map(ranges, self._starts[:, queries], sizes))
-        docs = concat_ids(
-            [rows.docs.take(own) for rows, own in zip(self._runs, picks, strict=True)]
-        )
-        groups = np.concatenate(list(map(owners, sizes)))
-        order = by_group(groups)
-        docs = docs.take(order)
-        repeated, firsts = HashIndex(sizes.sum(axis=0), hashed(docs)).repeats()
+        ids = self.queries.take(np.arange(len(self.queries))[queries])
+        runs = [
+            rows.take(ranges(starts, own), ids, own)
+            for rows, starts, own in zip(self._runs, self._starts[:, queries], sizes, strict=True)
+        ]
+        # Each query's documents stand together, run after run.
+        by_query, totals = sizes.T.ravel(), sizes.sum(axis=0)
+        sources = offsets(sizes.ravel())[:-1].reshape(sizes.shape)
+        docs = concat_ids([rows.docs for rows in runs]).take(ranges(sources.T.ravel(), by_query))
+        later, firsts = HashIndex(totals, hashed(docs)).copies()
         is_first = np.ones(len(docs), dtype=np.bool_)
-        is_first[repeated] = repeated == firsts
-        pairs = is_first.cumsum() - 1
-        pairs[repeated] = pairs[firsts]
-        by_run = np.split(pairs[inverse(order)], sizes.sum(axis=1).cumsum()[:-1])
-        parts = []
-        for number, rows in enumerate(self._runs):
-            assert rows.values is not None
-            scores = rows.values[picks[number]]
-            listed = None if rows.ranks is None else rows.ranks[picks[number]]
-            parts.append(Part(self.names[number], sizes[number], scores, by_run[number], listed))
+        is_first[later] = False
         kept = is_first.nonzero()[0]
-        return Aligned(
-            self.queries.take(np.arange(len(self.queries))[queries]),
-            np.bincount(groups[order[kept]], minlength=sizes.shape[1]),
-            docs.take(kept),
-            parts,
-        )
+        pairs = np.empty(len(docs), dtype=np.int64)
+        pairs[kept] = np.arange(len(kept))
+        pairs[later] = pairs[firsts]
+        places = offsets(by_query)[:-1].reshape(sizes.T.shape).T
+        parts = [
+            Part(name, rows, pairs[ranges(starts, rows.sizes)])
+            for name, rows, starts in zip(self.names, runs, places, strict=True)
+        ]
+        return Aligned(ids, np.diff(kept.searchsorted(offsets(totals))), docs.take(kept), parts)
 
     def _read(self, run: Batches, rules: Rules) -> Rows:
         if rules.exclude:
@@ -281,9 +289,7 @@ class Rankings:
             ranks,
             is_listed=rows.is_listed,
         )
-        if rules.depth is None:
-            return rows
-        return rows.without(np.flatnonzero(_ranks(rows) > rules.depth))
+        return rows if rules.depth is None else in_order(rows, "score", rules.depth)
 
     def _strangers(self) -> list[tuple[int, int]]:
         """The pairs of runs that share a query, but no document of any query."""
@@ -347,9 +353,9 @@ def run_of(batches: Sequence[Rows], name: str) -> Run:
     return Run(RunData(name, origin_of_run(name), tuple(batches), trend))
 
 
-def _ranks(rows: Rows) -> Ints:
-    """Each row's rank by falling score, with ties broken as in scoring."""
-    return Rules().ranks(rows, np.arange(len(rows)), np.full(len(rows), -np.inf))
+def _ranks(sizes: Ints) -> Ints:
+    """From 1 in each group."""
+    return ranges(np.ones_like(sizes), sizes)
 
 
 def _no_lines(size: int) -> Ints:

@@ -14,7 +14,7 @@ from ireval.data.rows import Rows
 from ireval.ranking.documents import Documents
 from ireval.ranking.judgments import Judgments
 from ireval.ranking.matching import MATCHERS, Answers, Covers, Matcher
-from ireval.ranking.step import Ranked, Rules, Ties
+from ireval.ranking.step import Ranked, Rules, Ties, Ways
 from ireval.ranking.structure import Context, Ranking
 from ireval.util.arrays import Ints, changes, offsets, owners, ranges
 
@@ -87,7 +87,11 @@ class Batch(NamedTuple):
     others: list[str]
 
 
-def rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> Batch:
+def rank_batch(rows: Rows, ways: Ways) -> list[Batch]:
+    return [_ranked(rows, judgments, rules) for judgments, rules in ways]
+
+
+def _ranked(rows: Rows, judgments: Judgments, rules: Rules) -> Batch:
     matcher, found = matcher_of(judgments, rules.match), _find(rows, judgments, rules)
     given = matcher.sizes(found.rows) if rules.max_chars else found.lengths
     rows, numbers, lengths, covers, _ = found

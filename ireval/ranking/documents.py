@@ -51,7 +51,7 @@ class Documents:
     def __post_init__(self) -> None:
         # Every measure reads these same arrays, so none may change them.
         for array in self.query, self.rank, self.grade, self.pair:
-            array.flags.writeable = False
+            array.setflags(write=False)
 
     @cached_property
     def place(self) -> Ints:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ireval.data.ids import Ids
+from ireval.data.ids import Ids, PythonIds, hashed
 from ireval.data.pairs import HashIndex
 from ireval.data.qrels import QrelsData
 from ireval.data.reshaping import Exclusions
@@ -52,7 +52,7 @@ class Judgments(Remembering):
         self.ids = list(map(ids.__getitem__, order))
         self.size, self.sizes = len(ids), pairs.sizes[groups]
         self._starts = offsets(self.sizes)
-        self._numbers = dict(zip(self.ids, range(self.size), strict=True))
+        self._groups = groups
         self._pairs = ranges(pairs.edges[groups], self.sizes)
         if isinstance(pairs.index, HashIndex):
             # In hash order, a query's pairs are looked up in one sweep through a run's index.
@@ -96,8 +96,18 @@ class Judgments(Remembering):
 
     def numbers(self, queries: Ids) -> Ints:
         """The number of each query, or -1 for one that is not judged."""
-        found = map(self._numbers.get, queries.to_list(), repeat(-1))
-        return np.fromiter(found, np.int64, len(queries))
+        if isinstance(queries, PythonIds):
+            found = map(self._numbers.get, queries.to_list(), repeat(-1))
+            return np.fromiter(found, np.int64, len(queries))
+        return self._index.places(queries)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(self.size), strict=True))
+
+    @cached_property
+    def _index(self) -> HashIndex:
+        return HashIndex.of(hashed(self.qrels.pairs.queries).take(self._groups))
 
     def match(self, rows: Rows, numbers: Ints, docs: Ids | None = None) -> tuple[Ints, Ints]:
         """The judged pairs that are among the rows, and the row of each.

@@ -5,11 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ireval.data.batches import Batches, Trend, best_first, deciding, without_repeats
+from ireval.data.batches import (
+    Batches,
+    Trend,
+    best_first,
+    deciding,
+    ranked_rows,
+    sort_key,
+    without_repeats,
+)
 from ireval.data.pairs import NO_ROWS
 from ireval.data.reshaping import Exclusions, ParentPrefix, Parents
 from ireval.data.rows import Rows
@@ -20,7 +28,7 @@ from ireval.ranking.judgments import Judgments
 from ireval.ranking.structure import Ranking
 from ireval.typing import Orders
 from ireval.util import arrow
-from ireval.util.arrays import Floats, Ints, by_group, owners, ranges
+from ireval.util.arrays import Floats, Ints, by_group, owners, positions, ranges
 from ireval.util.tables import (
     Frame,
     frame,
@@ -99,11 +107,8 @@ class Rules:
             removed = np.union1d(removed, np.append(own, repeated[np.isin(firsts, own)]))
         return removed, excluded
 
-    def ranks(self, rows: Rows, wanted: Ints, grades: Floats) -> Ints:
+    def ranks(self, rows: Rows, wanted: Ints, grades: Floats) -> tuple[Ints, Ties]:
         """The ranks of the wanted rows, which have these grades. The other rows are unjudged."""
-        return self.ranks_and_ties(rows, wanted, grades)[0]
-
-    def ranks_and_ties(self, rows: Rows, wanted: Ints, grades: Floats) -> tuple[Ints, Ties]:
         key, falling = deciding(rows, self.order)
         if self.single_precision:
             with np.errstate(over="ignore"):
@@ -111,24 +116,29 @@ class Rules:
         better, tied, sizes = rows.standing(wanted, key, falling)
         if not len(tied):
             return better + 1, Ties()
-
-        # Ids are compared only inside the ties that hold a wanted row.
-        ties = owners(sizes)
-        order = rows.tie_order(tied, ties)
-        if self.ties != "id":
-            merit = np.full(len(rows), -np.inf)
-            merit[wanted] = grades
-            merit = merit[tied[order]]
-            order = order[(merit if self.ties == "worst" else -merit).argsort(kind="stable")]
+        # Only the ties that hold a wanted row are broken. Among equal grades, any order will do.
+        if (by_grade := self.by_grade(rows, wanted, grades)) is None:
+            tied = rows.break_ties(tied, owners(sizes))
+        else:
+            tied = tied[by_group(owners(sizes), by_grade[tied].argsort(kind="stable"))]
         ahead_in_tie = np.zeros(len(rows), dtype=np.int64)
-        ahead_in_tie[tied[by_group(ties, order)]] = ranges(np.zeros_like(sizes), sizes)
+        ahead_in_tie[tied] = ranges(np.zeros_like(sizes), sizes)
+        ranks = better + ahead_in_tie[wanted] + 1
+        if rows.is_listed:
+            return ranks, Ties()
         is_tie, is_whole = sizes > 1, sizes == rows.sizes[rows.group_of(tied[sizes.cumsum() - 1])]
-        open_ties = (
-            Ties()
-            if rows.is_listed
-            else Ties(*(int(sizes[own].sum()) for own in (is_tie, is_tie & is_whole)))
-        )
-        return better + ahead_in_tie[wanted] + 1, open_ties
+        return ranks, Ties(int(sizes[is_tie].sum()), int(sizes[is_tie & is_whole].sum()))
+
+    def by_grade(self, rows: Rows, judged: Ints, grades: Floats) -> Floats | None:
+        """If grades break ties, a key for each row that is lower for those that go first."""
+        if self.ties == "id":
+            return None
+        merit = np.full(len(rows), -np.inf)
+        merit[judged] = grades
+        return merit if self.ties == "worst" else -merit
+
+
+Ways: TypeAlias = Sequence[tuple[Judgments, Rules]]
 
 
 class Ranked(NamedTuple):
@@ -157,17 +167,17 @@ class _Batch(NamedTuple):
     ties: Ties
 
 
-def rank(run: Batches, ways: Sequence[tuple[Judgments, Rules]]) -> list[Ranked]:
+def rank(run: Batches, ways: Ways) -> list[Ranked]:
     """The run's rankings for each set of judgments and rules, from one pass over it."""
     for exclude in {rules.exclude for _, rules in ways if rules.exclude}:
         exclude.require_fit(run)
     ways = [(judgments, rules.for_run(run)) for judgments, rules in ways]
-    rank_batch: Callable[..., Any] = _rank_batch
+    rank_batch: Callable[..., list[Any]] = _rank_batch
     combine: Callable[..., Ranked] = _combine_batches
     if ways[0][1].match != "ids":
         from ireval.ranking.chunks import combine, rank_batch
 
-    batches, trend = run.map(lambda rows: [rank_batch(rows, *way) for way in ways])
+    batches, trend = run.map(lambda rows: rank_batch(rows, ways))
     return [
         combine(own, trend, *way) for way, own in zip(ways, zip(*batches, strict=True), strict=True)
     ]
@@ -195,12 +205,28 @@ def _combine_batches(
     return Ranked(ranking, trend, present, others, example, excluded, own_ids, ties)
 
 
-def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
-    rows, excluded = rules.kept(rows, judgments.exclusions)
-    numbers = judgments.numbers(rows.queries)
-    pairs, wanted = judgments.match(rows, numbers)
+def _rank_batch(rows: Rows, ways: Ways) -> list[_Batch]:
+    batches = []
+    matches: dict[tuple[Rows, Judgments], tuple[Ints, Ints, Ints]] = {}  # which ways may share
+    for judgments, rules in ways:
+        kept, excluded = rules.kept(rows, judgments.exclusions)
+        if (kept, judgments) not in matches:
+            numbers = judgments.numbers(kept.queries)
+            matches[kept, judgments] = numbers, *judgments.match(kept, numbers)
+        batches.append(_ranked(kept, judgments, rules, matches[kept, judgments], excluded))
+    return batches
+
+
+def _ranked(
+    rows: Rows,
+    judgments: Judgments,
+    rules: Rules,
+    match: tuple[Ints, Ints, Ints],
+    excluded: Counter[str],
+) -> _Batch:
+    numbers, pairs, wanted = match
     grades = judgments.grades[pairs]
-    (ranks, ties), groups = rules.ranks_and_ties(rows, wanted, grades), rows.group_of(wanted)
+    (ranks, ties), groups = rules.ranks(rows, wanted, grades), rows.group_of(wanted)
     order, known = by_group(rows.edges[groups] + ranks), numbers >= 0
     example = None
     if not len(pairs):
@@ -225,7 +251,7 @@ def _rank_batch(rows: Rows, judgments: Judgments, rules: Rules) -> _Batch:
 def listing(
     run: Batches, rules: Rules, judgments: Judgments | None, queries: list[str] | None
 ) -> Frame:
-    """query_id, rank, doc_id, score and grade, which is null for an unjudged document."""
+    """Each ranking in order: query_id, rank, doc_id, score and grade, which is null if unjudged."""
     if rules.exclude:
         rules.exclude.require_fit(run)
     rules = rules.for_run(run)
@@ -234,30 +260,23 @@ def listing(
         if queries is not None:
             rows = rows.only(queries)
         rows, _ = rules.kept(rows, judgments.exclusions if judgments else None)
-        grades = np.full(len(rows), -np.inf)
+        grades, by_grade = np.full(len(rows), -np.inf), None
         if judgments:
             pairs, judged = judgments.match(rows, judgments.numbers(rows.queries))
             grades[judged] = judgments.grades[pairs]
-        groups = owners(rows.sizes)
-        top, depth = np.arange(len(rows)), rules.depth or len(rows)
-        if rules.depth:  # the ties below it need not be broken
-            top = top[rows.standing(top, *deciding(rows, rules.order)).better < depth]
-        ranks = rules.ranks(rows, top, grades[top])
-        top, ranks = top[ranks <= depth], ranks[ranks <= depth]
-        scores = (
-            np.full(len(top), np.nan)
-            if rows.values is None
-            else rows.values[top].astype(np.float64)
-        )
+            by_grade = rules.by_grade(rows, judged, grades[judged])
+        top = ranked_rows(rows, sort_key(rows, rules.order), rules.depth, by_grade)
+        groups = owners(np.minimum(rows.sizes, rules.depth or len(rows)))
+        scores = np.full(len(top), np.nan) if rows.values is None else rows.values[top]
         columns = {
-            "query_id": rows.queries.take(groups[top]).to_arrow(),
-            "rank": ranks,
+            "query_id": arrow.take(rows.queries.to_arrow(), groups),
+            "rank": positions(groups) + 1,
             "doc_id": rows.docs.take(top).to_arrow(),
-            "score": arrow.from_numpy(scores, missing=np.isnan(scores)),
+            "score": arrow.from_numpy(scores.astype(np.float64), missing=np.isnan(scores)),
             "grade": arrow.from_numpy(grades[top], missing=np.isinf(grades[top])),
         }
         return frame(columns)
 
     tables, trend = run.map(list_batch)
     trend.check(rules.order, run)
-    return stacked(tables).sort_by([("query_id", "ascending"), ("rank", "ascending")])
+    return stacked(tables)

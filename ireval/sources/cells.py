@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import struct
 import sys
-from collections.abc import Collection, Iterable, KeysView, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, KeysView, Mapping, Set
 from contextlib import suppress
+from functools import lru_cache
 from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ireval.errors import InputError, quote
 from ireval.sources.files import Origin
 from ireval.util import arrow
+from ireval.util import compute as pc
 from ireval.util.arrays import Array, Floats
 from ireval.util.arrow import Column
 
@@ -87,10 +88,15 @@ def packed(groups: Iterable[Collection[Any]], code: str = "d") -> Array | None:
     Packing is twice as fast as NumPy's own ways.
     """
     try:
-        pieces = [struct.Struct(f"{len(each)}{code}").pack(*each) for each in groups]
+        pieces = [_packer(len(each), code)(*each) for each in groups]
     except (struct.error, TypeError, OverflowError):
         return None
     return np.frombuffer(b"".join(pieces), code)
+
+
+@lru_cache(1024)
+def _packer(size: int, code: str) -> Callable[..., bytes]:
+    return struct.Struct(f"{size}{code}").pack
 
 
 def _as_text(value: Any, what: str, origin: Origin) -> str | None:
@@ -163,7 +169,7 @@ def as_numbers(column: Column) -> Floats:
     elif not (arrow.is_number(column) or column.type == pa.bool_()):
         return np.full(len(column), np.nan)
     if column.type != arrow.FLOAT:
-        column = column.cast(arrow.FLOAT, safe=False)
+        column = pc.cast(column, arrow.FLOAT, safe=False)
     return arrow.to_numpy(column, missing=np.nan)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Unpack
 
-from ireval.data.qrels import Fingerprint
+from ireval.data.qrels import Fingerprint, Qrels
 from ireval.errors import note_all
 from ireval.evaluation import Scorer
 from ireval.loaders.qrels import load_qrels
@@ -117,9 +117,10 @@ def evaluate(
     evaluator = Evaluator(qrels, measures, **options)
     result = evaluator(run)
     evaluator._scorer.options.require_ordered_runs(result._scores.systems)
-    for fingerprint in result._scores.fingerprints.values():  # each call loads qrels of its own
+    for name, fingerprint in result._scores.fingerprints.items():
         assert isinstance(fingerprint, Fingerprint)
-        fingerprint.release()
+        if not (name == "judgments" and isinstance(qrels, Qrels)):  # which all calls share
+            fingerprint.release()
     result._requirements = limit_requirements([result._scores], fail_below)
     return result
 

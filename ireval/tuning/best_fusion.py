@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from ireval.data.batches import RunData, Trend, origin_of_run
 from ireval.data.rows import Rows
 from ireval.data.run import Run
 from ireval.errors import InputError, count, examples, note_all
@@ -245,9 +246,7 @@ def tune_fusion(
 
     values = np.array(list(in_threads(values_at, points)))
     (scores,) = study.sets.values()
-    scores = replace(
-        scores, runs={own.name: [_score_alone(aligned, own, scorer)] for own in aligned.parts}
-    )
+    scores = replace(scores, runs={own.name: [_score_alone(own, scorer)] for own in aligned.parts})
     fusion = Choice(scores, list(grid), values, folds)
     single = Choice(scores, scores.systems, scores.values(0), folds)
 
@@ -286,11 +285,10 @@ def _judged_part(rankings: Rankings, scorer: Scorer, notes: list[str]) -> Aligne
     return rankings.align(np.flatnonzero(is_judged))
 
 
-def _score_alone(aligned: Aligned, part: Part, scorer: Scorer) -> Scored:
+def _score_alone(part: Part, scorer: Scorer) -> Scored:
     """One run's scores. It is not read again, since it may have come from a pipe."""
-    docs = aligned.docs.take(part.pairs)
-    rows = Rows(aligned.queries, part.sizes, docs, part.pairs, part.scores)
-    return scorer.score(run_of([rows], part.name)._data)
+    origin = origin_of_run(part.name)
+    return scorer.score(RunData(part.name, origin, (part.rows,), Trend.of(part.rows)))
 
 
 def against_best_single(fusion: Choice, single: Choice, procedure: Procedure) -> Frame:

@@ -89,7 +89,7 @@ class Rescorer:
     def __call__(self, scores: Floats) -> Floats:
         judgments, (measure,) = self.scorer.judgments, self.scorer.measures
         rows = replace(self.rows, docs=self.docs, values=scores)
-        ranks = self.scorer.rules.ranks(rows, self.wanted, self.grades)
+        ranks, _ = self.scorer.rules.ranks(rows, self.wanted, self.grades)
         order = by_group(self.query, ranks.argsort())
         judged = Documents(
             judgments.size, self.query[order], ranks[order], self.grades[order], self.pairs[order]

@@ -15,7 +15,8 @@ Array: TypeAlias = NDArray[Any]
 
 def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = 0.0) -> Floats:
     """`top / bottom`, with `undefined` where `bottom` is 0."""
-    result = np.full(np.broadcast(top, bottom).shape, undefined, dtype=np.float64)
+    result = np.empty(np.broadcast(top, bottom).shape)
+    result.fill(undefined)
     np.divide(top, bottom, out=result, where=np.not_equal(bottom, 0))
     return result
 
@@ -23,7 +24,7 @@ def ratio(top: ArrayLike, bottom: ArrayLike, undefined: float = 0.0) -> Floats:
 def offsets(sizes: Ints) -> Ints:
     """Where each group starts, and where the last one ends."""
     edges = np.zeros(len(sizes) + 1, dtype=np.int64)
-    np.cumsum(sizes, out=edges[1:])
+    np.add.accumulate(sizes, out=edges[1:])
     return edges
 
 
@@ -42,7 +43,8 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 
 def changes(values: Array) -> Bools:
     """Whether each element differs from the one before it. The first does."""
-    changed = np.ones(len(values), dtype=np.bool_)
+    changed = np.empty(len(values), dtype=np.bool_)
+    changed[:1] = True
     np.not_equal(values[1:], values[:-1], out=changed[1:])
     return changed
 
@@ -69,6 +71,13 @@ def by_group(groups: Array, order: Ints | None = None) -> Ints:
     return words if order is None else order[words]
 
 
+def as_matrix(values: Array, sizes: Ints) -> Array | None:
+    """A view with a row for each group, if all have one size. Rows sort several times as fast."""
+    if not len(values) or (sizes != sizes[0]).any():
+        return None
+    return values.reshape(len(sizes), -1)
+
+
 def inverse(order: Ints) -> Ints:
     """Each element's place in the order."""
     places = np.empty_like(order)
@@ -81,7 +90,7 @@ def first_at_most(falling: Floats, starts: Ints, ends: Ints, limits: Floats) -> 
     before, lasts = starts - 1, ends - 1
     for power in reversed(range(int((lasts - starts).max(initial=0)).bit_length())):
         probes = np.minimum(before + (1 << power), lasts)
-        before += (probes - before) * (falling[probes] > limits)
+        before = np.where(falling[probes] > limits, probes, before)
     return before + 1
 
 

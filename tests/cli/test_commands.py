@@ -180,7 +180,7 @@ def test_help_has_an_example(command, name):
     ("arguments", "unused"),
     [
         (["--help"], "numpy pyarrow pandas"),
-        (["eval", QRELS, RUN], HEAVY),
+        (["eval", QRELS, RUN], f"{HEAVY} pyarrow.compute"),
         (["eval", QRELS, RUN, "-q", "--ties", "best", "--queries", "101,102"], HEAVY),
         (["eval", QRELS, RUN, "-q", "--ignore-self", "--format", "json"], HEAVY),
         (["eval", QRELS, RUN, "--format", "csv"], HEAVY),

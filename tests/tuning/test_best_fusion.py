@@ -65,6 +65,14 @@ def test_the_ranking_rules_apply_before_fusing(parents):
     assert "excluded" in str(tuned)
 
 
+def test_a_single_run_keeps_the_order_of_its_list():
+    qrels = {str(query): {"a": 1} for query in range(10)}
+    hits = [{"id": "a", "score": 2}, {"id": "z", "score": 2}, {"id": "y", "score": 1}]
+    runs = {"listed": dict.fromkeys(qrels, hits), "other": {q: {"y": 2, "a": 1} for q in qrels}}
+    tuned = ireval.tune_fusion(qrels, runs, "RR", step=0.5)
+    assert (tuned.test["baseline"][0], tuned.test["baseline_value"][0]) == ("listed", 1)
+
+
 def test_it_is_select_among_the_fused_runs():
     tuned = ireval.tune_fusion(QRELS, RUNS, method="rrf", over="k", seed=3)
     fused = {f"k={k}": ireval.fuse(RUNS, k=k) for k in tuned.grid["k"]}

@@ -175,7 +175,7 @@ def pooled(runs: RunSources, qrels: QrelsSource | None, options: PoolOptions) ->
         return labelled(listed, run=name)
 
     ranked = stacked(in_threads(top, sources))
-    present = ranked["query_id"].unique().to_pylist()
+    present = sorted(ranked["query_id"].unique().to_pylist())
     notes = absent_from_all(chosen or [], present) + unmatched_notes(
         rules.exclude, present, "pooled"
     )
