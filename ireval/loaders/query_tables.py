@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 import shlex
@@ -35,6 +34,7 @@ from ireval.sources.opening import (
 )
 from ireval.sources.table import Table, plain
 from ireval.util import arrow
+from ireval.util.arrow import Column
 
 # The usual names of each kind of column.
 NAMES = {
@@ -55,11 +55,13 @@ class QueryValues:
     sha256: dict[str, str] = field(default_factory=dict)
 
     def of(self, queries: Sequence[str]) -> list[Any]:
-        if lacking := [query for query in queries if query not in self.by_query]:
+        try:
+            return list(map(self.by_query.__getitem__, queries))
+        except KeyError:
+            lacking = [query for query in queries if query not in self.by_query]
             raise InputError(
                 f"no {self.what} is given for {count(len(lacking), 'query')}: {examples(lacking)}"
-            )
-        return [self.by_query[query] for query in queries]
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def read_weights(source: Any, judged: Collection[str]) -> QueryValues:
 
 def read_names(source: Any, what: str, judged: Collection[str]) -> QueryValues:
     """The name of each query's cluster or fold."""
-    return _read_values(source, what, judged, lambda cells: list(map(_as_name, cells)))
+    return _read_values(source, what, judged, _as_names)
 
 
 def read_groups(source: Any, judged: Collection[str]) -> Groups:
@@ -127,32 +129,40 @@ def read_groups(source: Any, judged: Collection[str]) -> Groups:
     if table.column is None and _lists_queries(content := table.content()):
         members = {str(name): choose_queries(queries) for name, queries in content.items()}
     else:
-        for query, name in _read_column(table, "set", judged):
-            members.setdefault(_as_name(name), []).append(query)
+        queries, cells = _read_column(table, "set", judged)
+        for query, name in zip(queries, _as_names(cells), strict=True):
+            members.setdefault(name, []).append(query)
     return Groups(table.name, members, table.sha256)
 
 
 def _read_values(
-    source: Any, what: str, judged: Collection[str], convert: Callable[[list[Any]], list[Any]]
+    source: Any, what: str, judged: Collection[str], convert: Callable[[Column], list[Any]]
 ) -> QueryValues:
     table = _open(source)
-    rows = _read_column(table, what, judged)
-    values: dict[str, Any] = {}
-    for (query, _), value in zip(rows, convert([cell for _, cell in rows]), strict=True):
-        if values.setdefault(query, value) != value:
-            raise InputError(f"query {quote(query)} has two {what}s")
-    return QueryValues(what, table.name, values, table.sha256)
+    queries, cells = _read_column(table, what, judged)
+    values = convert(cells)
+    by_query = dict(zip(queries, values, strict=True))
+    if len(by_query) < len(queries):
+        for query, value in zip(queries, values, strict=True):
+            if by_query[query] != value:
+                raise InputError(f"query {quote(query)} has two {what}s")
+    return QueryValues(what, table.name, by_query, table.sha256)
 
 
-def _as_weights(cells: list[Any]) -> list[float]:
-    if set(map(type, cells)) == {float}:
-        column = arrow.from_numpy(np.array(cells))
-    else:
-        column = arrow.from_strings(list(map(str, cells)))
-    weights: list[float] = as_numbers(column).tolist()
-    if bad := [cell for cell, own in zip(cells, weights, strict=True) if not 0 <= own < math.inf]:
+def _as_weights(cells: Column) -> list[float]:
+    if not arrow.is_number(cells):  # True is no weight
+        cells = arrow.from_strings(list(map(str, cells.to_pylist())))
+    weights = as_numbers(cells)
+    if (is_bad := ~np.isfinite(weights) | (weights < 0)).any():
+        bad = arrow.where(cells, is_bad).to_pylist()
         raise InputError(f"a weight must be a plain number of 0 or more, not {examples(bad)}")
-    return weights
+    return list(weights.tolist())
+
+
+def _as_names(cells: Column) -> list[str]:
+    distinct, codes = arrow.codes(cells)
+    names = list(map(_as_name, distinct.to_pylist()))
+    return list(map(names.__getitem__, codes.tolist()))
 
 
 def _lists_queries(source: Any) -> bool:
@@ -203,7 +213,9 @@ def _open(source: Any) -> _QueryTable:
     return _QueryTable(open_file(source) if is_file(source) else source, column)
 
 
-def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> list[tuple[str, Any]]:
+def _read_column(
+    opened: _QueryTable, what: str, judged: Collection[str]
+) -> tuple[list[str], Column]:
     """Each row's query id and cell. Neither is missing, and a query may have several rows.
 
     `what` names a cell in messages. Its column is the one that was asked for, the one with a usual
@@ -221,21 +233,22 @@ def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> lis
         query, value = _positions(table, what, NAMES[what], judged)
     else:
         query, value = _named_positions(table, opened.column, what)
-    # A row that starts with # can be a comment only if no judged query would be lost with it.
-    is_harmless = query == 0 and not any(each.startswith("#") for each in judged)
-    table.hash_lines = "comment" if is_harmless else "data"
+    if opened.file:
+        # A row that starts with # can be a comment only if no judged query would be lost with it.
+        is_harmless = query == 0 and not any(each.startswith("#") for each in judged)
+        table.hash_lines = "comment" if is_harmless else "data"
     columns, lines = table.read_at({"query": query, "value": value})
     ids = as_ids(columns["query"], "query id", table.origin)
     cells = arrow.plain(columns["value"])
     if what == "weight" and isinstance(table, Delimited):
         table.refuse_thousands(cells, lines, value)
-    rows = list(zip(ids.to_pylist(), cells.to_pylist(), strict=True))
+    queries = ids.to_pylist()
     is_missing = arrow.is_null(ids) | arrow.to_numpy(cells.is_null(nan_is_null=True))
     if is_missing.any():
         row = int(is_missing.argmax())
-        which = "query id" if rows[row][0] is None else what
+        which = "query id" if queries[row] is None else f"{what} of query {quote(queries[row])}"
         raise table.origin.error(f"the {which} is missing", int(lines[row]))
-    return rows
+    return queries, cells
 
 
 def _holds_columns(source: Mapping[Any, Any]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -76,7 +77,7 @@ class Design:
             return cls()
         from ireval.loaders.query_tables import read_groups, read_names, read_weights
 
-        ids = {query for scores in sets for query in scores.widest.queries}
+        ids = list(chain.from_iterable(scores.widest.queries for scores in sets))
         return cls(
             None if weights is None else read_weights(weights, ids),
             None if clusters is None else read_names(clusters, "cluster", ids),
@@ -202,29 +203,31 @@ def places_of_groups(
     """Where each group's queries stand among these. A group needs one query that `counts`."""
     from ireval.labels.classes import look_alikes
 
-    place_of = {query: place for place, query in enumerate(queries)}
-    grouped = {query for each in groups.members.values() for query in each}
-    if grouped.isdisjoint(place_of):
+    place_of = dict(zip(queries, range(len(queries)), strict=True))
+    places, unknown = {}, set[str]()
+    is_grouped = np.zeros(len(queries), dtype=np.bool_)
+    for name, members in groups.members.items():
+        found = np.fromiter(map(place_of.get, members, repeat(-1)), np.int64, len(members))
+        unknown.update(members[place] for place in np.flatnonzero(found < 0))
+        places[name] = np.unique(found[found >= 0])
+        is_grouped[places[name]] = True
+    if not is_grouped.any():
         raise InputError(
-            f"no query in the groups is judged. They have {examples(grouped) or 'none'}; "
+            f"no query in the groups is judged. They have {examples(sorted(unknown)) or 'none'}; "
             f"the qrels have {examples(queries)}."
         )
-    places = {
-        name: np.array(sorted({place_of[query] for query in each if query in place_of}), np.int64)
-        for name, each in groups.members.items()
-    }
     if len(places.pop(ALL, queries)) < len(queries):
         raise InputError(f"the name {ALL!r} is kept for the row of all queries. Rename that set.")
-    if unknown := sorted(grouped - place_of.keys()):
+    if unknown:
         notes.append(
             f"{count(len(unknown), 'query')} of the groups not judged or not chosen, left out: "
-            f"{examples(unknown)}"
+            f"{examples(sorted(unknown))}"
         )
     counts = np.ones(len(queries), dtype=np.bool_) if counts is None else counts
     if empty := [name for name, own in places.items() if not counts[own].any()]:
         notes.append(f"{count(len(empty), 'group')} without {needed}, left out: {examples(empty)}")
     if alike := look_alikes(groups.members):
         notes.append(f"the groups {examples(alike)} are spelt almost alike, and are kept apart")
-    if left := [query for query in queries if query not in grouped]:
+    if left := [queries[place] for place in np.flatnonzero(~is_grouped)]:
         notes.append(f"{count(len(left), 'judged query')} in no group, {fate}: {examples(left)}")
     return {name: own for name, own in places.items() if counts[own].any()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -217,7 +217,7 @@ def shared_settings(sources: Collection[Source], is_checked: bool) -> dict[str, 
 
 
 def saved_design(
-    sources: Collection[Source], given: Design, groups: SavedGroups, queries: set[str]
+    sources: Collection[Source], given: Design, groups: SavedGroups, queries: Iterable[str]
 ) -> Design:
     """The design that is given, with whatever else the sources were saved with."""
     return Design(
@@ -227,7 +227,9 @@ def saved_design(
     )
 
 
-def _saved_groups(saved: SavedGroups, queries: set[str]) -> Groups | None:
+def _saved_groups(saved: SavedGroups, queries: Iterable[str]) -> Groups | None:
+    if not saved:
+        return None
     members: dict[str, set[str]] = {}
     for own in saved.values():
         for name, ids in own.items():
@@ -238,11 +240,8 @@ def _saved_groups(saved: SavedGroups, queries: set[str]) -> Groups | None:
             if strays := ids & grouped - own.get(name, set()):
                 raise _ambiguous(source, min(strays), "group")
     name = next(filter(None, (source.settings.get("groups") for source in saved)), "as saved")
-    return (
-        Groups(name, {key: sorted(ids & queries) for key, ids in members.items()})
-        if saved
-        else None
-    )
+    known = set(queries)
+    return Groups(name, {key: sorted(ids & known) for key, ids in members.items()})
 
 
 def _ambiguous(source: Source, query: str, what: str) -> InputError:

@@ -62,7 +62,7 @@ def given_study(
 
     sources = list(dict.fromkeys(each.source for each in found))
     given = Design.read(sets.values(), options)
-    known = {query for own in sets.values() for query in own.widest.queries}
+    known = (query for own in sets.values() for query in own.widest.queries)
     design = saved_design(sources, given, saved_groups, known)
     notes += [message for source in sources for message in source.notes(design)]
     return design.apply(sets.values(), list(dict.fromkeys([*notes, *notes_on(sets.values())])))
