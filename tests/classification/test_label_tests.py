@@ -91,10 +91,11 @@ def test_shares_of_fixed_items_are_tested_exactly(measure, wins, losses):
     assert test.p == pytest.approx(stats.binomtest(wins, wins + losses).pvalue, abs=0)
 
 
-def test_equal_predictions_leave_doubt():
-    same = dict.fromkeys("ab", IMBALANCED["old"])
-    tests = compare(TRUTH, same, measures=["accuracy", "F1", "MCC"]).tests
-    assert tests["p"].tolist() == [1, 1, 1]
+def test_nearly_equal_predictions_leave_doubt():
+    old = np.array(IMBALANCED["old"])
+    new = np.append(1 - old[0], old[1:])
+    tests = compare(TRUTH, {"a": old, "b": new}, measures=["accuracy", "F1", "MCC"]).tests
+    assert (tests["p"] > 0.5).all()
     assert ((tests["low"] < 0) & (tests["high"] > 0)).all()
 
 

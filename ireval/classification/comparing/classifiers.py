@@ -139,6 +139,7 @@ def compare(
     entrants = Entrants(items, chosen, asked and [*asked, *margins.values()])
     entrants.add_scores(numbers, not confident and any(m.needs == "probabilities" for m in named))
     entrants.add_labels(labels, confident)
+    entrants.show_too(margins.values())
     leading = asked or _usual(entrants, bool(confident))
     margins[FIRST] = leading[0]
     frames = _tables(entrants, [*leading, *margins.values()])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ireval.classification.comparing.differences import Family
 from ireval.classification.comparing.thresholds import Cutoff, cut, with_cutoffs
-from ireval.classification.measures import Measure, Needs, parse_all
+from ireval.classification.measures import Difference, Measure, Needs, parse_all, settled
 from ireval.classification.predictions.decisions import Decisions
 from ireval.classification.predictions.forecasts import Forecasts
 from ireval.classification.reading.items import Items
@@ -83,6 +84,11 @@ class Entrants:
             data = read_confidence(self.reports[name]._data, cells, self.options.bins)
             self._add_forecasts(name, data)
 
+    def show_too(self, measures: Iterable[Measure]) -> None:
+        for measure in measures:
+            for result in self.of(measure.needs).values():
+                result._measures = settled([*result._measures, measure], result._data)
+
     def of(self, needs: Needs) -> Mapping[str, Scored[Any]]:
         kinds: dict[Needs, Mapping[str, Scored[Any]]] = {
             "labels": self.reports,
@@ -118,7 +124,18 @@ class Entrants:
         if baselines := list(filter(self.is_baseline, names)):
             others = [name for name in names if name not in baselines]
             pairs = [(a, b) for b in baselines for a in others if self._have_one_rule(a, b)]
-        return Family(own, pairs, lambda a, b: own.difference(data[a], data[b], self.options.level))
+
+        def test(a: str, b: str) -> Difference:
+            found = own.difference(data[a], data[b], self.options.level)
+            if not data[a].is_like(data[b]):
+                return found
+            self.items.notes.append(
+                f"{quote(a)} has the same {measure.needs} as {quote(b)} on every item, so their "
+                "difference has no interval"
+            )
+            return found._replace(low=math.nan, high=math.nan)
+
+        return Family(own, pairs, test)
 
     def notes(self) -> list[str]:
         results = [each for needs in GIVEN_BY for each in self.of(needs).items()]

@@ -6,8 +6,6 @@ import math
 
 from ireval.classification.comparing.entrants import GIVEN_BY, Entrants
 from ireval.classification.measures import Measure
-from ireval.classification.predictions.decisions import Decisions
-from ireval.classification.predictions.scores import Scores
 from ireval.errors import InputError, quote
 from ireval.output.printable import Requirement, reaching, within_margin
 from ireval.util.tables import Frame, having
@@ -44,20 +42,10 @@ def margin_requirements(
     found = []
     for row in having(tests, measure=measure.name).to_pylist():
         gap, bound = row["difference"], row["high"] if measure.lower_is_better else -row["low"]
-        pair = (entrants.of(measure.needs)[row[side]]._data for side in ("classifier", "baseline"))
-        if gap == 0 and (math.isnan(bound) or _predict_alike(*pair)):  # the same on every item
+        if gap == 0 and math.isnan(bound):  # the same on every item
             bound = 0.0
         is_significant = row["p_adjusted"] <= options.level
         verdict = within_margin(-measure.sign * gap, margin, options.gate, is_significant, bound)
         names = None, str(row["classifier"]), measure.name, options.gate
         found.append(Requirement(*names, *verdict, baseline=row["baseline"], difference=gap))
     return found
-
-
-def _predict_alike(first: object, second: object) -> bool:
-    if isinstance(first, Decisions) and isinstance(second, Decisions):
-        return not (first.predicted != second.predicted).sum()
-    if isinstance(first, Scores) and isinstance(second, Scores):
-        shared = first.curves.keys() & second.curves.keys()
-        return all((first.curves[own].scores == second.curves[own].scores).all() for own in shared)
-    return False

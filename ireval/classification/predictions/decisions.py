@@ -58,6 +58,9 @@ class Decisions:
             for predicted in predictions
         ]
 
+    def is_like(self, other: Decisions) -> bool:
+        return not (self.predicted != other.predicted).sum()
+
     def take(self, rows: Ints) -> Decisions:
         """A slice of the items, at the same threshold."""
         truth, predicted, sampling = (

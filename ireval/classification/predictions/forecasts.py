@@ -41,6 +41,9 @@ class Forecasts:
         likeliest = self.stated.max(axis=1)
         return Calibration(likeliest, self.is_among_top(1), self.sampling.weights, self.bins)
 
+    def is_like(self, other: Forecasts) -> bool:
+        return np.array_equal(self.stated, other.stated) and np.array_equal(self.truth, other.truth)
+
     def take(self, rows: Ints) -> Forecasts:
         return replace(
             self,

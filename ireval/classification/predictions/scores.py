@@ -29,6 +29,10 @@ class Scores:
     def of_class(self, index: int) -> Scores:
         return replace(self, curves={index: self.curves[index]}, positive=index)
 
+    def is_like(self, other: Scores) -> bool:
+        shared = self.curves.keys() & other.curves.keys()
+        return all((self.curves[own].scores == other.curves[own].scores).all() for own in shared)
+
     def take(self, rows: Ints) -> Scores:
         curves = {index: curve.take(rows) for index, curve in self.curves.items()}
         return replace(self, curves=curves, sampling=self.sampling.take(rows), is_slice=True)
