@@ -22,8 +22,8 @@ from ireval.options import checks_keywords
 from ireval.options.analysis import FusionOptions, MethodOptions, TuningKeywords, TuningOptions
 from ireval.options.scoring import RankOptions, ScoringOptions
 from ireval.output.grid import Column, Grid
-from ireval.output.style import Style
-from ireval.stats.estimator import Observations, within
+from ireval.output.style import SAME, Style
+from ireval.stats.estimator import Observations, difference, within
 from ireval.stats.intervals import Estimate
 from ireval.stats.paired import Procedure
 from ireval.stats.resampling import generator
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+FIGURES = ["difference", "low", "high", "p"]
 REDRAWS = 200
 
 
@@ -154,8 +155,10 @@ class Tuned(Chosen):
         return super()._tables(details) | {"test": self._test, "grid": self._grid_table()}
 
     def _grids(self, style: Style, details: bool = False) -> list[Grid]:
-        settings, test = self.settings, self._test.select(["difference", "low", "high", "p"])
+        settings, test = self.settings, self._test.select(FIGURES)
         figures = style.grid(test, measure=self._choice.measure.name).columns
+        if not difference(self._choice.held_out, self._single.held_out).any():
+            figures[1].cells = [SAME]
         columns = [Column("against", ["best single run"]), *figures]
         caption = (
             f"The cross-validated {settings['method']} of {', '.join(self._rankings.names)} "
@@ -312,7 +315,7 @@ def against_best_single(fusion: Choice, single: Choice, procedure: Procedure) ->
         )
         test = procedure.reconciled(test | {"p": np.maximum(weaker, test["p"])})
     chosen = single.candidates[single.best]
-    figures = {name: test[name] for name in ("difference", "low", "high", "p", "direction")}
+    figures = {name: test[name] for name in (*FIGURES, "direction")}
     return frame({"baseline": chosen, "baseline_value": single.mean(single.held_out), **figures})
 
 

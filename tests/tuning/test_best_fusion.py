@@ -73,6 +73,11 @@ def test_a_single_run_keeps_the_order_of_its_list():
     assert (tuned.test["baseline"][0], tuned.test["baseline_value"][0]) == ("listed", 1)
 
 
+def test_a_fusion_that_changes_nothing_is_called_the_same():
+    tuned = ireval.tune_fusion(QRELS, dict.fromkeys("ab", RUNS[0]), step=0.5)
+    assert "the same on every query" in str(tuned)
+
+
 def test_it_is_select_among_the_fused_runs():
     tuned = ireval.tune_fusion(QRELS, RUNS, method="rrf", over="k", seed=3)
     fused = {f"k={k}": ireval.fuse(RUNS, k=k) for k in tuned.grid["k"]}
