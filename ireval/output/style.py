@@ -89,17 +89,20 @@ class Style:
     def is_percent(self, name: str) -> bool:
         return self.options.percent and self.unit(name) == "share"
 
+    def digits_of(self, name: str) -> int:
+        return self._digits(2 if self.is_percent(name) else 4)
+
     def of(self, name: str, sign: str = "z") -> Formatter:
         """How the values of a measure are written or, with the sign +, their differences."""
         self.has_shares |= self.is_percent(name)
-        scale, usual = (100, 2) if self.is_percent(name) else (1, 4)
-        spec = f"{sign}.{self._digits(usual)}f"
+        digits = self.digits_of(name)
+        spec = f"{sign}.{digits}f"
         if self.unit(name) == "count":
             return lambda value: format(value, f"{sign},.0f" if value % 1 == 0 else spec)
-        if scale == 1:
+        if not self.is_percent(name):
             return lambda value: format(value, spec)
         # Rounded first, so that a share has the same digits with and without percent.
-        return lambda value: format(round(float(value), self._digits(usual) + 2) * scale, spec)
+        return lambda value: format(round(float(value), digits + 2) * 100, spec)
 
     def exact(self, value: float, *names: str, digits: int = 12) -> str:
         """A figure such as a margin, with all its digits, in the unit of these measures."""

@@ -183,10 +183,12 @@ class PageData:
     def _measure(self, name: str, measure: Measure) -> dict[str, Any]:
         means = having(self.means, query_set=name, measure=measure.name)
         tests = having(self.tests, query_set=name, measure=measure.name)
+        is_total = measure.definition.aggregate == "sum"
         return {
             "name": measure.name,
             "family": without_level(measure).name,
-            "digits": 0 if measure.definition.aggregate == "sum" else 4,
+            "digits": 0 if is_total else self.style.digits_of(measure.name),
+            "isPercent": self.style.is_percent(measure.name),
             "isMean": measure.definition.aggregate == "mean",
             "sign": measure.sign,
             "hasDirection": measure.has_direction,
@@ -235,6 +237,7 @@ class PageData:
             "high": _finite(row["high"]),
             "p": "n/a" if _finite(row["p_adjusted"]) is None else p_value(row["p_adjusted"]),
             "verdict": _finite(row["verdict"]) or 0,
+            "rejects": (_finite(row["p_adjusted"]) or 1) <= self.analysis.procedure.level,
             "isSame": row["is_same"],
             "tally": [row[each] for each in TALLIES],
             "detectable": _finite(row["detectable"]),

@@ -50,6 +50,14 @@ function fixed(value, digits) {
 
 const counted = (number) => number.toLocaleString("en");
 
-function signed(value, digits) {
-  return Number.isFinite(value) && value >= 0 ? `+${fixed(value, digits)}` : fixed(value, digits);
+// A value in the style of the summary. A share is rounded first, as it is there.
+function figure(value, { digits, isPercent }) {
+  return isPercent ? fixed(100 * Number(fixed(value, digits + 2)), digits) : fixed(value, digits);
+}
+
+// The same with all its digits.
+const inUnit = (value, { isPercent }) => String(isPercent ? Number((100 * value).toPrecision(10)) : value);
+
+function signed(value, style) {
+  return Number.isFinite(value) && value >= 0 ? `+${figure(value, style)}` : figure(value, style);
 }

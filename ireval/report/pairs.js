@@ -11,9 +11,15 @@ const WITHOUT_DIRECTION = {
   "-1": { className: "", symbol: "▼", words: "significantly lower than" },
 };
 
-const outcome = (measure, test) => (measure.hasDirection ? OUTCOMES : WITHOUT_DIRECTION)[test.verdict * measure.sign];
+const CONFLICT = { ...OUTCOMES[0], words: "different by the test, but not in the direction of the means, from" };
+
+function outcome(measure, test) {
+  if (test.rejects && !test.verdict) return CONFLICT;
+  return (measure.hasDirection ? OUTCOMES : WITHOUT_DIRECTION)[test.verdict * measure.sign];
+}
+
 const sides = (measure) => (measure.hasDirection ? "better (▲) or worse (▼)" : "higher (▲) or lower (▼)");
-const span = (point, format) => (point.low === null ? "n/a" : `${format(point.low, 4)} to ${format(point.high, 4)}`);
+const span = (point, format, measure) => (point.low === null ? "n/a" : `${format(point.low, measure)} to ${format(point.high, measure)}`);
 
 // A pair is tested once. The other direction is its mirror image.
 function testOf(measure, system, other) {
@@ -27,7 +33,7 @@ function testOf(measure, system, other) {
 
 // How many queries there are, and how they fall.
 function extentOf(set, measure, system, test) {
-  const extent = set.extent ? `${set.name}: ${set.extent}.` : "";
+  const extent = (set.extent ? `${set.name}: ${set.extent}.` : "") + (measure.isPercent ? ` ${measure.name} is in percent.` : "");
   if (!test) return extent;
   const [wins, ties, losses] = test.tally.map(counted);
   const tally = measure.hasDirection
@@ -38,17 +44,17 @@ function extentOf(set, measure, system, test) {
 
 function drawPair({ set, measure, system, against }) {
   const mean = (place) => measure.means.find((each) => each.system === place);
-  const scores = (place) => `${data.systems[place]} scores ${data.hasModel ? "an estimated " : ""}${fixed(mean(place).value, measure.digits)}`;
+  const scores = (place) => `${data.systems[place]} scores ${data.hasModel ? "an estimated " : ""}${figure(mean(place).value, measure)}`;
   const test = testOf(measure, system, against);
   let text = `In ${measure.name} on ${set.name}, ${scores(system)}`;
   if (against !== null) text += ` and ${scores(against)}.`;
-  else if (mean(system).low !== null) text += ` (${data.confidence} interval ${span(mean(system), fixed)}).`;
+  else if (mean(system).low !== null) text += ` (${data.confidence} interval ${span(mean(system), figure, measure)}).`;
   else text += ".";
   if (test?.isSame) {
     text += " They are the same on every query.";
   } else if (test) {
     text += ` ${data.systems[system]} is ${outcome(measure, test).words} ${data.systems[against]}: `
-      + `${signed(test.value, 4)} (unadjusted ${data.confidence} interval ${span(test, signed)}, adjusted p = ${test.p}).`;
+      + `${signed(test.value, measure)} (unadjusted ${data.confidence} interval ${span(test, signed, measure)}, adjusted p = ${test.p}).`;
   } else if (against !== null) {
     text += " This difference was not tested.";
   }
@@ -56,9 +62,9 @@ function drawPair({ set, measure, system, against }) {
   if (test?.undetectable) {
     power = `With so few queries, one unadjusted t test has no chance of ${data.power} to find any possible difference.`;
   } else if (test?.detectable) {
-    power = `One unadjusted t test has a chance of ${data.power} to find a true difference of ${fixed(test.detectable, 4)}.`;
+    power = `One unadjusted t test has a chance of ${data.power} to find a true difference of ${figure(test.detectable, measure)}.`;
   }
-  if (test?.needed) power += ` To find one of ${data.detect} takes ${test.needed} queries.`;
+  if (test?.needed) power += ` To find one of ${inUnit(data.detect, measure)} takes ${test.needed} queries.`;
   find("#pair").textContent = text;
   find("#extent").textContent = extentOf(set, measure, system, test);
   find("#required").replaceChildren(...measure.gate.filter((each) => each.system === system).map((each) => (
@@ -78,8 +84,8 @@ function testsTable({ measure, system, against }) {
     const name = `${data.systems[test.system]} − ${data.systems[test.other]}`;
     const row = cells("td", [
       button(`test-${i}`, breakable(name), () => choosePair(test.system, test.other)),
-      `${test.verdict ? symbol : ""} ${signed(test.value, 4)}`,
-      span(test, signed),
+      `${test.verdict ? symbol : ""} ${signed(test.value, measure)}`,
+      span(test, signed, measure),
       test.p,
       test.tally.join("/"),
     ]);
@@ -95,7 +101,7 @@ function testsMatrix({ measure, system, against }) {
     const test = testOf(measure, row, column);
     if (!test) return html("td");
     const { className, symbol, words } = outcome(measure, test);
-    const amount = html("span", { class: "amount" }, signed(test.value, 3));
+    const amount = html("span", { class: "amount" }, signed(test.value, { ...measure, digits: Math.max(measure.digits - 1, 1) }));
     const node = button(`cell-${row}-${column}`, [html("span", { class: test.verdict ? "" : "neither" }, symbol), amount], () => choosePair(row, column));
     node.title = `${data.systems[row]} is ${words} ${data.systems[column]} (adjusted p = ${test.p})`;
     node.tabIndex = -1; // the menus make the same choice in far fewer keystrokes

@@ -9,7 +9,7 @@ const CURVE_TITLES = {
 };
 
 // A linear scale from 0 to 100 that covers the values, with round ticks.
-function scale(values) {
+function scale(values, style = {}) {
   const finite = values.filter(Number.isFinite);
   const low = finite.reduce((a, b) => Math.min(a, b), finite[0] ?? 0);
   let high = finite.reduce((a, b) => Math.max(a, b), low);
@@ -20,13 +20,13 @@ function scale(values) {
   for (let i = Math.ceil(low / step); i * step <= high + step / 1e6; i++) {
     ticks.push(Number((i * step).toPrecision(10)));
   }
-  return { ticks, at: (value) => (100 * (value - low)) / (high - low) };
+  return { ticks, label: (tick) => inUnit(tick, style), at: (value) => (100 * (value - low)) / (high - low) };
 }
 
 function logScale(values) {
   const last = Math.max(values.at(-1), 2);
   const ticks = [1, 10, 100, 1000, 10000].filter((tick) => tick <= last);
-  return { ticks, at: (value) => (100 * Math.log(value)) / Math.log(last) };
+  return { ticks, label: String, at: (value) => (100 * Math.log(value)) / Math.log(last) };
 }
 
 function mark(series, x, y, isFilled) {
@@ -38,7 +38,7 @@ function legend(className, sample, name) {
 }
 
 function tickLabels(x, y) {
-  return x.ticks.map((tick) => svg("text", { x: `${x.at(tick)}%`, y, dy: 16, "text-anchor": "middle" }, String(tick)));
+  return x.ticks.map((tick) => svg("text", { x: `${x.at(tick)}%`, y, dy: 16, "text-anchor": "middle" }, x.label(tick)));
 }
 
 // Axes around paths that are drawn in a square of 100 by 100, with y upwards.
@@ -47,7 +47,7 @@ function frame(height, x, y, paths) {
     const level = `${100 - y.at(tick)}%`;
     return [
       svg("line", { x2: "100%", y1: level, y2: level, class: "rule" }),
-      svg("text", { x: -6, y: level, dy: 4, "text-anchor": "end" }, String(tick)),
+      svg("text", { x: -6, y: level, dy: 4, "text-anchor": "end" }, y.label(tick)),
     ];
   });
   const square = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
@@ -67,7 +67,7 @@ function drawIntervals({ set, measure, against }) {
     return { name, points: isDifference ? own.tests.filter((test) => test.other === baseline) : own.means };
   });
   const points = series.flatMap((each) => each.points);
-  const x = scale([...points.flatMap((point) => [point.low, point.value, point.high]), isDifference ? 0 : NaN]);
+  const x = scale([...points.flatMap((point) => [point.low, point.value, point.high]), isDifference ? 0 : NaN], measure);
   const at = (value) => `${x.at(value)}%`;
   const ordered = series.toReversed().flatMap((each) => each.points.toSorted((a, b) => measure.sign * (b.value - a.value)));
   const rows = [...new Set(ordered.map((point) => point.system))].flatMap((system) => {
@@ -79,7 +79,7 @@ function drawIntervals({ set, measure, against }) {
       if (!point || point.value === null) return [];
       const y = `${(100 * (i + 1)) / (series.length + 1)}%`;
       return svg("g", { class: `series-${i}` },
-        svg("title", {}, `${each.name}: ${fixed(point.value, measure.digits)}`),
+        svg("title", {}, `${each.name}: ${figure(point.value, measure)}`),
         svg("line", { x1: at(point.low ?? point.value), x2: at(point.high ?? point.value), y1: y, y2: y, "stroke-width": 1.5 }),
         mark(i, at(point.value), y, point.verdict !== 0));
     });
@@ -104,7 +104,7 @@ function drawIntervals({ set, measure, against }) {
 function drawBars({ measure, system, against }, rows) {
   const key = against === null ? "value" : "difference";
   const sorted = rows.map((row) => row[key]).filter(Number.isFinite).sort((a, b) => b - a);
-  const y = scale([0, ...sorted]);
+  const y = scale([0, ...sorted], measure);
   const areas = [Math.max, Math.min].map((side, i) => {
     const steps = sorted.map((value, place) => `V${y.at(side(value, 0))}H${(100 * (place + 1)) / sorted.length}`);
     return svg("path", { d: `M0 ${y.at(0)}${steps.join("")}V${y.at(0)}Z`, class: `area series-${measure.sign < 0 ? 1 - i : i}` });

@@ -52,23 +52,22 @@ function queryRows({ set, measure, system, against }) {
   });
 }
 
-function effectColumn(rows) {
+function effectColumn(rows, { digits: fewest, isPercent }) {
   const largest = rows.reduce((most, row) => Math.max(most, Math.abs(row.effect)), 0) || 1;
-  const digits = Math.min(Math.max(4, 2 - Math.floor(Math.log10(largest))), 10);
-  return { key: "effect", name: "effect on the mean", show: (row) => signed(row.effect, digits) };
+  const digits = Math.max(fewest, Math.min(2 - Math.floor(Math.log10(largest)), 10) - (isPercent ? 2 : 0));
+  return { key: "effect", name: "effect on the mean", show: (row) => signed(row.effect, { digits, isPercent }) };
 }
 
 function queryColumns({ set, measure, system, against }, rows) {
-  const { digits } = measure;
   const [hasWeights, hasGroups] = [listOf(set).weights, groupNames.length];
   const opener = (row) => (row.rankings ? button(`open-${row.place}`, row.query, () => choose({ query: row.query })) : row.query);
   return [
     { key: "query", name: "query", className: "name", show: opener },
-    { key: "value", name: data.systems[system], show: (row) => fixed(row.value, digits) },
-    against !== null && { key: "other", name: data.systems[against], show: (row) => fixed(row.other, digits) },
-    against !== null && { key: "difference", name: "difference", show: (row) => signed(row.difference, digits) },
+    { key: "value", name: data.systems[system], show: (row) => figure(row.value, measure) },
+    against !== null && { key: "other", name: data.systems[against], show: (row) => figure(row.other, measure) },
+    against !== null && { key: "difference", name: "difference", show: (row) => signed(row.difference, measure) },
     hasWeights && { key: "weight", name: "weight", show: (row) => row.weight.toLocaleString("en", { maximumSignificantDigits: row.weight < 1000 ? 4 : 12 }) },
-    (hasWeights || hasGroups) && measure.isMean && effectColumn(rows),
+    (hasWeights || hasGroups) && measure.isMean && effectColumn(rows, measure),
     hasGroups && { key: "group", name: "group", className: "name", show: (row) => row.group },
     rows.some((row) => row.text) && { key: "text", name: "text", className: "name text", show: (row) => row.text },
   ].filter(Boolean);

@@ -44,7 +44,7 @@ function drawRankings(choice) {
   find("#query").textContent = row.text ? `Query ${query}: ${row.text}` : `Query ${query}`;
   find("#rankings .key span").textContent = rankingsKey(set, measure, row, level);
   find("#rankings .sides").replaceChildren(...sides.map(([each, value]) => (
-    rankingOf(each, fixed(value, measure.digits), row.rankings && (row.rankings[each] ?? []), level)
+    rankingOf(each, figure(value, measure), row.rankings && (row.rankings[each] ?? []), level)
   )));
   if (!find("#rankings").open) find("#rankings").showModal();
 }

@@ -170,6 +170,22 @@ def test_values_are_rounded_once_and_as_python_rounds(visit):
     assert "difference" not in page.inner_text("#per-query")
 
 
+def test_the_closer_look_has_the_style_of_the_summary(visit):
+    scores = {"old": {"a": 0.2, "b": 0.5, "c": 0.31}, "new": {"a": 0.4, "b": 0.6, "c": 0.7}}
+    page = visit(ireval.compare_scores(scores, "AP", baseline="old", percent=True, digits=1))
+    assert "new scores 56.7 and old scores 33.7" in page.inner_text("#pair")
+    assert "+23.0 (" in page.inner_text("#pair")
+    assert "AP is in percent" in page.inner_text("#extent")
+    assert shown_values(page) == {"a": "40.0", "b": "60.0", "c": "70.0"}
+
+
+def test_a_test_that_points_against_the_means_is_not_called_insignificant(visit):
+    old = dict.fromkeys(map(str, range(20)), 0.9)
+    new = dict.fromkeys(old, 0.91) | {"0": 0.0}
+    page = visit(ireval.compare_scores({"old": old, "new": new}, "AP", test="sign"))
+    assert "not in the direction of the means" in page.inner_text("#pair")
+
+
 def test_users_text_stays_text(visit):
     runs = {"old": {"t": ["a"]}, "<i>new": {"t": [SCRIPT, "a"]}}
     page = visit(ireval.compare({"t": {"a": 1}}, runs, "RR"), "#query=t", query_text={"t": SCRIPT})
