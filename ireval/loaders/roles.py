@@ -95,7 +95,11 @@ def parse_columns(columns: Columns | None) -> Stated:
         }
     if isinstance(columns, str) and "=" in columns:
         pairs = re.split(r"[\s,]+(?=[^\s,=]+\s*=)", columns.strip())
-        return {pair.partition("=")[0].strip(): pair.partition("=")[2].strip() for pair in pairs}
+        names: dict[str, str] = {}
+        for role, _, name in (map(str.strip, pair.partition("=")) for pair in pairs):
+            if names.setdefault(role, name) != name:
+                raise InputError(f"the columns give {quote(role)} twice, in {quote(columns)}")
+        return names
     if isinstance(columns, str):
         return columns.replace(",", " ").split()
     if columns is not None and not isinstance(columns, Iterable):

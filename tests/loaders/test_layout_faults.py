@@ -265,3 +265,9 @@ def test_an_empty_word_is_unjudged():
     qrels = [{"qid": "q", "doc_ids": ["a", "b"], "labels": ["Y", ""]}]
     with pytest.warns(Note, match="1 pair with an empty grade"):
         assert ireval.read_qrels(qrels, grades="Y=1").to_dict() == {"q": {"a": 1}}
+
+
+def test_a_role_may_not_have_two_columns(write):
+    path = write("run.csv", "qid,doc,a,b\nq,d,1,2\n")
+    with pytest.raises(ireval.InputError, match="give 'score' twice"):
+        ireval.read_run(path, columns="score=a score=b")
