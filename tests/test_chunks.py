@@ -419,3 +419,9 @@ def test_cells_may_be_trimmed_beside_systems_and_lists(write, name, cell):
 def test_a_measure_names_known_matches():
     with pytest.raises(InputError, match=r"each of matches must be one of .*, not 'txt'"):
         ireval.measure("Mine", matches="txt")
+
+
+@pytest.mark.parametrize("options", [{"top": 3}, {"limit": 3, "query": "q"}])
+def test_explain_tells_of_an_option_that_chunks_do_not_use(options):
+    with pytest.warns(ireval.Note, match=f"{next(iter(options))} has no effect"):
+        ireval.explain({"q": ["The oak."]}, {"q": ["An elm. The oak."]}, match="text", **options)

@@ -109,6 +109,10 @@ def explain(
     measures = FOR_CHUNKS.get(given.match, DEFAULT_MEASURES) if is_default else measures
     if doc_text is not None and given.match != "ids":
         unused("doc_text", "on chunks, which bring their own")
+    if given.match != "ids" and given.query is None:
+        given.unused(["top"], "on chunks without a query")
+    elif given.match != "ids":
+        given.unused(["limit"], "on one query's chunks")
     if doc_text is not None and given.query is None:
         unused("doc_text", "without a query, whose documents it would show")
     (query_set,) = query_sets(dict([one_qrels(qrels)]), measures, given).values()
