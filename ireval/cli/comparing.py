@@ -1,8 +1,10 @@
 """The commands that set runs against each other or combine them: compare, select and fuse."""
 
+import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -24,12 +26,29 @@ from ireval.options.analysis import (
 from ireval.options.scoring import DesignOptions
 from ireval.typing import PlotKind
 
+SAVED_SCORES = re.compile(
+    rb'query_set\Wsystem\Wquery_id\Wmeasure|\{"settings":.*"per_query":', re.S
+)
+
 
 def _directions(words: Sequence[str]) -> str | dict[str, str]:
     directions = by_name(words, "[NAME=]higher|lower", str)
     if "" in directions and len(directions) > 1:
         raise ValueError("give one direction for all measures, or a NAME with each")
     return directions.get("", directions)
+
+
+@contextmanager
+def _suggesting_scores(path: str) -> Iterator[None]:
+    """Advice on columns would mislead someone who gave saved scores in place of qrels."""
+    try:
+        yield
+    except InputError:
+        if os.path.isfile(path):
+            with suppress(OSError), open(path, "rb") as file:
+                if SAVED_SCORES.match(file.read(1 << 16)):
+                    raise InputError(f"{path}: these are saved scores. Give --scores.") from None
+        raise
 
 
 class SavedScores(Options, heading="Input"):
@@ -130,7 +149,8 @@ def compare(
     elif not runs:
         raise click.UsageError("give QRELS and at least one RUN, or --plan")
     else:
-        result = comparison.compare(qrels or inputs[:1], runs, **options)
+        with _suggesting_scores(inputs[0]):
+            result = comparison.compare(qrels or inputs[:1], runs, **options)
     result = result.styled(**vars(out.only(TableOptions)))
     if out.plot:
         from ireval.plots.figures import column_figure, comparison_figure
@@ -187,7 +207,8 @@ def select(out: SelectOutput, inputs: Sequence[str], scores: bool = False, **opt
     elif len(inputs) < 2:
         raise click.UsageError("give QRELS and the RUNs to choose from")
     else:
-        selection = tuning.select(inputs[0], inputs[1:], **options)
+        with _suggesting_scores(inputs[0]):
+            selection = tuning.select(inputs[0], inputs[1:], **options)
     if out.x:
         from ireval.plots.figures import column_figure
 

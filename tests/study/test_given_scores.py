@@ -280,3 +280,17 @@ def test_a_printed_table_with_measures_for_each_set(command, write):
     pd.testing.assert_frame_equal(
         compare_scores(write("s.txt", printed)).summary, expected, check_like=True
     )
+
+
+@pytest.mark.parametrize("name", ["compare", "select"])
+@pytest.mark.parametrize("extension", ["json", "csv", "tsv"])
+def test_saved_scores_in_place_of_qrels_are_named(command, tmp_path, name, extension):
+    paths = [tmp_path / f"{system}.{extension}" for system in ("old", "new")]
+    for path in paths:
+        ireval.evaluate({"q": {"a": 1}}, {"q": ["a"]}).save(path, details=True)
+    assert "Give --scores" in command(name, *paths, status=2).stderr
+
+
+def test_a_missing_weight_names_its_query():
+    with pytest.raises(InputError, match="the weight of query 'q2' is missing"):
+        ireval.compare_scores({"a": A, "b": B}, weights={"q1": 1, "q2": None})
