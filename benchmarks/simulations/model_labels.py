@@ -36,7 +36,8 @@ def labelled(design, model, size, rng, gain, group=None):
     sample = truth.sample
     if group:
         values, judged, sample = values[:, :group], judged[judged < group], Sample(np.arange(group))
-    people = Observations(truth.values[:, judged], sample.take(judged))
+    weights = None if sample.weights is None else sample.weights[judged]
+    people = Observations(truth.values[:, judged], Sample(sample.units[judged], weights))
     return people.with_model(values, sample, judged, slope), means
 
 
