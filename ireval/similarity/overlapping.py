@@ -107,7 +107,7 @@ def overlap(
             raise InputError(f"the runs {pair} have no query in common{among}")
         shared = _shared(first, second)
         if not len(shared.query):
-            notes.append(f"{pair} share no document{top}. Check that they use the same ids.")
+            notes.append(f"{pair} share no document{top}. If they should, compare their ids.")
         common_ids = arrow.take(ids, common)
         for measure in chosen:
             own = measure(shared)[common]
