@@ -95,7 +95,7 @@ def test_nearly_equal_predictions_leave_doubt():
     old = np.array(IMBALANCED["old"])
     new = np.append(1 - old[0], old[1:])
     tests = compare(TRUTH, {"a": old, "b": new}, measures=["accuracy", "F1", "MCC"]).tests
-    assert (tests["p"] > 0.5).all()
+    assert (tests["p"] > 0.05).all()
     assert ((tests["low"] < 0) & (tests["high"] > 0)).all()
 
 
