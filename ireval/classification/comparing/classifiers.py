@@ -14,7 +14,7 @@ from ireval.classification.comparing.result import Classifiers, by_classifier
 from ireval.classification.comparing.slices import slices_table
 from ireval.classification.measures import Measure, parse, parse_all
 from ireval.classification.reading.items import Items
-from ireval.errors import InputError, examples, note
+from ireval.errors import InputError, examples, note, quote
 from ireval.options import checks_keywords
 from ireval.options.analysis import FIRST
 from ireval.options.labels import ClassifierKeywords, ClassifierOptions
@@ -178,7 +178,12 @@ def _tables(entrants: Entrants, tested: list[Measure]) -> dict[str, Frame]:
     tests = tests_table(
         (own for own in families.values() if own.measure.is_tested), entrants.options.correction
     )
-    for measure, pairs, _ in families.values():
+    for measure, pairs, _, same in families.values():
+        entrants.items.notes += [
+            f"{quote(a)} has the same {measure.needs} as {quote(b)} on every item, so their "
+            "difference has no interval"
+            for a, b in same
+        ]
         results = entrants.of(measure.needs).items()
         if pairs and (infinite := [n for n, own in results if np.isinf(own._value(measure))]):
             entrants.items.notes.append(

@@ -18,17 +18,23 @@ STATISTICS = ["difference", "low", "high", "statistic", "p", "p_adjusted"]
 
 
 class Family(NamedTuple):
-    """The tests of one measure: `test(classifier, baseline)` for each pair."""
+    """The tests of one measure: `test(classifier, baseline)` for each pair.
+
+    The pairs that are the `same` on every item get no interval in the table.
+    """
 
     measure: Measure
     pairs: Sequence[tuple[str, str]]
     test: Callable[[str, str], Difference]
+    same: Sequence[tuple[str, str]] = ()
 
 
 def tests_table(families: Iterable[Family], correction: str) -> Frame:
     rows = []
-    for measure, pairs, test in families:
+    for measure, pairs, test, same in families:
         found = [test(*pair) for pair in pairs]
+        for place in map(pairs.index, same):
+            found[place] = found[place]._replace(low=np.nan, high=np.nan)
         adjusted = corrections.adjust(np.array([each.p for each in found]), correction)
         for pair, (method, *figures), p in zip(pairs, found, adjusted.tolist(), strict=True):
             rows.append((measure.name, method, *pair, *map(float, figures), p))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ireval.classification.comparing.differences import Family
 from ireval.classification.comparing.thresholds import Cutoff, cut, with_cutoffs
-from ireval.classification.measures import Difference, Measure, Needs, parse_all, settled
+from ireval.classification.measures import Measure, Needs, parse_all, settled
 from ireval.classification.predictions.decisions import Decisions
 from ireval.classification.predictions.forecasts import Forecasts
 from ireval.classification.reading.items import Items
@@ -124,18 +123,9 @@ class Entrants:
         if baselines := list(filter(self.is_baseline, names)):
             others = [name for name in names if name not in baselines]
             pairs = [(a, b) for b in baselines for a in others if self._have_one_rule(a, b)]
-
-        def test(a: str, b: str) -> Difference:
-            found = own.difference(data[a], data[b], self.options.level)
-            if not data[a].is_like(data[b]):
-                return found
-            self.items.notes.append(
-                f"{quote(a)} has the same {measure.needs} as {quote(b)} on every item, so their "
-                "difference has no interval"
-            )
-            return found._replace(low=math.nan, high=math.nan)
-
-        return Family(own, pairs, test)
+        same = [(a, b) for a, b in pairs if data[a].is_like(data[b])]
+        level = self.options.level
+        return Family(own, pairs, lambda a, b: own.difference(data[a], data[b], level), same)
 
     def notes(self) -> list[str]:
         results = [each for needs in GIVEN_BY for each in self.of(needs).items()]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from ireval.classification.comparing.entrants import GIVEN_BY, Entrants
 from ireval.classification.measures import Measure
 from ireval.errors import InputError, quote
@@ -31,7 +29,7 @@ def margin_requirements(
     entrants: Entrants, tests: Frame, measure: Measure, margin: float
 ) -> list[Requirement]:
     """One for each test of the measure against the baseline."""
-    options, (measure, pairs, _) = entrants.options, entrants.family(measure)
+    options, (measure, pairs, test, same) = entrants.options, entrants.family(measure)
     if not measure.is_tested:
         raise InputError(f"fail_if_worse needs a measure that is tested, and not {measure.name}")
     if not pairs or not entrants.is_baseline(pairs[0][1]):
@@ -41,9 +39,10 @@ def margin_requirements(
         )
     found = []
     for row in having(tests, measure=measure.name).to_pylist():
-        gap, bound = row["difference"], row["high"] if measure.lower_is_better else -row["low"]
-        if gap == 0 and math.isnan(bound):  # the same on every item
-            bound = 0.0
+        gap, low, high = row["difference"], row["low"], row["high"]
+        if (pair := (row["classifier"], row["baseline"])) in same:  # other items may yet differ
+            _, _, low, high, *_ = test(*pair)
+        bound = high if measure.lower_is_better else -low
         is_significant = row["p_adjusted"] <= options.level
         verdict = within_margin(-measure.sign * gap, margin, options.gate, is_significant, bound)
         names = None, str(row["classifier"]), measure.name, options.gate

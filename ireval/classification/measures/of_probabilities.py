@@ -12,6 +12,7 @@ from ireval.classification.measures.registry import Difference, Measure
 from ireval.classification.predictions.forecasts import Forecasts
 from ireval.errors import InputError, quote
 from ireval.stats.estimator import Bounds, difference, estimate_difference, mean_interval
+from ireval.stats.estimator import estimate as estimate_mean
 from ireval.stats.intervals import Estimate
 from ireval.util.arrays import Floats
 
@@ -59,6 +60,11 @@ class MeanOfItems(Measure):
         if np.isinf([self.value(first), self.value(second)]).any():
             return Difference("paired t")
         estimate = self._paired(first, second)
+        if estimate.mean == estimate.variance == 0:  # allow for one more total gain and loss
+            items = len(first.truth)
+            span = float(np.ptp(self.pseudo_changes(first))) * (items + 1)
+            padded = first.sampling.observations(np.zeros(items))[-1].padded(span)
+            estimate = Estimate(*np.hstack(estimate_mean([padded])))
         return Difference.of("paired t", float(estimate.mean), estimate, level, self.bounds)
 
     def pseudo_changes(self, data: Forecasts) -> Floats:
