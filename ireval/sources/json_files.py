@@ -181,6 +181,8 @@ def decoding(file: File, first_line: int = 1) -> Iterator[None]:
         yield
     except json.JSONDecodeError as error:
         message = f"this is not valid JSON: {error.msg} at column {error.colno}"
+        if error.msg == "Extra data" and error.lineno == 2 and error.pos > MAX_LINE_BYTES // 4:
+            message += ". If it is JSON Lines, line 1 is longer than the limit of 1 MiB"
         raise Origin(file.origin.name).error(message, first_line + error.lineno - 1) from None
     except RecursionError:
         raise file.origin.error(f"the JSON nests deeper than the limit of {MAX_DEPTH}") from None

@@ -271,3 +271,9 @@ def test_a_role_may_not_have_two_columns(write):
     path = write("run.csv", "qid,doc,a,b\nq,d,1,2\n")
     with pytest.raises(ireval.InputError, match="give 'score' twice"):
         ireval.read_run(path, columns="score=a score=b")
+
+
+def test_a_first_record_past_the_limit_is_named(write):
+    records = ({"query_id": "q", "doc_id": size, "text": "x" * size} for size in (1_100_000, 5))
+    with pytest.raises(InputError, match="line 1 is longer than the limit"):
+        ireval.read_run(write("run.jsonl", "\n".join(map(json.dumps, records))))
