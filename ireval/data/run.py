@@ -148,7 +148,7 @@ class Run(Writable):
         return self._data.name
 
     def ranked(self, order: Order | None = None) -> Run:
-        """The run as it is scored: best first, with ties by falling id and ranks from 1.
+        """The run as it is scored: best first, with ties broken and ranks from 1.
 
         The new run needs no `order`. Distances are negated, and where the ranks decide, the
         scores are dropped.

@@ -270,6 +270,10 @@ class Rankings:
         batches, trend = run.map(lambda rows: self._scored(rows, rules))
         if doubt := trend.check(rules.order, run):
             self._about_runs.append((run.name, "", doubt))
+        is_by_score = trend.has_scores and not trend.is_listed and rules.order != "rank"
+        if is_by_score and 2 * (trend.rises + trend.falls) < trend.steps:
+            ties = "most scores are tied, so ids decide much of its order"
+            self._about_runs.append((run.name, "", ties))
         rows = concat(batches)
         return replace(rows, lines=_no_lines(len(rows)))
 

@@ -24,8 +24,8 @@ from ireval.util.threads import in_threads
 def fuse(runs: RunSources, method: str | Method = "rrf", **options: Unpack[FusionKeywords]) -> Run:
     """Combine several runs into one, which has every document of each.
 
-    Each run is ranked as `evaluate` would rank it: by score, and ties by falling id. A query that
-    a run lacks is fused from the others, with a note.
+    Each run is ranked as `evaluate` would rank it, ties included. A query that a run lacks is
+    fused from the others, with a note.
 
     Parameters
     ----------

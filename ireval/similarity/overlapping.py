@@ -44,8 +44,8 @@ def overlap(
 ) -> Overlap:
     """Measure how alike the rankings of each pair of runs are. No qrels are needed.
 
-    Documents are ranked as for scoring, with ties by falling id. A pair is compared on the
-    queries for which both runs have a document.
+    Documents are ranked as for scoring, ties included. A pair is compared on the queries for which
+    both runs have a document.
 
     Parameters
     ----------

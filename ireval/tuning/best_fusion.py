@@ -233,7 +233,7 @@ def tune_fusion(
     # The rules apply to the runs as they are read. What is fused from them is scored whole.
     rules = loaded(chosen.only(ScoringOptions))
     query_set, source = one_qrels(qrels)
-    scoring = rules.but(order="score", depth=None, parents=None, parent_separator=None)
+    scoring = rules.but(order="score", ties="id", depth=None, parents=None, parent_separator=None)
     scorer = Scorer(replace(load_qrels(source, chosen), name=query_set), measure, scoring)
     empty = [Scores.of(scorer)]
     study = Design.read(empty, chosen).apply(empty)

@@ -78,6 +78,14 @@ def test_a_fusion_that_changes_nothing_is_called_the_same():
     assert "the same on every query" in str(tuned)
 
 
+def test_a_run_of_ties_gets_a_note_without_an_option_that_tuning_lacks():
+    qrels, runs = tied_case()
+    runs["a"] = {query: dict.fromkeys(docs, 1) for query, docs in runs["a"].items()}
+    notes = ireval.tune_fusion(qrels, runs, "AP", step=0.5, order="score").notes
+    assert "a: most scores are tied" in str(notes)
+    assert "--ties" not in str(notes)
+
+
 def test_it_is_select_among_the_fused_runs():
     tuned = ireval.tune_fusion(QRELS, RUNS, method="rrf", over="k", seed=3)
     fused = {f"k={k}": ireval.fuse(RUNS, k=k) for k in tuned.grid["k"]}
