@@ -126,7 +126,8 @@ def explain(
     top = given.top or min(first.cutoff or 10, 100)
     query = None if given.query is None else str(given.query)
     if query is not None and query not in ids:
-        raise InputError(f"query {quote(query)} is not among the judged queries: {examples(ids)}")
+        which = "judged" if scorer.queries is None else "judged and chosen"
+        raise InputError(f"query {quote(query)} is not among the {which} queries: {examples(ids)}")
     empty = [Scores.of(scorer)]
     study = Design.read(empty, given).apply(empty)
     if study.design.tables and first.definition.aggregate != "mean":

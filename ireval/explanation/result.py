@@ -321,8 +321,7 @@ class Explanation(Printable):
                 ("ties", "under any order of ties"),
             )
         ]
-        caption = (
-            "Unjudged documents may have any grade up to the highest in the qrels. Empty: "
-            "this measure has no such bound."
-        )
+        caption = "Unjudged documents may have any grade up to the highest in the qrels."
+        if not all(cell for column in columns for cell in column.cells):
+            caption += " Empty: this measure has no such bound."
         return Grid(columns, "How far the scores can be trusted", caption)
