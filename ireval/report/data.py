@@ -98,6 +98,7 @@ class PageData:
             "confidence": confidence(analysis.procedure.level),
             "power": f"{100 * options.power:g}%",
             "detect": options.detect,
+            "isPercent": options.percent,
             "hasRuns": self.inputs is not None,
             "hasChunks": options.match != "ids",
             "hasModel": bool(self.comparison.settings.get("judged_by_people")),

@@ -135,7 +135,7 @@ function drawCurves({ set, system, against }) {
   );
   find("#curves > div").replaceChildren(...set.curves.map((curve) => {
     const x = curve.name === "IPrec" ? scale(curve.x) : logScale(curve.x);
-    const y = scale([0, ...Object.values(curve.lines).flat()]);
+    const y = scale([0, ...Object.values(curve.lines).flat()], data);
     const paths = [...rest, ...chosen].map((each) => {
       const points = curve.lines[each].map((value, i) => `${x.at(curve.x[i])} ${y.at(value)}`);
       return svg("path", { d: `M${points.join("L")}h0.5`, class: look(each) }, svg("title", {}, data.systems[each]));
