@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -255,6 +256,8 @@ def choose_measures(
         rel = float(qrels.lowest_relevant)
     grades = qrels.grades
     top, is_fractional = grades.max(), bool(np.any((grades > 0) & (grades < 1)))
+    if is_fractional and not qrels.is_stated:
+        _refuse_scores(qrels)
     chosen: list[Measure] = []
     for measure in (each.with_rel(rel) for each in asked):
         if is_fractional and measure.rel is not None:
@@ -270,6 +273,21 @@ def choose_measures(
         if not any(map(measure.same_as, chosen)):
             chosen.append(measure)
     return chosen
+
+
+def _refuse_scores(qrels: QrelsData) -> None:
+    """pytrec_eval's `{query: {measure: value}}` has the shape of qrels."""
+    names = qrels.rows.docs.take(np.arange(min(qrels.rows.sizes[0], SAMPLE))).to_list()
+    if all(re.fullmatch(r"[a-z][_.]?\d*|[A-Z]", name) for name in names):  # more likely ids
+        return
+    try:
+        parse_measures(names)
+    except InputError:
+        return
+    raise qrels.origin.error(
+        f"the documents {examples(names)} are measures, so these are scores and no qrels. "
+        "Compare them with --scores (compare_scores in Python)."
+    )
 
 
 def only_queries(qrels: QrelsData, wanted: list[str]) -> QrelsData:

@@ -26,8 +26,11 @@ from ireval.options.analysis import (
 from ireval.options.scoring import DesignOptions
 from ireval.typing import PlotKind
 
+# The start of our tables, of a plain one, of trec_eval's output and of our JSON.
 SAVED_SCORES = re.compile(
-    rb'query_set\Wsystem\Wquery_id\Wmeasure|\{"settings":.*"per_query":', re.S
+    rb"query_set\Wsystem\Wquery_id\Wmeasure|query_id\Wvalue\r?\n|[\w.]+  +\t\S+\t\S+\r?\n"
+    rb'|\{"settings":.*"per_query":',
+    re.S,
 )
 
 
@@ -147,7 +150,7 @@ def compare(
 
         result = run_plan(plan, **options)
     elif not runs:
-        raise click.UsageError("give QRELS and at least one RUN, or --plan")
+        raise click.UsageError("give QRELS and at least one RUN, or --scores or --plan")
     else:
         with _suggesting_scores(inputs[0]):
             result = comparison.compare(qrels or inputs[:1], runs, **options)
@@ -205,7 +208,7 @@ def select(out: SelectOutput, inputs: Sequence[str], scores: bool = False, **opt
     if scores:
         selection = tuning.select_scores(inputs, **options)
     elif len(inputs) < 2:
-        raise click.UsageError("give QRELS and the RUNs to choose from")
+        raise click.UsageError("give QRELS and the RUNs to choose from, or --scores")
     else:
         with _suggesting_scores(inputs[0]):
             selection = tuning.select(inputs[0], inputs[1:], **options)
