@@ -6,12 +6,15 @@ import os
 import re
 import shlex
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ireval.errors import InputError, count, examples, quote
 from ireval.loaders.names import name_of
@@ -34,6 +37,7 @@ from ireval.sources.opening import (
 )
 from ireval.sources.table import Table, plain
 from ireval.util import arrow
+from ireval.util.arrays import Ints
 from ireval.util.arrow import Column
 
 # The usual names of each kind of column.
@@ -53,6 +57,7 @@ class QueryValues:
     name: str
     by_query: dict[str, Any]
     sha256: dict[str, str] = field(default_factory=dict)
+    repeated: Sequence[str] = ()  # the queries that had several rows
 
     def of(self, queries: Sequence[str]) -> list[Any]:
         try:
@@ -114,55 +119,56 @@ def absent_from_all(chosen: list[str], present: Collection[str]) -> list[str]:
 
 
 def read_weights(source: Any, judged: Collection[str]) -> QueryValues:
-    return _read_values(source, "weight", judged, _as_weights)
-
-
-def read_names(source: Any, what: str, judged: Collection[str]) -> QueryValues:
-    """The name of each query's cluster or fold."""
-    return _read_values(source, what, judged, _as_names)
-
-
-def read_groups(source: Any, judged: Collection[str]) -> Groups:
-    """From a table of query and set, `{set: queries}` or `{query: set}`."""
     table = _open(source)
-    members: dict[str, list[str]] = {}
-    if table.column is None and _lists_queries(content := table.content()):
-        members = {str(name): choose_queries(queries) for name, queries in content.items()}
-    else:
-        queries, cells = _read_column(table, "set", judged)
-        for query, name in zip(queries, _as_names(cells), strict=True):
-            members.setdefault(name, []).append(query)
-    return Groups(table.name, members, table.sha256)
-
-
-def _read_values(
-    source: Any, what: str, judged: Collection[str], convert: Callable[[Column], list[Any]]
-) -> QueryValues:
-    table = _open(source)
-    queries, cells = _read_column(table, what, judged)
-    values = convert(cells)
-    by_query = dict(zip(queries, values, strict=True))
-    if len(by_query) < len(queries):
-        for query, value in zip(queries, values, strict=True):
-            if by_query[query] != value:
-                raise InputError(f"query {quote(query)} has two {what}s")
-    return QueryValues(what, table.name, by_query, table.sha256)
-
-
-def _as_weights(cells: Column) -> list[float]:
+    column = _read_column(table, "weight", judged)
+    cells = column.cells
     if not arrow.is_number(cells):  # True is no weight
         cells = arrow.from_strings(list(map(str, cells.to_pylist())))
     weights = as_numbers(cells)
     if (is_bad := ~np.isfinite(weights) | (weights < 0)).any():
-        bad = arrow.where(cells, is_bad).to_pylist()
-        raise InputError(f"a weight must be a plain number of 0 or more, not {examples(bad)}")
-    return list(weights.tolist())
+        row = int(is_bad.argmax())
+        raise column.origin.error(
+            f"a weight must be a plain number of 0 or more, not {quote(cells[row].as_py())} "
+            f"(query {quote(column.queries[row])})",
+            int(column.lines[row]),
+        )
+    return _one_each(table, "weight", column.queries, weights.tolist())
 
 
-def _as_names(cells: Column) -> list[str]:
-    distinct, codes = arrow.codes(cells)
-    names = list(map(_as_name, distinct.to_pylist()))
-    return list(map(names.__getitem__, codes.tolist()))
+def read_names(source: Any, what: str, judged: Collection[str]) -> QueryValues:
+    """The name of each query's cluster or fold."""
+    table = _open(source)
+    members = _members(table, what, judged)
+    names = [name for name, queries in members.items() for _ in queries]
+    return _one_each(table, what, list(chain.from_iterable(members.values())), names)
+
+
+def read_groups(source: Any, judged: Collection[str]) -> Groups:
+    table = _open(source)
+    return Groups(table.name, _members(table, "set", judged), table.sha256)
+
+
+def _members(table: _QueryTable, what: str, judged: Collection[str]) -> dict[str, list[str]]:
+    """The queries under each name, from a table, `{name: queries}` or `{query: name}`."""
+    if table.column is None and _lists_queries(content := table.content()):
+        return {str(name): choose_queries(queries) for name, queries in content.items()}
+    column = _read_column(table, what, judged)
+    distinct, codes = arrow.codes(column.cells)
+    members: dict[str, list[str]] = {}
+    by_code = [members.setdefault(_as_name(each), []) for each in distinct.to_pylist()]
+    for query, code in zip(column.queries, codes.tolist(), strict=True):
+        by_code[code].append(query)
+    return members
+
+
+def _one_each(table: _QueryTable, what: str, queries: list[str], values: list[Any]) -> QueryValues:
+    by_query, repeated = dict(zip(queries, values, strict=True)), []
+    if len(by_query) < len(queries):
+        for query, value in zip(queries, values, strict=True):
+            if by_query[query] != value:
+                raise InputError(f"{table.name}: query {quote(query)} has two {what}s")
+        repeated = [query for query, rows in Counter(queries).items() if rows > 1]
+    return QueryValues(what, table.name, by_query, table.sha256, repeated)
 
 
 def _lists_queries(source: Any) -> bool:
@@ -213,9 +219,14 @@ def _open(source: Any) -> _QueryTable:
     return _QueryTable(open_file(source) if is_file(source) else source, column)
 
 
-def _read_column(
-    opened: _QueryTable, what: str, judged: Collection[str]
-) -> tuple[list[str], Column]:
+class _Column(NamedTuple):
+    queries: list[str]
+    cells: Column
+    lines: Ints
+    origin: Origin
+
+
+def _read_column(opened: _QueryTable, what: str, judged: Collection[str]) -> _Column:
     """Each row's query id and cell. Neither is missing, and a query may have several rows.
 
     `what` names a cell in messages. Its column is the one that was asked for, the one with a usual
@@ -240,6 +251,11 @@ def _read_column(
     columns, lines = table.read_at({"query": query, "value": value})
     ids = as_ids(columns["query"], "query id", table.origin)
     cells = arrow.plain(columns["value"])
+    if pa.types.is_large_list(cells.type):  # a row for each element
+        rows = arrow.to_numpy(cells.value_parent_indices())
+        ids, cells, lines = arrow.take(ids, rows), arrow.plain(cells.flatten()), lines[rows]
+    if pa.types.is_nested(cells.type):
+        raise table.origin.error(f"each {what} must be text or a number")
     if what == "weight" and isinstance(table, Delimited):
         table.refuse_thousands(cells, lines, value)
     queries = ids.to_pylist()
@@ -248,7 +264,7 @@ def _read_column(
         row = int(is_missing.argmax())
         which = "query id" if queries[row] is None else f"{what} of query {quote(queries[row])}"
         raise table.origin.error(f"the {which} is missing", int(lines[row]))
-    return queries, cells
+    return _Column(queries, cells, lines, table.origin)
 
 
 def _holds_columns(source: Mapping[Any, Any]) -> bool:

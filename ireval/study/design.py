@@ -97,6 +97,11 @@ class Design:
         totals = dict.fromkeys(each.name for each in measures if each.definition.aggregate == "sum")
         if self.weights and totals:
             notes.append(f"the weights do not apply to the totals {', '.join(totals)}")
+        if self.weights and (repeated := self.weights.repeated):
+            notes.append(
+                f"{count(len(repeated), 'query')} with the same weight in several rows, which are "
+                f"not added up: {examples(repeated)}"
+            )
         if not self.groups or self.are_groups_sets:
             return Study({scores.name: scores for scores in tables}, self, notes)
         whole, *others = tables

@@ -294,3 +294,40 @@ def test_saved_scores_in_place_of_qrels_are_named(command, tmp_path, name, exten
 def test_a_missing_weight_names_its_query():
     with pytest.raises(InputError, match="the weight of query 'q2' is missing"):
         ireval.compare_scores({"a": A, "b": B}, weights={"q1": 1, "q2": None})
+
+
+@pytest.mark.parametrize("option", ["clusters", "groups"])
+def test_queries_may_be_listed_under_their_cluster_or_group(option):
+    names = dict(zip(A, "xxyy", strict=True))
+    listed = {"x": list(A)[:2], "y": list(A)[2:]}
+    first, second = (
+        ireval.compare_scores({"a": A, "b": B}, **{option: o}) for o in (names, listed)
+    )
+    assert first.tests.equals(second.tests)
+
+
+def test_a_cell_may_list_several_groups_but_only_one_cluster():
+    table = pd.DataFrame({"query_id": list(A), "set": [["x", "y"], ["x"], ["y"], []]})
+    rows = ireval.compare_scores({"a": A, "b": B}, groups=table).per_query
+    assert set(rows.query("query_set == 'y'")["query_id"]) == {"q1", "q3"}
+    with pytest.raises(InputError, match="'q1' has two clusters"):
+        ireval.compare_scores({"a": A, "b": B}, clusters=table)
+
+
+def test_repeated_weights_are_noted_and_a_bad_one_has_its_line(write):
+    path = write("w.csv", "query_id,weight\nq1,5\nq1,5\nq2,1\nq3,1\nq4,1\n")
+    assert "not added up: 'q1'" in str(ireval.compare_scores({"a": A}, weights=path).notes)
+    with pytest.raises(InputError, match=r"line 3: a weight .* \(query 'q2'\)"):
+        ireval.compare_scores({"a": A}, weights=write("x.csv", "query_id,weight\nq1,5\nq2,-1\n"))
+
+
+def test_pytrec_evals_scores_are_no_qrels():
+    scores = {"q1": {"map": 0.25, "P_10": 0.5}, "q2": {"map": 0.75, "P_10": 0.1}}
+    with pytest.raises(InputError, match="--scores"):
+        ireval.evaluate(scores, scores, "nDCG@10")
+
+
+@pytest.mark.parametrize("text", ["map                   \tq1\t0.5\n", "query_id,value\nq1,0.5\n"])
+def test_other_scores_in_place_of_qrels_are_named(command, write, text):
+    assert "--scores" in command("compare", write("a", text), write("b", text), status=2).stderr
+    assert "--scores" in command("compare", write("a", text), status=2).stderr
