@@ -36,8 +36,7 @@ def labelled(design, model, size, rng, gain, group=None):
     sample = truth.sample
     if group:
         values, judged, sample = values[:, :group], judged[judged < group], Sample(np.arange(group))
-    weights = None if sample.weights is None else sample.weights[judged]
-    people = Observations(truth.values[:, judged], Sample(sample.units[judged], weights))
+    people = Observations(truth.values[:, judged], sample.take(judged))
     return people.with_model(values, sample, judged, slope), means
 
 

@@ -53,6 +53,9 @@ class Sample:
         self.unit_numbers = units if self.is_plain else units[self._order[self._starts]]
         self.unit_shares = self.totals(self.shares)
 
+    def take(self, places: Ints) -> Sample:
+        return Sample(self.units[places], None if self.weights is None else self.weights[places])
+
     @property
     def effective_queries(self) -> float:
         """How many equally weighted queries would give a mean as precise."""
