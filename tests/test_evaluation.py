@@ -246,6 +246,14 @@ def test_a_run_does_not_share_memory_with_a_polars_frame():
     assert run.to_dict() == {"t": {"a": 2, "b": 1}}
 
 
+def test_of_many_results_only_the_latest_keeps_its_large_qrels():
+    qrels = {"t": dict.fromkeys(map(str, range(30_000)), 1)}
+    results = [evaluate(qrels, {"t": ["1"]}, "RR") for _ in range(3)]
+    prints = [each._scores.fingerprints["judgments"] for each in results]
+    assert [isinstance(each._source, str) for each in prints] == [True, True, False]
+    assert len(set(map(str, prints))) == 1
+
+
 def test_depth_and_ignore_self():
     assert one({"elm": 1}, {"ash": 2, "elm": 1}, "RR", depth=1) == 0
     qrels, run = {"ash": {"elm": 1}}, {"ash": {"ash": 2, "elm": 1}}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
+from weakref import ref
 
 import numpy as np
 
@@ -206,21 +207,25 @@ class Fingerprint:
     Saved scores hold fingerprints, so the way to compute one must never change.
     """
 
+    _latest: ClassVar[ref[Fingerprint] | None] = None
+
     def __init__(self, rows: Rows) -> None:
         self._source: Rows | str = rows
 
     def __str__(self) -> str:
-        if isinstance(self._source, Rows):
-            self._source = _digest(self._source)
-        return self._source
+        if isinstance(source := self._source, Rows):
+            source = self._source = _digest(source)
+        return source
 
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (str(self),)
 
     def release(self) -> None:
-        """Compute it now if it would otherwise keep many rows in memory."""
+        """Let only the latest keep many rows in memory. Most are dropped without being read."""
         if isinstance(self._source, Rows) and len(self._source) > LARGE:
-            str(self)
+            earlier, Fingerprint._latest = Fingerprint._latest, ref(self)
+            if earlier and (kept := earlier()):
+                str(kept)
 
 
 def _digest(rows: Rows) -> str:
