@@ -115,7 +115,13 @@ class Rows:
 
     def take(self, rows: Ints, queries: Ids, sizes: Ints) -> Rows:
         """These rows, in new groups."""
-        return self._with(queries, sizes, lambda column: column.take(rows))
+
+        def taken(column: Any) -> Any:
+            if getattr(column, "strides", None) == (0,):  # a constant, which `take` would spell out
+                return np.broadcast_to(column[:1], len(rows))
+            return column.take(rows)
+
+        return self._with(queries, sizes, taken)
 
     def take_groups(self, groups: Ints) -> Rows:
         sizes = self.sizes[groups]
