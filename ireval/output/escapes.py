@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 
 # Control characters, and those that reverse the direction of the text after them.
@@ -70,5 +69,7 @@ def for_latex(text: str) -> str:
 
 
 def for_html(text: str) -> str:
+    import html
+
     # Notebooks typeset whatever stands between two dollar signs in one piece of text.
     return html.escape(for_terminal(text)).replace("$", "<span>$</span>")
