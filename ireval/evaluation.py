@@ -256,7 +256,7 @@ def choose_measures(
         rel = float(qrels.lowest_relevant)
     grades = qrels.grades
     top, is_fractional = grades.max(), bool(np.any((grades > 0) & (grades < 1)))
-    if is_fractional and not qrels.is_stated:
+    if not qrels.is_stated and (is_fractional or _may_be_whole_scores(qrels)):
         _refuse_scores(qrels)
     chosen: list[Measure] = []
     for measure in (each.with_rel(rel) for each in asked):
@@ -275,9 +275,25 @@ def choose_measures(
     return chosen
 
 
+def _documents_of(qrels: QrelsData, group: int) -> list[str]:
+    start, stop = qrels.rows.edges[group : group + 2]
+    return qrels.rows.docs.take(np.arange(start, min(stop, start + SAMPLE))).to_list()
+
+
+def _may_be_whole_scores(qrels: QrelsData) -> bool:
+    """Scores such as success_1 are only 0 or 1, but every query has the same measures."""
+    sizes = qrels.rows.sizes
+    if len(sizes) < 2 or (sizes != sizes[0]).any():
+        return False
+    names = _documents_of(qrels, 0)
+    if len(names) > 1 and all(re.fullmatch(r"[A-Z].?\d+", name) for name in names):
+        return False  # with whole values, P_1, P_2 and P_3 are more likely ids
+    return names == _documents_of(qrels, len(sizes) - 1)
+
+
 def _refuse_scores(qrels: QrelsData) -> None:
     """pytrec_eval's `{query: {measure: value}}` has the shape of qrels."""
-    names = qrels.rows.docs.take(np.arange(min(qrels.rows.sizes[0], SAMPLE))).to_list()
+    names = _documents_of(qrels, 0)
     if all(re.fullmatch(r"[a-z][_.]?\d*|[A-Z]", name) for name in names):  # more likely ids
         return
     try:

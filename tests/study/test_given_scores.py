@@ -321,6 +321,25 @@ def test_repeated_weights_are_noted_and_a_bad_one_has_its_line(write):
         ireval.compare_scores({"a": A}, weights=write("x.csv", "query_id,weight\nq1,5\nq2,-1\n"))
 
 
+@pytest.mark.parametrize("measures", [["P_1"], ["success_1", "success_5", "success_10"]])
+def test_scores_of_only_0_and_1_are_no_qrels(measures):
+    scores = {f"q{number}": dict.fromkeys(measures, float(number % 2)) for number in range(6)}
+    with pytest.raises(ireval.InputError, match="these are scores"):
+        ireval.evaluate(scores, scores)
+
+
+@pytest.mark.parametrize(
+    "qrels",
+    [
+        {"a": {"map": 1}},
+        {"a": {"map": 1}, "b": {"atlas": 1}},
+        {"a": {"P_1": 1, "P_2": 0}, "b": {"P_1": 0, "P_2": 1}},
+    ],
+)
+def test_a_document_may_have_the_name_of_a_measure(qrels):
+    assert ireval.evaluate(qrels, qrels, "AP")["AP"] == 1
+
+
 def test_pytrec_evals_scores_are_no_qrels():
     scores = {"q1": {"map": 0.25, "P_10": 0.5}, "q2": {"map": 0.75, "P_10": 0.1}}
     with pytest.raises(InputError, match="--scores"):
