@@ -230,15 +230,16 @@ class PageData:
         }
 
     def _test(self, row: dict[str, Any]) -> dict[str, Any]:
+        p = _finite(row["p_adjusted"])
         return {
             "system": self.places[row["system"]],
             "other": self.places[row["baseline"]],
             "value": _finite(row["difference"]),
             "low": _finite(row["low"]),
             "high": _finite(row["high"]),
-            "p": "n/a" if _finite(row["p_adjusted"]) is None else p_value(row["p_adjusted"]),
+            "p": "n/a" if p is None else p_value(p),
             "verdict": _finite(row["verdict"]) or 0,
-            "rejects": (_finite(row["p_adjusted"]) or 1) <= self.analysis.procedure.level,
+            "rejects": p is not None and p <= self.analysis.procedure.level,
             "isSame": row["is_same"],
             "tally": [row[each] for each in TALLIES],
             "detectable": _finite(row["detectable"]),
